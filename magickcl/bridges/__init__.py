@@ -1,0 +1,1 @@
+"""Pixels in and out of other libraries. No maths lives here."""

@@ -1,0 +1,1 @@
+"""Stages, fusion, tiling, kernel source and launches."""

@@ -1,0 +1,84 @@
+"""Plain records that describe an image: what it is, and how its samples lie in memory."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+UCHAR, USHORT, UINT, INT, FLOAT, DOUBLE = (np.dtype(code) for code in ("u1", "u2", "u4", "i4", "f4", "f8"))
+
+#: Each quantum's usual white. int32 has no agreed one.
+WHITES: dict[np.dtype[Any], float | None] = {
+    UCHAR: 255.0,
+    USHORT: 65535.0,
+    UINT: 4294967295.0,
+    INT: None,
+    FLOAT: 1.0,
+    DOUBLE: 1.0,
+}
+
+
+class Rect(NamedTuple):
+    """A rectangle of pixels. It may reach outside its image."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+    def of(self, array: Array) -> Array:
+        """The part of an (H, W, ...) array that this rectangle covers."""
+        return array[self.y : self.y + self.height, self.x : self.x + self.width]
+
+
+class Spec(NamedTuple):
+    """Everything about an image but its pixels."""
+
+    width: int
+    height: int
+    colours: int  # 1 (grey), 3, or 4 (CMYK)
+    alpha: bool
+    dtype: np.dtype[Any]  # a key of WHITES
+    white: float | None  # the stored value of full intensity and of opaque
+    space: str | None = None  # None is undeclared and read as sRGB; grey is sRGB with one colour
+    premultiplied: bool = False
+
+    @property
+    def channels(self) -> int:
+        return self.colours + self.alpha
+
+    @property
+    def bounds(self) -> Rect:
+        return Rect(0, 0, self.width, self.height)
+
+    @property
+    def packed(self) -> str:
+        """The layout of an array: colours, then alpha."""
+        return "rgbk"[: self.colours] + "a" * self.alpha
+
+
+class Pixels:
+    """An image in host memory, as a bridge hands it to the engine.
+
+    `layout` has a letter for each sample of a pixel, in memory order: `r`, `g`, `b`, `k` for the
+    first to fourth colour, `a` for alpha, `o` for opacity (white minus alpha) and `x` for padding.
+    A repeated letter is read once and written everywhere. Without alpha, `a` and `o` are ignored
+    when read and opaque when written; `x` is written as white.
+
+    `array` is (H, W, len(layout)) in any strides. A bridge that can't offer one passes None and
+    overrides `read`.
+    """
+
+    def __init__(self, spec: Spec, layout: str, array: Array | None) -> None:
+        self.spec = spec
+        self.layout = layout
+        self.array = array
+
+    def read(self, rect: Rect, out: Array) -> None:
+        """Copy `rect` into `out`, whose rows are each contiguous. Threads may call this at once."""
+        assert self.array is not None
+        np.copyto(out, rect.of(self.array))
