@@ -1,0 +1,40 @@
+"""The stated limits. Each is far above real use, and input past one is refused before any allocation."""
+
+# The longest row or column of a mask: the widest blur below needs this much.
+MAX_MASK_SIDE = 8191
+# The most weights in a mask, or in a list of masks together: 32 MiB as float64.
+MAX_MASK_TAPS = 2047 * 2047
+# The most kernels in a `;` list after rotations: the longest named list has 12.
+MAX_KERNELS = 256
+# The longest kernel string or mask file: room for every weight at full precision.
+MAX_MASK_TEXT = 32 * MAX_MASK_TAPS
+# The radius whose window just fills the longest mask.
+MAX_RADIUS = MAX_MASK_SIDE // 2
+# The widest Gaussian: its automatic window still fits the longest mask.
+MAX_SIGMA = 1000
+# Repeats of a morphology method: enough to grow a shape across any photograph.
+MAX_ITERATIONS = 100_000
+# Operations in one chain: longer ones take the compiler minutes.
+MAX_CHAIN_LENGTH = 1024
+# The longest side of an image: coordinates, with their borders, stay within 32-bit integers.
+MAX_SIDE = 2**30
+# The most pixels in a result: 64 GiB even as 8-bit grey.
+MAX_OUTPUT_PIXELS = 2**36
+
+
+def check_mask_size(width: float, height: float) -> None:
+    """Raise ValueError if a mask of this size is past the limits."""
+    if width > MAX_MASK_SIDE or height > MAX_MASK_SIDE or width * height > MAX_MASK_TAPS:
+        raise ValueError(
+            f"a {width:.10g}x{height:.10g} mask is past the limit of {MAX_MASK_SIDE} weights a side "
+            f"and {MAX_MASK_TAPS} in all"
+        )
+
+
+def check_image_size(width: float, height: float) -> None:
+    """Raise ValueError if an image of this size is past the limits."""
+    if width > MAX_SIDE or height > MAX_SIDE or width * height > MAX_OUTPUT_PIXELS:
+        raise ValueError(
+            f"a {width:.12g}x{height:.12g} image is past the limit of {MAX_SIDE} pixels a side "
+            f"and {MAX_OUTPUT_PIXELS} in all"
+        )
