@@ -1,6 +1,6 @@
 """The stated limits. Each is far above real use, and input past one is refused before any allocation."""
 
-# The longest row or column of a mask: the widest blur below needs this much.
+# The longest row or column of a mask: a blur right across an 8K frame.
 MAX_MASK_SIDE = 8191
 # The most weights in a mask, or in a list of masks together: 32 MiB as float64.
 MAX_MASK_TAPS = 2047 * 2047

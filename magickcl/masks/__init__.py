@@ -1,12 +1,18 @@
-"""Convolution masks and morphology kernels."""
+"""Convolution masks and morphology kernels, from arrays, ImageMagick's kernel strings and files."""
 
-from numpy.typing import ArrayLike
-
+from magickcl.masks.convert import MaskLike, as_mask, as_masks
+from magickcl.masks.gaussian import blur_weights, gaussian_weights, optimal_width_1d, optimal_width_2d
 from magickcl.masks.mask import Mask
+from magickcl.masks.strings import KERNEL_NAMES
 
-__all__ = ["Mask", "as_mask"]
-
-
-def as_mask(value: Mask | ArrayLike) -> Mask:
-    """The mask that `value` describes: rows, an array or a flat square list."""
-    return value if isinstance(value, Mask) else Mask(value)
+__all__ = [
+    "KERNEL_NAMES",
+    "Mask",
+    "MaskLike",
+    "as_mask",
+    "as_masks",
+    "blur_weights",
+    "gaussian_weights",
+    "optimal_width_1d",
+    "optimal_width_2d",
+]
