@@ -3,3 +3,7 @@
 
 class DeviceError(RuntimeError):
     """No usable OpenCL device, or a build, allocation or launch failed on one."""
+
+
+class OutOfDeviceMemory(DeviceError):
+    """The device could not hold a buffer. Smaller pieces of work may still fit."""

@@ -1,0 +1,35 @@
+"""Turns a compiler's log into a message about the user's own lines."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+_MOST_ERRORS = 5
+
+
+def describe_errors(log: str, snippets: Mapping[str, str]) -> str | None:
+    """The log's errors within `snippets`, each with its line quoted, or None if there are none.
+
+    `snippets` maps a name to the text that followed `#line 1 "name"` in the source. `log` may be the
+    text of the DeviceError that `Context.build` raised.
+    """
+    names = "|".join(map(re.escape, snippets))
+    # name:3:7: from Clang, and name(3): or "name", line 3: from other compilers.
+    place = re.compile(rf'(?<![\w.-])({names})(?::|\(|", line )(\d+)(?::(\d+))?\)?(?: <[^>]*>)?:')
+    errors: list[str] = []
+    for entry in log.splitlines():
+        match = place.search(entry)
+        if not match or "error" not in entry[: match.start()] + entry[match.end() :][:14]:
+            continue
+        name, number = match[1], int(match[2])
+        complaint = re.sub(r"^(fatal )?error: ", "", entry[match.end() :].strip())
+        error = f"{name}, line {number}: {complaint}"
+        lines = snippets[name].splitlines()
+        if 1 <= number <= len(lines):
+            error += f"\n    {lines[number - 1]}"
+            if match[3]:
+                error += "\n    " + re.sub(r"\S", " ", lines[number - 1][: int(match[3]) - 1]) + "^"
+        if error not in errors:
+            errors.append(error)
+    return "\n".join(errors[:_MOST_ERRORS]) or None

@@ -1,0 +1,126 @@
+"""An open device: its OpenCL context, its built programs, and the guard around their use."""
+
+from __future__ import annotations
+
+import ctypes
+import threading
+import weakref
+from collections import OrderedDict
+from contextlib import suppress
+from types import TracebackType
+
+import pyopencl
+
+from magickcl.errors import DeviceError, OutOfDeviceMemory
+from magickcl.runtime import gate
+from magickcl.runtime.remedies import AFTER_FORK
+from magickcl.runtime.stacks import on_large_stack
+
+MOST_PROGRAMS = 256
+_OUT_OF_MEMORY = (
+    pyopencl.status_code.MEM_OBJECT_ALLOCATION_FAILURE,
+    pyopencl.status_code.OUT_OF_HOST_MEMORY,
+    pyopencl.status_code.OUT_OF_RESOURCES,
+    pyopencl.status_code.INVALID_BUFFER_SIZE,
+)
+
+
+class Busy:
+    """Held around every use of OpenCL, by any number of threads, and never across a `yield`.
+
+    Fork and exit wait until nobody holds it. pyopencl's errors leave it as DeviceError.
+    """
+
+    def __init__(self, name: str, one_at_a_time: bool) -> None:
+        self._name = name
+        self._turn = threading.RLock() if one_at_a_time else None
+        self.inherited = False
+
+    def __enter__(self) -> None:
+        if self.inherited:
+            raise DeviceError(
+                f"What the parent process left on {self._name} can't be used after a fork. "
+                f"Upload it again in the child. {AFTER_FORK}"
+            )
+        gate.enter()
+        if self._turn:
+            try:
+                self._turn.acquire()
+            except BaseException:
+                gate.leave()
+                raise
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if self._turn:
+            self._turn.release()
+        gate.leave()
+        if isinstance(error, pyopencl.Error):
+            # An error that pyopencl raises from Python carries only text, and asking for its code fails.
+            if isinstance(error, pyopencl.MemoryError) or getattr(error, "code", None) in _OUT_OF_MEMORY:
+                raise OutOfDeviceMemory(
+                    f"{self._name} is out of memory ({error}). MAGICKCL_MEMORY sets a smaller budget."
+                ) from error
+            raise DeviceError(f"OpenCL failed on {self._name}: {error}") from error
+
+
+class _Queue(pyopencl.CommandQueue):
+    """A queue that can be referred to weakly."""
+
+
+class Context:
+    """What all threads share of one device. Hold `busy` while using any of it."""
+
+    def __init__(self, device: pyopencl.Device, *, one_at_a_time: bool = False) -> None:
+        self._name = device.name.strip()
+        self.busy = Busy(self._name, one_at_a_time)
+        self.builds = 0
+        self._programs: OrderedDict[tuple[str, tuple[str, ...]], pyopencl.Program] = OrderedDict()
+        self._build_lock = threading.Lock()
+        self._queues: weakref.WeakSet[_Queue] = weakref.WeakSet()
+        self.cl_device = device
+        with self.busy:
+            self.cl = on_large_stack(lambda: pyopencl.Context([device]))
+
+    def build(self, source: str, options: tuple[str, ...] = ()) -> pyopencl.Program:
+        """The built program. PoCL counts warnings aloud on stderr unless `options` has "-w"."""
+        key = (source, options)
+        with suppress(KeyError):  # a hit doesn't wait for another thread's build
+            self._programs.move_to_end(key)
+            return self._programs[key]
+        with self._build_lock:
+            program = self._programs.get(key)
+            if program is None:
+                program = self._programs[key] = on_large_stack(lambda: self._compile(source, options))
+                self.builds += 1
+                if len(self._programs) > MOST_PROGRAMS:
+                    self._programs.popitem(last=False)
+            return program
+
+    def _compile(self, source: str, options: tuple[str, ...]) -> pyopencl.Program:
+        # Program.build would add options of its own, and turn the log into a warning.
+        program = pyopencl._cl._Program(self.cl, source)
+        try:
+            program._build(options=" ".join(options).encode(), devices=None)
+        except pyopencl.Error as error:
+            log = program.get_build_info(self.cl_device, pyopencl.program_build_info.LOG)
+            raise DeviceError(f"A kernel did not build on {self._name} ({error}):\n{log}") from None
+        return pyopencl.Program(program)
+
+    def new_queue(self) -> pyopencl.CommandQueue:
+        """An in-order queue that fork and exit wait for, so work may stay in it after `busy` is let go."""
+        queue = _Queue(self.cl, self.cl_device)
+        self._queues.add(queue)
+        return queue
+
+    def finish(self) -> None:
+        """Wait for every queue that `new_queue` made."""
+        for queue in list(self._queues):
+            with suppress(pyopencl.Error):
+                queue.finish()
+
+    def abandon(self) -> None:
+        """In a forked child: refuse all further use, and never release what belongs to the parent."""
+        self.busy.inherited = True
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object((self, list(self._queues))))

@@ -1,0 +1,73 @@
+"""Starts the OpenCL drivers with the settings that make them safe, and lists their devices."""
+
+from __future__ import annotations
+
+import os
+import site
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from magickcl.errors import DeviceError
+from magickcl.runtime.cache_audit import remove_damaged
+from magickcl.runtime.cache_folder import cache_folder
+from magickcl.runtime.remedies import pip_install
+from magickcl.runtime.settings import thread_limit
+from magickcl.runtime.stacks import large_native_stacks
+
+if TYPE_CHECKING:
+    import pyopencl as cl
+
+
+def driver_environment() -> dict[str, str]:
+    """The variables that drivers should see as they start."""
+    # "basic" is PoCL's single-threaded device, the only one that still works after a fork.
+    variables = {"POCL_DEVICES": os.environ.get("POCL_DEVICES") or "pthread basic"}
+    if "MAGICKCL_THREADS" in os.environ or "POCL_MAX_PTHREAD_COUNT" not in os.environ:
+        variables["POCL_MAX_PTHREAD_COUNT"] = str(thread_limit())
+    if folder := cache_folder():
+        variables["POCL_CACHE_DIR"] = str(folder / "pocl")
+    # Intel's wheel registers its library under a path that exists only where the wheel was built.
+    for prefix in filter(None, (sys.prefix, site.USER_BASE)):
+        library = os.path.join(prefix, "lib", "libintelocl.so")
+        if os.path.exists(library):
+            listed = os.environ.get("OCL_ICD_FILENAMES")
+            variables["OCL_ICD_FILENAMES"] = f"{listed}{os.pathsep}{library}" if listed else library
+            break
+    return variables
+
+
+def load_devices() -> list[cl.Device]:
+    """Every device of every driver that starts."""
+    try:
+        import pyopencl as cl
+    except ImportError as error:
+        raise DeviceError(f"pyopencl does not load ({error}). Run: {pip_install('pyopencl')}") from error
+    # pyopencl's own cache is a database that fails in a read-only home, when damaged and across a fork.
+    # The variable PYOPENCL_NO_CACHE would come too late wherever pyopencl is already imported.
+    cl._PYOPENCL_NO_CACHE = True
+
+    variables = driver_environment()
+    if "POCL_CACHE_DIR" in variables:
+        remove_damaged(Path(variables["POCL_CACHE_DIR"]))
+    devices: list[cl.Device] = []
+    # pyopencl reports "none" as an error, both for platforms and for devices.
+    with _environment(variables), large_native_stacks(), suppress(cl.Error):
+        for platform in cl.get_platforms():
+            with suppress(cl.Error):
+                devices += platform.get_devices()
+    return devices
+
+
+@contextmanager
+def _environment(variables: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
