@@ -175,7 +175,7 @@ def _number(text: str) -> float:
 
 def _relative_size(geometry: Geometry, width: int, height: int) -> tuple[float, float]:
     """The size meant by a percentage, or the largest of an aspect ratio that fits the image."""
-    across = geometry.width or geometry.height or 100
+    across = geometry.width or 100
     down = geometry.height or across
     if ":" not in geometry.flags:
         return across * width / 100, down * height / 100

@@ -28,7 +28,8 @@ def optimal_width_2d(radius: float, sigma: float) -> int:
 def blur_weights(radius: float, sigma: float) -> Weights:
     """The 1-D weights of `Blur:{radius}x{sigma}`, which sum to 1."""
     width = _window(radius, sigma, dimensions=1)
-    return _normalised(_binned_bell(_centred(width * _SAMPLES_PER_TAP), sigma))
+    taps = _binned_bell(_centred(width * _SAMPLES_PER_TAP), sigma)
+    return _normalised(taps + taps[::-1])  # Symmetric to the last bit, whatever the order of the sums.
 
 
 def gaussian_weights(radius: float, sigma: float) -> Weights:

@@ -40,7 +40,7 @@ class Mask:
         if not (0 <= x < width and 0 <= y < height):
             raise ValueError(f"the origin {x:+}{y:+} lies outside the {width}x{height} mask")
         data = grid.tobytes()
-        self._key = (width, height, x, y, data)
+        self._key: tuple[int, int, int, int, bytes] = (width, height, x, y, data)
         # An array over bytes can never be made writable again.
         self._weights: Weights = np.ndarray(grid.shape, np.float64, data)
 
@@ -81,8 +81,6 @@ class Mask:
             raise ValueError(f"a mask's scale has at most two numbers, not {text!r}")
         unit = 0.01 if "%" in arguments.flags else 1.0
         factor = arguments.get(0, None)
-        if factor is None and arguments.flags >= {"%", "x"}:
-            factor = arguments.get(1, None)
         weights = self.weights
         try:
             with np.errstate(over="raise"):

@@ -26,7 +26,6 @@ _UNTURNED |= {"Chebyshev", "Manhattan", "Euclidean"}
 
 _NAME = re.compile(r"(?!nan\b)([a-z]+(?:[-_][a-z]+)*)[\s:,]*", re.IGNORECASE | re.ASCII)
 _WEIGHT = re.compile(rf"([+-]?{UNSIGNED_NUMBER})(?:/({UNSIGNED_NUMBER}))?")
-HOLES = ("nan", "-")
 
 
 def parse_kernels(text: str) -> Masks:
@@ -52,7 +51,7 @@ def parse_kernels(text: str) -> Masks:
 def parse_weight(text: str) -> float:
     """One weight: a number, a fraction such as `1/9`, or a hole (NaN) written `nan` or `-`."""
     text = text.replace("−", "-")
-    if text.lower() in HOLES:
+    if text.lower() in ("nan", "-"):
         return math.nan
     match = _WEIGHT.fullmatch(text)
     if match is None:
