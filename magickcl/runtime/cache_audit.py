@@ -1,26 +1,47 @@
-"""Removes damaged files from PoCL's kernel cache. PoCL aborts on them, but rebuilds missing ones."""
+"""Keeps PoCL's kernel cache sound and small. PoCL aborts on a damaged file, but rebuilds a missing one."""
 
 from __future__ import annotations
 
 import os
+import shutil
 import struct
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
+_DAY_SECONDS = 24 * 3600
+_KEPT_DAYS = 30
 
-def remove_damaged(cache: Path) -> None:
-    """Delete each compiled file in `cache` that is cut short or is not what its name says."""
+
+def audit(cache: Path) -> None:
+    """Delete programs that nobody has used for a month, stray temporary files, and damaged files."""
     if sys.platform != "linux" or sys.maxsize < 2**32:  # other systems have other file formats
         return
-    # Finished programs lie in two-letter folders. Anything else is another process's work in progress.
-    for group in cache.glob("??"):
-        for folder, _, names in os.walk(group):
-            for name in names:
-                path = os.path.join(folder, name)
-                if (name == "program.bc" or name.endswith(".so")) and not _is_whole(path):
-                    with suppress(OSError):
-                        os.unlink(path)
+    with suppress(OSError):
+        for name in os.listdir(cache):
+            entry = os.path.join(cache, name)
+            with suppress(OSError):  # other processes are at work here too
+                if len(name) == 2:
+                    for program in os.listdir(entry):
+                        _audit_program(os.path.join(entry, program))
+                elif _age_in_days(entry) > 1:
+                    os.unlink(entry)
+
+
+def _age_in_days(path: str) -> float:
+    return (time.time() - os.stat(path).st_mtime) / _DAY_SECONDS
+
+
+def _audit_program(program: str) -> None:
+    for folder, _, names in os.walk(program):
+        for name in names:
+            path = os.path.join(folder, name)
+            with suppress(OSError):
+                if name == "last_accessed" and _age_in_days(path) > _KEPT_DAYS:
+                    shutil.rmtree(program)
+                elif (name == "program.bc" or name.endswith(".so")) and not _is_whole(path):
+                    os.unlink(path)
 
 
 def _is_whole(path: str) -> bool:

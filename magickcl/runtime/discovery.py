@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 import platform
 import re
@@ -118,8 +119,7 @@ def _describe(handle: cl.Device) -> Candidate:
 
 
 def _x86_extensions() -> str:
-    from numpy._core._multiarray_umath import __cpu_features__ as features
-
+    features = getattr(importlib.import_module("numpy._core._multiarray_umath"), "__cpu_features__", {})
     if not features.get("AVX512_SKX"):
         return ""
     return "avx512vbmi" if features.get("AVX512VBMI") else "avx512"

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 import site
 import sys
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from magickcl.errors import DeviceError
-from magickcl.runtime.cache_audit import remove_damaged
+from magickcl.runtime.cache_audit import audit
 from magickcl.runtime.cache_folder import cache_folder
 from magickcl.runtime.remedies import pip_install
 from magickcl.runtime.settings import thread_limit
@@ -45,13 +48,11 @@ def load_devices() -> list[cl.Device]:
         import pyopencl as cl
     except ImportError as error:
         raise DeviceError(f"pyopencl does not load ({error}). Run: {pip_install('pyopencl')}") from error
-    # pyopencl's own cache is a database that fails in a read-only home, when damaged and across a fork.
-    # The variable PYOPENCL_NO_CACHE would come too late wherever pyopencl is already imported.
-    cl._PYOPENCL_NO_CACHE = True
+    _cache_invokers_in_memory()
 
     variables = driver_environment()
     if "POCL_CACHE_DIR" in variables:
-        remove_damaged(Path(variables["POCL_CACHE_DIR"]))
+        audit(Path(variables["POCL_CACHE_DIR"]))
     devices: list[cl.Device] = []
     # pyopencl reports "none" as an error, both for platforms and for devices.
     with _environment(variables), large_native_stacks(), suppress(cl.Error):
@@ -59,6 +60,30 @@ def load_devices() -> list[cl.Device]:
             with suppress(cl.Error):
                 devices += platform.get_devices()
     return devices
+
+
+def _cache_invokers_in_memory() -> None:
+    """pyopencl generates Python code for each Kernel object, which is slow, and never frees its text.
+
+    Its own cache for that code is a database, which fails in a read-only home and when damaged.
+    """
+    import pyopencl
+
+    pyopencl._PYOPENCL_NO_CACHE = True  # PYOPENCL_NO_CACHE would be too late if pyopencl was imported
+    invoker: Any = importlib.import_module("pyopencl.invoker")
+    generate = getattr(invoker, "_generate_enqueue_and_set_args_module", None)
+    if generate is None:
+        return
+    remembered = lru_cache(maxsize=1024)(generate)
+    lock = threading.Lock()  # threads that generate the same code at once cause a warning
+
+    def generate_once(name: str, passed: int, declared: int, types: object, *flags: object) -> object:
+        if types is not None:  # other users of pyopencl, whose types need not be hashable
+            return generate(name, passed, declared, types, *flags)
+        with lock:
+            return remembered(name, passed, declared, None, *flags)
+
+    invoker._generate_enqueue_and_set_args_module = generate_once
 
 
 @contextmanager
