@@ -1,0 +1,34 @@
+"""The bridge to Wand, on ImageMagick 6 and 7. Importing it loads ImageMagick."""
+
+from magickcl.bridges.wand_api import HDRI, MAJOR, QUANTUM, WHITE
+from magickcl.bridges.wand_format import describe
+from magickcl.bridges.wand_pixels import WandPixels, layout_for, read, wrap, write
+from magickcl.bridges.wand_settings import (
+    NotAccelerated,
+    artifact,
+    channels_of,
+    edge_of,
+    frames,
+    require_plain,
+    synced,
+)
+
+__all__ = [
+    "HDRI",
+    "MAJOR",
+    "QUANTUM",
+    "WHITE",
+    "NotAccelerated",
+    "WandPixels",
+    "artifact",
+    "channels_of",
+    "describe",
+    "edge_of",
+    "frames",
+    "layout_for",
+    "read",
+    "require_plain",
+    "synced",
+    "wrap",
+    "write",
+]
