@@ -35,8 +35,8 @@ doctor() {
 ensure_device() {
     local report mend tried=
     until report=$(doctor); do
-        mend=$(sed -n 's/^To mend this, run: \(.* install .*\)/\1/p' <<<"$report")
-        if [ -z "$mend" ] || [[ $mend == sudo* || $tried == *"$mend"* ]]; then
+        mend=$(sed -n 's/^To mend this, run: //p' <<<"$report")
+        if [ -z "$mend" ] || [[ $mend == sudo* || $mend == export* || $mend == conda* || $tried == *"$mend"* ]]; then
             echo "$report" >&2
             return 1
         fi

@@ -6,6 +6,7 @@ import ctypes
 import threading
 import weakref
 from collections import OrderedDict
+from collections.abc import Callable
 from contextlib import suppress
 from types import TracebackType
 
@@ -14,9 +15,10 @@ import pyopencl
 from magickcl.errors import DeviceError, OutOfDeviceMemory
 from magickcl.runtime import gate
 from magickcl.runtime.remedies import AFTER_FORK
-from magickcl.runtime.stacks import on_large_stack
+from magickcl.runtime.stacks import on_large_stack, stack_bytes
 
 MOST_PROGRAMS = 256
+_LEAST_STACK_BYTES = 1_000_000
 _OUT_OF_MEMORY = (
     pyopencl.status_code.MEM_OBJECT_ALLOCATION_FAILURE,
     pyopencl.status_code.OUT_OF_HOST_MEMORY,
@@ -31,9 +33,10 @@ class Busy:
     Fork and exit wait until nobody holds it. pyopencl's errors leave it as DeviceError.
     """
 
-    def __init__(self, name: str, one_at_a_time: bool) -> None:
+    def __init__(self, name: str, runs_in_caller: bool) -> None:
         self._name = name
-        self._turn = threading.RLock() if one_at_a_time else None
+        # PoCL's single-threaded device compiles and runs on the caller's stack, with shared scratch space.
+        self._turn = threading.RLock() if runs_in_caller else None
         self.inherited = False
 
     def __enter__(self) -> None:
@@ -41,6 +44,11 @@ class Busy:
             raise DeviceError(
                 f"What the parent process left on {self._name} can't be used after a fork. "
                 f"Upload it again in the child. {AFTER_FORK}"
+            )
+        if self._turn and stack_bytes() < _LEAST_STACK_BYTES:
+            raise DeviceError(
+                f"{self._name} runs kernels in the calling thread, whose stack is too small. "
+                "Allow at least 1 MiB, with threading.stack_size() or ulimit -s."
             )
         gate.enter()
         if self._turn:
@@ -72,9 +80,16 @@ class _Queue(pyopencl.CommandQueue):
 class Context:
     """What all threads share of one device. Hold `busy` while using any of it."""
 
-    def __init__(self, device: pyopencl.Device, *, one_at_a_time: bool = False) -> None:
+    def __init__(
+        self,
+        device: pyopencl.Device,
+        *,
+        runs_in_caller: bool = False,
+        before_build: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._before_build = before_build
         self._name = device.name.strip()
-        self.busy = Busy(self._name, one_at_a_time)
+        self.busy = Busy(self._name, runs_in_caller)
         self.builds = 0
         self._programs: OrderedDict[tuple[str, tuple[str, ...]], pyopencl.Program] = OrderedDict()
         self._build_lock = threading.Lock()
@@ -92,6 +107,7 @@ class Context:
         with self._build_lock:
             program = self._programs.get(key)
             if program is None:
+                self._before_build()
                 program = self._programs[key] = on_large_stack(lambda: self._compile(source, options))
                 self.builds += 1
                 if len(self._programs) > MOST_PROGRAMS:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from magickcl.errors import DeviceError
@@ -110,19 +110,26 @@ def _best(wanted: str) -> Device:
         raise DeviceError(f"No OpenCL device matches {wanted!r}. This machine has: {names}.{hint}")
     lines = ["No OpenCL device works." if listed else "No OpenCL driver lists a device."]
     lines += [f"  {_label(one)}: {fault}." for one, fault in faults.items()]
-    if _LEFT_BEHIND in faults.values():
-        lines.append(AFTER_FORK)
-    elif not listed and cache_folder() is None:
-        lines += [f"  {NO_CACHE}.", f"To mend this, run: {mending_command([NO_CACHE])}"]
-    elif not wanted.strip() or all(one.kind == "cpu" for one in faults):
-        lines.append(f"To mend this, run: {mending_command(faults.values())}")
-    raise DeviceError("\n".join(lines))
+    causes = list(faults.values())
+    if not listed and cache_folder() is None:  # which makes PoCL list nothing
+        lines.append(f"  {NO_CACHE}.")
+        causes.append(NO_CACHE)
+    raise DeviceError("\n".join([*lines, _advice(causes)]))
 
 
 def prove_devices() -> Iterator[tuple[str, Kind, Target, str]]:
     """Give every listed device a new trial. Yields its label, kind, target and fault ("" if it works)."""
     for one in candidates():
         yield _label(one), one.kind, one.target, _fault(one, afresh=True)
+
+
+def _require_working(candidate: Candidate) -> None:
+    if fault := _fault(candidate):
+        raise DeviceError(f"{_label(candidate)} can't be used: {fault}.\n{_advice([fault])}")
+
+
+def _advice(faults: Collection[str]) -> str:
+    return AFTER_FORK if _LEFT_BEHIND in faults else f"To mend this, run: {mending_command(faults)}"
 
 
 def _open(device: Device) -> Context:
@@ -132,15 +139,15 @@ def _open(device: Device) -> Context:
             candidate = dict(enumerate(candidates())).get(device.index)
             if candidate is None or _label(candidate) != _label(device):
                 raise DeviceError(f"{device} is not among this process's devices. Choose it by name.")
-            if candidate.handle is None:
-                raise DeviceError(f"{device} can't be used: {_LEFT_BEHIND}. {AFTER_FORK}")
-            if fault := _fault(candidate):
-                raise DeviceError(f"{device} can't be used: {fault}.")
+            _require_working(candidate)
+            assert candidate.handle is not None
             from magickcl.runtime.context import Context
 
-            # PoCL's single-threaded device runs kernels in the caller's thread, with shared scratch space.
-            serial = candidate.handle is candidate.handle_after_fork
-            _contexts[device.index] = Context(candidate.handle, one_at_a_time=serial)
+            _contexts[device.index] = Context(
+                candidate.handle,
+                runs_in_caller=candidate.handle is candidate.handle_after_fork,
+                before_build=partial(_require_working, candidate),  # the linker may have gone since
+            )
         return _contexts[device.index]
 
 

@@ -69,7 +69,7 @@ def _discover() -> list[Candidate]:
                 twin.handle_after_fork = one.handle
                 found = [other for other in found if other is not one]
     for one in threaded:
-        if one.handle and _lacks_threads(one.handle):
+        if one.handle and not one.handle_after_fork and _lacks_threads(one.handle):
             _leave_behind(one)
     return sorted(found, key=lambda one: one.rank)
 
@@ -77,7 +77,7 @@ def _discover() -> list[Candidate]:
 def _lacks_threads(handle: cl.Device) -> bool:
     """Whether PoCL's workers are gone, because other code started it before a fork that we never saw."""
     try:
-        return len(os.listdir("/proc/self/task")) <= handle.max_compute_units + 1
+        return len(os.listdir("/proc/self/task")) < threading.active_count() + handle.max_compute_units
     except OSError:
         return False
 

@@ -14,6 +14,7 @@ AFTER_FORK = (
     "first used."
 )
 NO_LINKER = "PoCL could not link a kernel: it needs ld and the libgcc and libc development files"
+CHILDREN_IGNORED = "PoCL can't wait for its linker while SIGCHLD is ignored: restore that signal's default"
 UNKNOWN_CPU = "this version of PoCL does not know this processor"
 NO_CACHE = (
     "PoCL has no folder in which it may write and run kernels: "

@@ -12,6 +12,8 @@ from typing import TypeVar
 
 _STACK_BYTES = 16 << 20
 _stack_size_lock = threading.Lock()
+_this_thread = threading.local()
+_Attributes = ctypes.c_uint64 * 32  # room for any pthread_attr_t
 
 T = TypeVar("T")
 
@@ -48,11 +50,24 @@ def _start(run: Callable[[], None]) -> bool:
     return True
 
 
+def stack_bytes() -> int:
+    """The size of the calling thread's stack. Where it can't be known, it counts as large."""
+    if not hasattr(_this_thread, "stack_bytes"):
+        size, attributes = ctypes.c_size_t(_STACK_BYTES), _Attributes()
+        if sys.platform == "linux":
+            libc = ctypes.CDLL(None)
+            if not libc.pthread_getattr_np(ctypes.c_ulong(threading.get_ident()), attributes):
+                libc.pthread_attr_getstacksize(attributes, ctypes.byref(size))
+                libc.pthread_attr_destroy(attributes)
+        _this_thread.stack_bytes = size.value
+    return int(_this_thread.stack_bytes)
+
+
 @contextmanager
 def large_native_stacks() -> Iterator[None]:
     """Threads that a driver starts within this block get a large stack, whatever `ulimit -s` says."""
     libc = ctypes.CDLL(None) if sys.platform == "linux" else None
-    attributes = (ctypes.c_uint64 * 32)()  # room for any pthread_attr_t
+    attributes = _Attributes()
     if libc is None or libc.pthread_getattr_default_np(attributes):
         yield
         return

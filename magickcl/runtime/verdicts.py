@@ -6,6 +6,7 @@ import glob
 import hashlib
 import os
 import shutil
+import signal
 import sys
 import tempfile
 import threading
@@ -16,7 +17,7 @@ from magickcl.runtime import gate, trial
 from magickcl.runtime.cache_folder import cache_folder
 from magickcl.runtime.discovery import Candidate
 from magickcl.runtime.loader import driver_environment
-from magickcl.runtime.remedies import NO_CACHE, NO_LINKER, UNKNOWN_CPU
+from magickcl.runtime.remedies import CHILDREN_IGNORED, NO_CACHE, NO_LINKER, UNKNOWN_CPU
 from magickcl.runtime.stacks import on_large_stack
 
 _TRIAL_SECONDS = 120
@@ -28,23 +29,24 @@ _RUN_SCRIPT = (
 )
 
 _lock = threading.Lock()
-_faults: dict[Candidate, str] = {}
+_faults: dict[str, str] = {}
 
 
 def fault(candidate: Candidate, *, afresh: bool = False) -> str:
     """Why the device can't be used, or "" if it can. `afresh` ignores what is remembered."""
-    if afresh or candidate not in _faults:
+    key = _fingerprint(candidate)
+    if afresh or key not in _faults:
         with gate.inside(), _lock:
-            if afresh or candidate not in _faults:
-                _faults[candidate] = _recall_or_try(candidate, afresh)
-    return _faults[candidate]
+            if afresh or key not in _faults:
+                _faults[key] = _recall_or_try(candidate, key, afresh)
+    return _faults[key]
 
 
-def _recall_or_try(candidate: Candidate, afresh: bool) -> str:
+def _recall_or_try(candidate: Candidate, key: str, afresh: bool) -> str:
     folder = cache_folder()
     if folder is None:
         return NO_CACHE if candidate.is_pocl_cpu else _try(candidate)
-    record = folder / f"verdict-{_fingerprint(candidate)}"
+    record = folder / f"verdict-{key}"
     if not afresh:
         with suppress(OSError, KeyError):  # a missing, half-written or damaged record is no verdict
             return _LASTING[record.read_bytes()]
@@ -59,9 +61,13 @@ def _fingerprint(candidate: Candidate) -> str:
     """Changes whenever the verdict might, as when a cache is copied into a slimmer container."""
     facts: list[object] = [*candidate.signature]
     if candidate.is_pocl_cpu:
-        facts += [shutil.which("ld"), os.path.exists("/usr/bin/ld")]
+        facts += [shutil.which("ld"), _children_ignored()]
         facts += sorted(path for pattern in _LINKED_FILES for path in glob.glob(pattern))
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
+
+
+def _children_ignored() -> bool:
+    return hasattr(signal, "SIGCHLD") and signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN
 
 
 def _try(candidate: Candidate) -> str:
@@ -73,7 +79,7 @@ def _try(candidate: Candidate) -> str:
     if candidate.is_pocl_cpu and "unknown target CPU" in output:
         return UNKNOWN_CPU
     if candidate.is_pocl_cpu and any(sign in output for sign in ("linker", "ld:", '"ld"', "Final linking")):
-        return NO_LINKER
+        return CHILDREN_IGNORED if _children_ignored() else NO_LINKER
     last_words = output.replace(trial.STARTED, "").strip().rpartition("\n")[2]
     return f"the trial kernel failed: {last_words or 'the driver crashed'}"
 
@@ -111,7 +117,8 @@ def _run_here(candidate: Candidate) -> str:
     """The trial without a second interpreter. What is known to abort is looked for first."""
     handle = candidate.handle
     assert handle is not None
-    if candidate.is_pocl_cpu and not (shutil.which("ld") and glob.glob(_LINKED_FILES[0])):
+    libgcc, *libc = map(glob.glob, _LINKED_FILES)
+    if candidate.is_pocl_cpu and (_children_ignored() or not (shutil.which("ld") and libgcc and any(libc))):
         return "no linker"
     try:
         on_large_stack(lambda: trial.run_trial(handle))
