@@ -21,6 +21,8 @@ NO_CACHE = (
     "set POCL_CACHE_DIR to a writable one that has free space and is not mounted noexec"
 )
 
+# The loader in older pyopencl wheels can't be pointed at one more library.
+_INTEL_PACKAGES = "intel-opencl-rt intel-cmplr-lib-rt 'pyopencl>=2026.1.5'"
 _LINKER_COMMANDS = {
     "apt-get": "apt-get update && apt-get install -y gcc libc6-dev",
     "dnf": "dnf install -y gcc glibc-devel",
@@ -45,7 +47,7 @@ def mending_command(faults: Iterable[str]) -> str:
         return linker
     if platform.machine() == "x86_64":
         # Intel's runtime needs neither a linker nor root, and runs on processors that PoCL doesn't know.
-        return pip_install("intel-opencl-rt intel-cmplr-lib-rt" if faults else "pocl-binary-distribution")
+        return pip_install(_INTEL_PACKAGES if faults else "pocl-binary-distribution")
     if NO_LINKER in faults and linker:
         return f"sudo sh -c {shlex.quote(linker)}"
     if shutil.which("apt-get"):

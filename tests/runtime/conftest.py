@@ -49,7 +49,7 @@ class Machine:
         self.cache = self.home / ".cache" / "magickcl"
         for name in ("home", "tmp"):
             (folder / name).mkdir()
-        ignored = ("MAGICKCL_", "POCL_", "XDG_CACHE")
+        ignored = ("MAGICKCL_", "POCL_", "XDG_CACHE", "OCL_ICD_FILENAMES")
         self.environment = {name: text for name, text in os.environ.items() if not name.startswith(ignored)}
         self.environment |= {"HOME": str(self.home), "TMPDIR": str(folder / "tmp"), "PYTHONPATH": str(ROOT)}
         self.environment["MAGICKCL_DEVICE"] = "PoCL"
