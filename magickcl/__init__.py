@@ -1,5 +1,8 @@
-"""ImageMagick's filters on OpenCL, for Pillow, Wand and NumPy."""
+"""ImageMagick's filters on OpenCL, for Pillow, Wand and NumPy.
 
-from magickcl.errors import DeviceError
+Names are imported on first use, from the list in `__init__.pyi`, so a program pays only for what it needs.
+"""
 
-__all__ = ["DeviceError"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -22,6 +22,10 @@ WHITES: dict[np.dtype[Any], float | None] = {
 }
 
 
+def round_up(number: int, step: int) -> int:
+    return -(-number // step) * step
+
+
 class Rect(NamedTuple):
     """A rectangle of pixels. It may reach outside its image."""
 
@@ -30,9 +34,28 @@ class Rect(NamedTuple):
     width: int
     height: int
 
+    @property
+    def right(self) -> int:
+        return self.x + self.width
+
+    @property
+    def bottom(self) -> int:
+        return self.y + self.height
+
+    def moved(self, dx: int, dy: int) -> Rect:
+        return Rect(self.x + dx, self.y + dy, self.width, self.height)
+
+    def contains(self, other: Rect) -> bool:
+        return (
+            self.x <= other.x
+            and self.y <= other.y
+            and other.right <= self.right
+            and other.bottom <= self.bottom
+        )
+
     def of(self, array: Array) -> Array:
         """The part of an (H, W, ...) array that this rectangle covers."""
-        return array[self.y : self.y + self.height, self.x : self.x + self.width]
+        return array[self.y : self.bottom, self.x : self.right]
 
 
 class Spec(NamedTuple):
@@ -60,6 +83,11 @@ class Spec(NamedTuple):
         """The layout of an array: colours, then alpha."""
         return "rgbk"[: self.colours] + "a" * self.alpha
 
+    def fits(self, layout: str) -> bool:
+        """Whether `layout` has a sample for each channel, and none for another colour."""
+        letters = set(layout.replace("o", "a")) - {"x"}
+        return letters - {"a"} == set("rgbk"[: self.colours]) and ("a" in letters or not self.alpha)
+
 
 class Pixels:
     """An image in host memory, as a bridge hands it to the engine.
@@ -82,3 +110,6 @@ class Pixels:
         """Copy `rect` into `out`, whose rows are each contiguous. Threads may call this at once."""
         assert self.array is not None
         np.copyto(out, rect.of(self.array))
+
+    def wait(self) -> None:
+        """Host pixels are always ready; those on a GPU may not be."""

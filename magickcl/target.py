@@ -18,3 +18,8 @@ class Target(NamedTuple):
     memory: int = 1 << 30  # the budget for one call, in bytes
     #: "avx512vbmi", "avx512" or "": what PoCL on x86-64 may be told to use beyond its own choice.
     isa: str = ""
+
+    @property
+    def works_in_place(self) -> bool:
+        """Whether kernels read and write host arrays. The GPU schedule needs aligned buffers of its own."""
+        return self.shares_host_memory and self.schedule == "strips"

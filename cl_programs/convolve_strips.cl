@@ -1,0 +1,103 @@
+// Convolution on a CPU: ROWS results at a time, so that each lane loaded feeds several of them.
+
+#include "convolve.cl"
+
+// sum[r] += Σ weights[t] · at[r + t] for t < count, each with its own step.
+INLINE void add_run(lane sum[ROWS], global const real *at, const int step, global const real *weights,
+                    int weight_step, const int count)
+{
+    lane values[ROWS + 8];
+    UNROLL for (int j = 0; j < ROWS - 1; j++) values[j] = lane_at(at + j * step);
+    UNROLL for (int t = 0; t < count; t++) {
+        const real weight = weights[t * weight_step];
+        values[t + ROWS - 1] = lane_at(at + (t + ROWS - 1) * step);
+        if (COUNTS(weight)) EACH_ROW(r) sum[r] += weight * values[t + r];
+    }
+}
+
+// The same for any count. `pending` counts the taps since the last carry.
+INLINE void add_line(lane total[ROWS], lane sum[ROWS], int *pending, global const real *at, const int step,
+                     global const real *weights, int weight_step, int count)
+{
+    NO_UNROLL for (; count >= 8; count -= 8, at += 8 * step, weights += 8 * weight_step) {
+        add_run(sum, at, step, weights, weight_step, 8);
+        if ((*pending += 8) >= 128) carry(total, sum), *pending = 0;
+    }
+    if ((*pending += count) >= 128) carry(total, sum), *pending = 0;
+    UNROLL for (int run = 4; run > 0; run /= 2)
+        if (count & run) {
+            add_run(sum, at, step, weights, weight_step, run);
+            at += run * step;
+            weights += run * weight_step;
+        }
+}
+
+// ROWS lanes, one below the other.
+INLINE void sum_down(lane *out, global const real *at, global const real *weights, int pitch, int width, int height)
+{
+    lane sum[ROWS];
+    EACH_ROW(r) sum[r] = 0.0;
+#ifdef MASK_WIDTH
+    NO_UNROLL for (int u = 0; u < width; u++) add_run(sum, at + u, ROW_STEP, weights + u, pitch, MASK_HEIGHT);
+    EACH_ROW(r) out[r] = sum[r];
+#else
+    lane total[ROWS];
+    int pending = 0;
+    EACH_ROW(r) total[r] = 0.0;
+    NO_UNROLL for (int u = 0; u < width; u++) add_line(total, sum, &pending, at + u, ROW_STEP, weights + u, pitch, height);
+    EACH_ROW(r) out[r] = total[r] + sum[r];
+#endif
+}
+
+// ROWS lanes side by side. Taps a whole lane apart read the same lanes, so they make one line.
+INLINE void sum_across(global real *out, global const real *at, global const real *weights, int width)
+{
+    lane total[ROWS], sum[ROWS];
+    int pending = 0;
+    EACH_ROW(r) total[r] = sum[r] = 0.0;
+    if (width <= LANES) {
+        NO_UNROLL for (int u = 0; u < width; u++) add_run(sum, at + u, LANES, weights + u, 0, 1);
+    } else {
+        NO_UNROLL for (int u = 0; u < LANES; u++)
+            add_line(total, sum, &pending, at + u, LANES, weights + u, LANES, (uint)(width - u + LANES - 1) / LANES);
+    }
+    EACH_ROW(r) ((global lane *)out)[r] = total[r] + sum[r];
+}
+
+INLINE void convolve(const context *k, global real *scratch, box b, int left, int top, int width, int height,
+                     int capacity, global const real *weights)
+{
+    width = FIXED(width, MASK_WIDTH);
+    height = FIXED(height, MASK_HEIGHT);
+    const int pitch = ROUND_UP(width, 4), rows = ROWS + height - 1;
+    slider s = {0, 0};
+    for (int y = b.y; y < b.y + b.height; y += ROWS) {
+#ifdef SEPARABLE
+        global const real *first = slide(&s, scratch, rows, capacity, b.width);
+        global real *line = scratch + capacity * ROW_STEP;
+        const int line_pitch = PITCH + ROUND_UP(width, LANES);
+        for (; s.filled < s.top + rows; s.filled++) {
+            fill_row(k, line, line_pitch, b.x - left, y - top + s.filled - s.top, b.width + width - 1);
+            NO_UNROLL for (int c = 0; c < PLANES; c++)
+                NO_UNROLL for (int x = 0; x < b.width; x += ROWS * LANES)
+                    sum_across(scratch + s.filled * ROW_STEP + c * PITCH + x, line + c * line_pitch + x, weights, width);
+        }
+#else
+        global const real *first = slide_to(k, &s, scratch, box_of(b.x - left, y - top, b.width + width - 1, rows), capacity);
+#endif
+        NO_UNROLL for (int x = 0; x < b.width; x += LANES) {
+            lane out[PLANES][ROWS];
+            NO_UNROLL for (int c = 0; c < PLANES; c++)
+#ifdef SEPARABLE
+                sum_down(out[c], first + c * PITCH + x, weights + pitch, 1, 1, height);
+#else
+                sum_down(out[c], first + c * PITCH + x, weights, pitch, width, height);
+#endif
+            NO_UNROLL for (int r = 0; r < least(ROWS, b.y + b.height - y); r++) {
+                pixel p = flat_pixel(0.0);
+                UNROLL for (int c = 0; c < PLANES; c++) p = with_plane(p, c, COLOURS, out[c][r]);
+                store(k, b.x + x, y + r, p);
+            }
+        }
+    }
+}

@@ -1,0 +1,55 @@
+// What a kernel is given. INPUTS, INPUT_BUFFERS and INPUT_NAMES are generated.
+
+#define BUFFERS global const uchar *restrict arguments, global uchar *restrict out, INPUT_BUFFERS
+#define BUFFER_NAMES arguments, out, INPUT_NAMES
+
+// Packed by engine/tiling.py and runtime/streams.py.
+typedef struct {
+    box area;  // the core's pixels that this launch computes
+    box grid;  // the first block
+    int across, down;
+    long scratch_bytes;
+    frame out, in[INPUTS];
+} launch;
+
+typedef struct {
+    global const uchar *arguments;
+    box area;
+    int worker;  // the core or work-group
+    view out, in[INPUTS];
+} context;
+
+#define REAL(slot) ((global const real *)k->arguments)[slot]
+#define INT(slot) (*(global const int *)(k->arguments + slot * sizeof(real)))
+
+INLINE context make_context(BUFFERS, const launch *l, int worker)
+{
+    global const uchar *memory[INPUTS] = {INPUT_NAMES};
+    context k;
+    k.arguments = arguments;
+    k.area = l->area;
+    k.worker = worker;
+    k.out.memory = out;
+    k.out.at = l->out;
+    UNROLL for (int i = 0; i < INPUTS; i++) {
+        k.in[i].memory = (global uchar *)memory[i];
+        k.in[i].at = l->in[i];
+    }
+    return k;
+}
+
+// load() reads a lane of a core's input from anywhere, by the edge rule. load_direct() skips every
+// check, and is for lanes within what direct_part() returned, a whole number of lanes from its left.
+#define DEFINE_LOADS(n, width, height, rule, fill0, fill1, fill2, fill3, fill_alpha)                \
+    INLINE pixel load_direct##n(const context *k, int x, int y)                                     \
+    {                                                                                               \
+        return input##n##_at(k, place_at(x, y, 1));                                                 \
+    }                                                                                               \
+    INLINE pixel load##n(const context *k, int x, int y)                                            \
+    {                                                                                               \
+        const place wanted = place_at(x, y, 0), at = folded(wanted, width, height, rule);           \
+        const pixel p = input##n##_at(k, at);                                                       \
+        if ((at.in_order && at.y == y) || rule != EDGE_FILL) return p;                              \
+        const pixel fill = {{(lane)(fill0), (lane)(fill1), (lane)(fill2), (lane)(fill3)}, (lane)(fill_alpha)}; \
+        return choose_pixel(within(wanted, width, height), p, fill);                                \
+    }

@@ -1,0 +1,126 @@
+// Where pixels are: in the image, and in the buffers that hold parts of it.
+
+typedef struct { int x, y, width, height; } box;
+
+INLINE box box_of(int x, int y, int width, int height)
+{
+    box b = {x, y, width, height};
+    return b;
+}
+
+INLINE box overlap(box a, box b)
+{
+    int x = most(a.x, b.x), y = most(a.y, b.y);
+    return box_of(x, y, least(a.x + a.width, b.x + b.width) - x, least(a.y + a.height, b.y + b.height) - y);
+}
+
+// A buffer holds a window of its image. A window may run off the far side and continue at the near one.
+typedef struct {
+    long offset, pitch;  // in bytes: the window's first pixel, and from row to row
+    box window;
+    int image_width, image_height;
+} frame;
+
+typedef struct { global uchar *memory; frame at; } view;
+
+// The buffer's column or row for a coordinate of the image. Coordinates outside the window belong
+// to lanes that are thrown away, and get some valid slot.
+INLINE int slot(int coordinate, int start, int length, int period)
+{
+    int i = coordinate - start;
+    if (i < 0) i += period;
+    return (uint)i < (uint)length ? i : length - 1;
+}
+
+INLINE int column_of(view v, int x) { return slot(x, v.at.window.x, v.at.window.width, v.at.image_width); }
+
+INLINE global uchar *row_of(view v, int y)
+{
+    return v.memory + v.at.offset + slot(y, v.at.window.y, v.at.window.height, v.at.image_height) * v.at.pitch;
+}
+
+// The address of a pixel known to be in the window, short of any wrap.
+INLINE global uchar *address_in(view v, int x, int y, const int pixel_bytes)
+{
+    return v.memory + v.at.offset + (y - v.at.window.y) * v.at.pitch + (long)(x - v.at.window.x) * pixel_bytes;
+}
+
+// The image coordinates of a lane's pixels.
+typedef struct {
+    ilane x;
+    int y;
+    int first;    // x of the first pixel, where `in_order`
+    int in_order; // false where an edge rule has folded x
+    int direct;   // known at compile time: every buffer holds these pixels, aligned, with no need to check
+} place;
+
+INLINE place place_at(int x, int y, const int direct)
+{
+    place at = {LANE_NUMBERS + x, y, x, 1, direct};
+    return at;
+}
+
+INLINE place moved(place at, int dx, int dy)
+{
+    at.x += dx;
+    at.first += dx;
+    at.y += dy;
+    return at;
+}
+
+INLINE ilane within(place at, int width, int height)
+{
+    return (at.x >= 0) & (at.x < width) & (ilane)(at.y >= 0 && at.y < height ? -1 : 0);
+}
+
+// In the order of EDGE_RULES in engine/stages.py.
+enum { EDGE_REPEAT, EDGE_MIRROR, EDGE_TILE, EDGE_FILL };
+
+// The coordinate that an edge rule reads for `i`. A fill reads the nearest and is then painted over.
+INLINE int fold(int i, int size, int rule)
+{
+    if ((uint)i < (uint)size) return i;
+    if (rule != EDGE_MIRROR && rule != EDGE_TILE) return i < 0 ? 0 : size - 1;
+    uint period = rule == EDGE_MIRROR ? 2u * size : size;
+    uint phase = i < 0 ? period - 1 - (uint)(-1 - i) % period : (uint)i % period;
+    return phase < (uint)size ? phase : period - 1 - phase;
+}
+
+OUTLINE void fold_lane(ilane_parts *folded, int first, int size, int rule)
+{
+    for (int i = 0; i < LANES; i++) folded->at[i] = fold(first + i, size, rule);
+}
+
+INLINE place folded(place at, int width, int height, int rule)
+{
+    at.y = fold(at.y, height, rule);
+    if (at.first < 0 || at.first > width - LANES) {
+        ilane_parts x;
+        fold_lane(&x, at.first, width, rule);
+        at.x = x.all;
+        at.in_order = 0;
+    }
+    return at;
+}
+
+// A GPU moves a lane's pixels as words of up to 16 bytes, which must be aligned. A CPU doesn't care.
+#define WORD_BYTES(pixel_bytes) ((pixel_bytes) % 4 == 0 ? 16 : (pixel_bytes) % 2 == 0 ? 8 : 4)
+
+INLINE int is_aligned(view v, int column, const int pixel_bytes)
+{
+#ifdef STRIPS
+    return 1;
+#else
+    // Buffers and their rows start on multiples of 16 bytes.
+    return (column * (uint)pixel_bytes & (WORD_BYTES(pixel_bytes) - 1)) == 0;
+#endif
+}
+
+// The part of `wanted` that a view, read (dx, dy) further on, can serve directly.
+INLINE box served_by(view v, box wanted, int dx, int dy, const int pixel_bytes)
+{
+    box held = overlap(v.at.window, box_of(0, 0, v.at.image_width, v.at.image_height));
+    box part = overlap(wanted, box_of(held.x - dx, held.y - dy, held.width, held.height));
+    if (!is_aligned(v, part.x + dx - held.x, pixel_bytes)) part.width = 0;
+    return part;
+}

@@ -1,0 +1,46 @@
+// The kernel: cuts the area into blocks and hands each to compute().
+// BUFFERS and BUFFER_NAMES list the generated arguments; make_context() gathers them.
+
+INLINE box block_at(const launch *l, int across, int down)
+{
+    box b = box_of(l->grid.x + across * l->grid.width, l->grid.y + down * l->grid.height, l->grid.width,
+                   l->grid.height);
+    b.width = least(b.width, l->area.x + l->area.width - b.x);
+    b.height = least(b.height, l->area.y + l->area.height - b.y);
+    return b;
+}
+
+#ifdef STRIPS
+
+// A work-item a core, each taking the next block until none is left.
+OUTLINE void work(BUFFERS, const launch *shared, volatile global int *taken, global real *restrict scratch,
+                  int worker, int workers)
+{
+    const launch l = *shared;
+    const context k = make_context(BUFFER_NAMES, &l, worker);
+    const int blocks = l.across * l.down;
+    int next;
+    while ((next = atomic_inc(taken)) < blocks) compute(&k, scratch, block_at(&l, next % l.across, next / l.across));
+    // Each worker fails to get a block once; the last of them readies the counter for the next launch.
+    if (next == blocks + workers - 1) atomic_xchg(taken, 0);
+}
+
+kernel void run(BUFFERS, const launch l, global uchar *shared)
+{
+    // The counter has a page to itself, and each worker's scratch follows.
+    const launch own = l;
+    const int worker = get_global_id(0);
+    work(BUFFER_NAMES, &own, (global int *)shared, (global real *)(shared + 4096 + worker * l.scratch_bytes), worker,
+         get_global_size(0));
+}
+
+#else
+
+kernel __attribute__((reqd_work_group_size(GROUP_X, GROUP_Y, 1))) void run(BUFFERS, const launch l)
+{
+    local lane scratch[SCRATCH_LANES];
+    const context k = make_context(BUFFER_NAMES, &l, get_group_id(1) * get_num_groups(0) + get_group_id(0));
+    compute(&k, (local real *)scratch, block_at(&l, get_group_id(0), get_group_id(1)));
+}
+
+#endif

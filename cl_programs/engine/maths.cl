@@ -1,0 +1,102 @@
+// Functions of lanes. In float they are polynomials, accurate to about 2e-7, because the built-ins
+// are up to fifty times slower on CPU runtimes.
+
+// A built-in, in pieces of at most 256 bits.
+#if !defined(STRIPS)
+#define BUILT_IN(f, x) f(x)
+#define BUILT_IN_2(f, x, y) f(x, y)
+#elif defined(DOUBLE)
+#define BUILT_IN(f, x) (lane)(f(x.lo.lo), f(x.lo.hi), f(x.hi.lo), f(x.hi.hi))
+#define BUILT_IN_2(f, x, y) \
+    (lane)(f(x.lo.lo, y.lo.lo), f(x.lo.hi, y.lo.hi), f(x.hi.lo, y.hi.lo), f(x.hi.hi, y.hi.hi))
+#else
+#define BUILT_IN(f, x) (lane)(f(x.lo), f(x.hi))
+#define BUILT_IN_2(f, x, y) (lane)(f(x.lo, y.lo), f(x.hi, y.hi))
+#endif
+
+#if AVX512 && !defined(DOUBLE)
+INLINE lane lane_sqrt(lane x) { return __builtin_ia32_sqrtps512(x, 4); }
+INLINE lane lane_floor(lane x) { return __builtin_ia32_rndscaleps_mask(x, 9, x, (ushort)-1, 4); }
+#else
+INLINE lane lane_sqrt(lane x) { return BUILT_IN(sqrt, x); }
+INLINE lane lane_floor(lane x) { return BUILT_IN(floor, x); }
+#endif
+INLINE lane lane_sin(lane x) { return BUILT_IN(sin, x); }
+INLINE lane lane_cos(lane x) { return BUILT_IN(cos, x); }
+INLINE lane lane_atan2(lane y, lane x) { return BUILT_IN_2(atan2, y, x); }
+INLINE lane lane_mix(lane from, lane to, lane share) { return from + share * (to - from); }
+
+#ifdef DOUBLE
+INLINE lane lane_log2(lane x) { return BUILT_IN(log2, x); }
+INLINE lane lane_exp2(lane x) { return BUILT_IN(exp2, x); }
+INLINE lane lane_cbrt(lane x) { return BUILT_IN(cbrt, x); }
+#else
+// For positive x.
+INLINE lane lane_log2(lane x)
+{
+    // Split off the exponent that leaves a mantissa between √½ and √2.
+    ilane exponent = (bits_of(x) - 0x3f3504f3) >> 23;
+    lane f = from_bits(bits_of(x) - (exponent << 23)) - 1.0;
+    lane p = -0.14574296 * f + 0.236889786;
+    p = p * f - 0.250069305;
+    p = p * f + 0.286707546;
+    p = p * f - 0.3600872;
+    p = p * f + 0.480939441;
+    p = p * f - 0.721357149;
+    p = p * f + 1.44269477;
+    return p * f + to_lane(exponent);
+}
+
+// Saturates near the ends of float's range, so it never gives zero or infinity.
+INLINE lane lane_exp2(lane x)
+{
+    x = lane_clamp(x, -125.0, 127.0);
+    lane shifted = x + ROUNDER;
+    lane f = x - (shifted - ROUNDER);
+    lane p = 0.00132647239 * f + 0.00967151287;
+    p = p * f + 0.0555073375;
+    p = p * f + 0.240222421;
+    p = p * f + 0.693146978;
+    return from_bits(bits_of(p * f + 1.0) + (bits_of(shifted) << 23));
+}
+
+// For positive x.
+INLINE lane lane_cbrt(lane x)
+{
+    // A third of the bits guesses x^(-1/3) within 4%; a cubic step and a Newton step finish it.
+    lane r = from_bits(0x54a23280 - truncated(to_lane(bits_of(x)) * (1.0 / 3.0)));
+    lane miss = 1.0 - x * r * (r * r);
+    r += r * miss * (miss * (2.0 / 9.0) + 1.0 / 3.0);
+    lane root = x * r * r;
+    return root + root * (2.0 / 3.0) * (1.0 - root * r);
+}
+#endif
+
+INLINE lane lane_log(lane x) { return lane_log2(x) * 0.6931471805599453; }
+INLINE lane lane_exp(lane x) { return lane_exp2(x * 1.4426950408889634); }
+
+// Zero, negatives and NaN pass through.
+INLINE lane lane_pow(lane x, lane power) { return x > 0.0 ? lane_exp2(lane_log2(x) * power) : x; }
+
+// table[index]. The caller keeps the index inside the table, NaN included.
+INLINE lane lookup(global const real *table, ilane index)
+{
+#if AVX512 && !defined(DOUBLE)
+    return __builtin_ia32_gathersiv16sf((lane)(0.0), (const void *)(size_t)table, index, (ushort)-1, 4);
+#else
+    ilane_parts from = {index};
+    lane_parts found;
+    UNROLL for (int i = 0; i < LANES; i++) found.at[i] = table[from.at[i]];
+    return found.all;
+#endif
+}
+
+// The same for a table of at most 32 entries, which AVX-512 reads some twenty times faster.
+INLINE lane lookup32(global const real *table, ilane index)
+{
+#if AVX512 && !defined(DOUBLE)
+    return __builtin_ia32_vpermi2varps512(lane_at(table), index, lane_at(table + 16));
+#else
+    return lookup(table, index);
+#endif
+}

@@ -1,0 +1,5 @@
+// What every program starts with.
+
+#include "engine/lanes.cl"
+#include "engine/maths.cl"
+#include "engine/frames.cl"

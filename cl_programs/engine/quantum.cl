@@ -1,0 +1,235 @@
+// Pixels from and to memory: the only code that knows the quantum. It is repeated for each buffer, with
+//   NAMED(f)   this buffer's name for f
+//   QUANTUM    the sample type; FLOATING unless it is a whole number; RANGE, the stored value of opaque
+//   SAMPLES    samples in a pixel; SAMPLE_BYTES
+//   SLOTS      which plane each sample holds: 0 to 3 colour, 4 alpha, 5 opacity, 6 padding
+//   COLOURS_HELD, ALPHA_HELD
+// and WRITES for the output. ROWS_AHEAD, if set, is how far down a CPU schedule will be soon.
+
+#define PIXEL_BYTES (SAMPLES * SAMPLE_BYTES)
+
+#ifdef STRIPS
+
+typedef QUANTUM NAMED(run) __attribute__((ext_vector_type(LANES * SAMPLES), aligned(1)));
+
+INLINE void NAMED(prefetch)(global const uchar *from)
+{
+    UNROLL for (int line = 0; line < LANES * PIXEL_BYTES; line += 64)
+#ifdef WRITES
+        __builtin_prefetch((const void *)(size_t)(from + line), 1, 2);
+#else
+        __builtin_prefetch((const void *)(size_t)(from + line), 0, 2);
+#endif
+}
+
+#else
+
+#if WORD_BYTES(PIXEL_BYTES) == 16
+typedef uint4 NAMED(word);
+#elif WORD_BYTES(PIXEL_BYTES) == 8
+typedef uint2 NAMED(word);
+#else
+typedef uint NAMED(word);
+#endif
+#define WORDS (LANES * PIXEL_BYTES / WORD_BYTES(PIXEL_BYTES))
+// Narrow samples are shifted out of 32-bit parts, which keeps the union in registers.
+typedef union {
+    NAMED(word) words[WORDS];
+    uint parts[PIXEL_BYTES];
+    QUANTUM samples[LANES * SAMPLES];
+} NAMED(run);
+
+#endif
+
+#ifndef WRITES
+
+#ifdef STRIPS
+
+OUTLINE void NAMED(gather)(QUANTUM *into, global const uchar *row, const ilane_parts *x, int start, int length,
+                           int period)
+{
+    NO_UNROLL for (int i = 0; i < LANES; i++) {
+        global const QUANTUM *from = (global const QUANTUM *)row + (long)slot(x->at[i], start, length, period) * SAMPLES;
+        UNROLL for (int s = 0; s < SAMPLES; s++) into[i * SAMPLES + s] = from[s];
+    }
+}
+
+INLINE void NAMED(read_samples)(lane samples[SAMPLES], view v, place at)
+{
+    NAMED(run) run;
+    int column = at.first - v.at.window.x;
+    if (at.direct || (at.in_order && column >= 0 && column <= v.at.window.width - LANES)) {
+        global const uchar *from = at.direct ? address_in(v, at.first, at.y, PIXEL_BYTES)
+                                             : row_of(v, at.y) + (long)column * PIXEL_BYTES;
+        run = *(global const NAMED(run) *)from;
+#ifdef ROWS_AHEAD
+        NAMED(prefetch)(from + ROWS_AHEAD * v.at.pitch);
+#endif
+    } else {
+        ilane_parts x = {at.x};
+        NAMED(run) gathered;
+        NAMED(gather)((QUANTUM *)&gathered, row_of(v, at.y), &x, v.at.window.x, v.at.window.width, v.at.image_width);
+        run = gathered;
+    }
+#if SAMPLE_BYTES == 1 && SAMPLES == 4
+    UNROLL for (int s = 0; s < 4; s++) samples[s] = CONVERT(lane, as_int16(as_uint16(run) >> 8 * s & 255));
+#else
+#define STRIDED(i, s) (i * SAMPLES + s % SAMPLES)
+#define SAMPLE(s) if (s < SAMPLES) samples[s % SAMPLES] = CONVERT(lane, __builtin_shufflevector(run, run, EACH_LANE(STRIDED, s)))
+    SAMPLE(0); SAMPLE(1); SAMPLE(2); SAMPLE(3); SAMPLE(4); SAMPLE(5); SAMPLE(6); SAMPLE(7);
+#endif
+}
+
+#else
+
+INLINE void NAMED(read_samples)(lane samples[SAMPLES], view v, place at)
+{
+    lane_parts parts[SAMPLES];
+    int column = at.first - v.at.window.x;
+    if (at.direct || (at.in_order && column >= 0 && column <= v.at.window.width - LANES &&
+                      is_aligned(v, column, PIXEL_BYTES))) {
+        global const uchar *from = at.direct ? address_in(v, at.first, at.y, PIXEL_BYTES)
+                                             : row_of(v, at.y) + (long)column * PIXEL_BYTES;
+        NAMED(run) run;
+        UNROLL for (int w = 0; w < WORDS; w++) run.words[w] = ((global const NAMED(word) *)from)[w];
+        UNROLL for (int j = 0; j < LANES * SAMPLES; j++)
+#if SAMPLE_BYTES < 4
+            parts[j % SAMPLES].at[j / SAMPLES] = run.parts[j * SAMPLE_BYTES / 4] >> (j * SAMPLE_BYTES % 4 * 8) & RANGE;
+#else
+            parts[j % SAMPLES].at[j / SAMPLES] = run.samples[j];
+#endif
+    } else {
+        ilane_parts x = {at.x};
+        global const QUANTUM *row = (global const QUANTUM *)row_of(v, at.y);
+        UNROLL for (int i = 0; i < LANES; i++)
+            UNROLL for (int s = 0; s < SAMPLES; s++) parts[s].at[i] = row[(long)column_of(v, x.at[i]) * SAMPLES + s];
+    }
+    UNROLL for (int s = 0; s < SAMPLES; s++) samples[s] = parts[s].all;
+}
+
+#endif
+
+INLINE pixel NAMED(read)(view v, place at)
+{
+    const int slots[SAMPLES] = {SLOTS};
+    lane samples[SAMPLES];
+    NAMED(read_samples)(samples, v, at);
+    pixel p = flat_pixel(0.0);
+    UNROLL for (int s = SAMPLES - 1; s >= 0; s--)
+        if (slots[s] < 6) p = with_plane(p, slots[s], 4, slots[s] == 5 ? (real)RANGE - samples[s] : samples[s]);
+    return shaped(p, COLOURS_HELD, ALPHA_HELD);
+}
+
+#else
+
+#if FLOATING
+typedef VECTOR(QUANTUM) NAMED(plane);
+INLINE NAMED(plane) NAMED(stored)(lane value) { return CONVERT(VECTOR(QUANTUM), value); }
+#else
+// Adding ROUNDER rounds to nearest and leaves the whole number in the low bits; the rest are junk.
+typedef VECTOR(uint) NAMED(plane);
+INLINE NAMED(plane) NAMED(stored)(lane value)
+{
+    const real lowest = (QUANTUM)-1 < 0 ? -1.0 - RANGE : 0.0;
+    return CONVERT(VECTOR(uint), bits_of(lane_clamp(value, lowest, (real)RANGE) + ROUNDER));
+}
+#endif
+
+#ifdef STRIPS
+
+INLINE NAMED(run) NAMED(weave)(NAMED(plane) planes[SAMPLES])
+{
+#define PLANE(s) planes[s < SAMPLES ? s : 0]
+#define JOIN(a, b) __builtin_shufflevector(a, b, EACH_LANE(COUNT_FROM, 0), EACH_LANE(COUNT_FROM, 16))
+#define COUNT_FROM(i, first) first + i
+#define WEAVE_1(at, i) at(i, 0)
+#define WEAVE_2(at, i) WEAVE_1(at, i), at(i, 1)
+#define WEAVE_3(at, i) WEAVE_2(at, i), at(i, 2)
+#define WEAVE_4(at, i) WEAVE_3(at, i), at(i, 3)
+#define WEAVE(i, at) PASTE(WEAVE_, SAMPLES)(at, i)
+#if SAMPLES > 4
+    NAMED(run) run;
+    for (int j = 0; j < LANES * SAMPLES; j++) run[j] = planes[j % SAMPLES][j / SAMPLES];
+    return run;
+#elif SAMPLES == 1
+    return CONVERT(VECTOR(QUANTUM), planes[0]);
+#elif SAMPLE_BYTES == 1
+    typedef uchar bytes __attribute__((ext_vector_type(64)));
+    uint16 word = planes[0] & 255;
+    UNROLL for (int s = 1; s < SAMPLES; s++) word |= (planes[s] & 255) << 8 * s;
+#define BYTE_AT(i, s) 4 * i + s
+    return __builtin_shufflevector(__builtin_astype(word, bytes), (bytes)0, EACH_LANE(WEAVE, BYTE_AT));
+#elif SAMPLE_BYTES == 2
+    typedef ushort halves __attribute__((ext_vector_type(32)));
+    uint16 low = (PLANE(0) & 65535) | PLANE(1) << 16, high = (PLANE(2) & 65535) | PLANE(3) << 16;
+#define HALF_AT(i, s) 2 * i + s % 2 + s / 2 * 32
+    return __builtin_shufflevector(__builtin_astype(low, halves), __builtin_astype(high, halves),
+                                   EACH_LANE(WEAVE, HALF_AT));
+#else
+#define SAMPLE_AT(i, s) i + 16 * s
+    return __builtin_astype(__builtin_shufflevector(JOIN(PLANE(0), PLANE(1)), JOIN(PLANE(2), PLANE(3)),
+                                                    EACH_LANE(WEAVE, SAMPLE_AT)), NAMED(run));
+#endif
+}
+
+OUTLINE void NAMED(write_some)(global QUANTUM *to, const QUANTUM *from, int count)
+{
+    for (int j = 0; j < count * SAMPLES; j++) to[j] = from[j];
+}
+
+INLINE void NAMED(write_samples)(view v, global uchar *to, int column, int count, NAMED(plane) planes[SAMPLES])
+{
+    NAMED(run) run = NAMED(weave)(planes);
+    if (count >= LANES) {
+        *(global NAMED(run) *)to = run;
+#ifdef ROWS_AHEAD
+        NAMED(prefetch)(to + ROWS_AHEAD * v.at.pitch);
+#endif
+    } else {
+        NAMED(run) last = run;
+        NAMED(write_some)((global QUANTUM *)to, (const QUANTUM *)&last, count);
+    }
+}
+
+#else
+
+INLINE void NAMED(write_samples)(view v, global uchar *to, int column, int count, NAMED(plane) planes[SAMPLES])
+{
+#if FLOATING
+    union { NAMED(plane) all; QUANTUM at[LANES]; } parts[SAMPLES];
+#else
+    union { NAMED(plane) all; uint at[LANES]; } parts[SAMPLES];
+#endif
+    UNROLL for (int s = 0; s < SAMPLES; s++) parts[s].all = planes[s];
+    if (count >= LANES && is_aligned(v, column, PIXEL_BYTES)) {
+        NAMED(run) run;
+#if SAMPLE_BYTES < 4
+        UNROLL for (int w = 0; w < PIXEL_BYTES; w++) run.parts[w] = 0;
+        UNROLL for (int j = 0; j < LANES * SAMPLES; j++)
+            run.parts[j * SAMPLE_BYTES / 4] |= (parts[j % SAMPLES].at[j / SAMPLES] & RANGE) << (j * SAMPLE_BYTES % 4 * 8);
+#else
+        UNROLL for (int j = 0; j < LANES * SAMPLES; j++) run.samples[j] = parts[j % SAMPLES].at[j / SAMPLES];
+#endif
+        UNROLL for (int w = 0; w < WORDS; w++) ((global NAMED(word) *)to)[w] = run.words[w];
+    } else {
+        UNROLL for (int j = 0; j < LANES * SAMPLES; j++)
+            if (j / SAMPLES < count) ((global QUANTUM *)to)[j] = parts[j % SAMPLES].at[j / SAMPLES];
+    }
+}
+
+#endif
+
+// Writes the first `count` pixels of a lane. The launcher points the view at the area, so nothing wraps.
+INLINE void NAMED(write)(view v, int x, int y, int count, pixel p)
+{
+    const int slots[SAMPLES] = {SLOTS};
+    NAMED(plane) planes[SAMPLES];
+    if (!ALPHA_HELD) p.a = (real)RANGE;
+    UNROLL for (int s = 0; s < SAMPLES; s++) {
+        lane value = slots[s] == 6 ? (lane)((real)RANGE) : plane_of(p, slots[s], 4);
+        planes[s] = NAMED(stored)(slots[s] == 5 ? (real)RANGE - value : value);
+    }
+    NAMED(write_samples)(v, address_in(v, x, y, PIXEL_BYTES), x - v.at.window.x, count, planes);
+}
+
+#endif

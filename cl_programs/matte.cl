@@ -1,0 +1,19 @@
+// What follows a weighted sum of pixels.
+
+INLINE pixel add_bias(pixel p, real bias)
+{
+    EACH_COLOUR(i) p.c[i] += bias;
+    return p;
+}
+
+// From Σ(k·a·c) and Σ(k·a) to straight colour and alpha. `per_opaque` is 1 / (Σk · white).
+INLINE pixel unweight(pixel p, real white, real per_opaque, real faintest, real rounding, real bias)
+{
+    // Within the sum's rounding error of opaque is opaque, so that such pixels equal their RGB twins.
+    lane opacity = p.a * per_opaque;
+    opacity = lane_abs(opacity - 1.0) <= rounding ? 1.0 : opacity;
+    const lane gain = opacity <= faintest ? 0.0 : 1.0 / opacity;
+    EACH_COLOUR(i) p.c[i] = p.c[i] * gain + bias;
+    p.a = opacity * white;
+    return p;
+}

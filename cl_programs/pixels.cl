@@ -1,0 +1,63 @@
+// Changes of representation: scale, depth and the alpha convention.
+
+INLINE pixel rescale(pixel p, real gain)
+{
+    EACH_COLOUR(i) p.c[i] *= gain;
+    p.a *= gain;
+    return p;
+}
+
+INLINE pixel clamp_all(pixel p, real low, real high)
+{
+    EACH_COLOUR(i) p.c[i] = lane_clamp(p.c[i], low, high);
+    p.a = lane_clamp(p.a, low, high);
+    return p;
+}
+
+// What storing as whole numbers from low to high would leave.
+INLINE pixel quantize(pixel p, real low, real high)
+{
+    p = clamp_all(p, low, high);
+    EACH_COLOUR(i) p.c[i] = lane_round(p.c[i]);
+    p.a = lane_round(p.a);
+    return p;
+}
+
+INLINE pixel add_alpha(pixel p, real white)
+{
+    p.a = white;
+    return p;
+}
+
+// A hidden NaN or infinity must vanish too, so alpha 0 selects rather than multiplies.
+INLINE pixel premultiply(pixel p, real per_white)
+{
+    const lane opacity = p.a * per_white;
+    EACH_COLOUR(i) p.c[i] = p.a != 0.0 ? p.c[i] * opacity : 0.0;
+    return p;
+}
+
+INLINE pixel unpremultiply(pixel p, real per_white)
+{
+    const lane gain = p.a != 0.0 ? 1.0 / (p.a * per_white) : 0.0;
+    EACH_COLOUR(i) p.c[i] *= gain;
+    return p;
+}
+
+// Bits 0 to 3 of `changed` stand for the colours, and bit 4 for alpha.
+INLINE pixel merge_channels(pixel result, pixel original, const int changed)
+{
+    EACH_COLOUR(i) if (!(changed >> i & 1)) result.c[i] = original.c[i];
+    if (!(changed & 16)) result.a = original.a;
+    return result;
+}
+
+INLINE pixel unchanged(pixel p) { return p; }
+
+// 1 where any channel differs, else 0. Bits are compared, so that NaN equals itself.
+INLINE pixel differs(pixel p, pixel q)
+{
+    ilane different = bits_of(p.a) ^ bits_of(q.a);
+    EACH_COLOUR(i) different |= bits_of(p.c[i]) ^ bits_of(q.c[i]);
+    return flat_pixel(different != 0 ? (lane)(1.0) : 0.0);
+}

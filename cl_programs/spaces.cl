@@ -1,0 +1,135 @@
+// Colour-space conversions, on values with white at 1. Hue is a fraction of a turn.
+
+// `rows` is 3 × 4: three weights and an offset for each result.
+INLINE pixel mix_colours(pixel p, global const real *rows)
+{
+    pixel q = p;
+    UNROLL for (int i = 0; i < 3; i++)
+        q.c[i] = rows[4 * i] * p.c[0] + (rows[4 * i + 1] * p.c[1] + (rows[4 * i + 2] * p.c[2] + rows[4 * i + 3]));
+    return q;
+}
+
+INLINE lane srgb_decode(lane x)
+{
+    const lane base = x * (1.0 / 1.055) + 0.055 / 1.055;
+    // Squaring first leaves a smaller exponent to magnify the logarithm's error.
+    return x > 0.04045 ? base * base * lane_exp2(lane_log2(base) * 0.4) : x * (1.0 / 12.92);
+}
+
+INLINE lane srgb_encode(lane x)
+{
+    // x^(5/12) is the cube root times its own fourth root.
+    const lane root = lane_cbrt(x);
+    return x > 0.0031308 ? 1.055 * (root * lane_sqrt(lane_sqrt(root)) - 1.0) + 1.0 : x * 12.92;
+}
+
+INLINE pixel to_linear(pixel p)
+{
+    EACH_COLOUR(i) p.c[i] = srgb_decode(p.c[i]);
+    return p;
+}
+
+INLINE pixel from_linear(pixel p)
+{
+    EACH_COLOUR(i) p.c[i] = srgb_encode(p.c[i]);
+    return p;
+}
+
+INLINE lane brightest(pixel p) { return lane_max(lane_max(p.c[0], p.c[1]), p.c[2]); }
+INLINE lane darkest(pixel p) { return lane_min(lane_min(p.c[0], p.c[1]), p.c[2]); }
+INLINE lane ratio_or_zero(lane above, lane below) { return below != 0.0 ? above / below : 0.0; }
+
+INLINE lane hue_of(pixel p, lane high, lane chroma)
+{
+    const lane r = p.c[0], g = p.c[1], b = p.c[2];
+    const lane lead = r == high ? g - b : g == high ? b - r : r - g;
+    const lane start = r == high ? (g < b ? (lane)(1.0) : 0.0) : g == high ? (lane)(1.0 / 3.0) : 2.0 / 3.0;
+    return ratio_or_zero(lead, chroma) * (1.0 / 6.0) + start;
+}
+
+// The colours of a hue, which wraps, given the largest of them and their spread.
+INLINE pixel from_hue(pixel p, lane hue, lane high, lane chroma)
+{
+    const lane sixths = (hue - lane_floor(hue)) * 6.0;
+    p.c[0] = high - chroma * lane_clamp(2.0 - lane_abs(sixths - 3.0), 0.0, 1.0);
+    p.c[1] = high - chroma * lane_clamp(lane_abs(sixths - 2.0) - 1.0, 0.0, 1.0);
+    p.c[2] = high - chroma * lane_clamp(lane_abs(sixths - 4.0) - 1.0, 0.0, 1.0);
+    return p;
+}
+
+INLINE pixel to_hsv(pixel p)
+{
+    const lane high = brightest(p), chroma = high - darkest(p);
+    p.c[0] = hue_of(p, high, chroma);
+    p.c[1] = ratio_or_zero(chroma, high);
+    p.c[2] = high;
+    return p;
+}
+
+INLINE pixel from_hsv(pixel p) { return from_hue(p, p.c[0], p.c[2], p.c[1] * p.c[2]); }
+
+INLINE pixel to_hsl(pixel p)
+{
+    const lane high = brightest(p), low = darkest(p), chroma = high - low, sum = high + low;
+    p.c[0] = hue_of(p, high, chroma);
+    p.c[1] = ratio_or_zero(chroma, sum <= 1.0 ? sum : (1.0 - high) + (1.0 - low));
+    p.c[2] = sum * 0.5;
+    return p;
+}
+
+INLINE pixel from_hsl(pixel p)
+{
+    const lane reach = p.c[1] * lane_min(p.c[2], 1.0 - p.c[2]);
+    return from_hue(p, p.c[0], p.c[2] + reach, 2.0 * reach);
+}
+
+INLINE lane lab_curve(lane t) { return t > 216.0 / 24389.0 ? lane_cbrt(t) : t * (841.0 / 108.0) + 4.0 / 29.0; }
+INLINE lane lab_uncurve(lane f) { return f > 6.0 / 29.0 ? f * f * f : (f - 4.0 / 29.0) * (108.0 / 841.0); }
+
+// From XYZ divided by the white point.
+INLINE pixel to_lab(pixel p)
+{
+    const lane x = lab_curve(p.c[0]), y = lab_curve(p.c[1]), z = lab_curve(p.c[2]);
+    // Near black, L is taken straight from Y, where 116y - 16 would cancel.
+    p.c[0] = p.c[1] > 216.0 / 24389.0 ? 116.0 * y - 16.0 : p.c[1] * (24389.0 / 27.0);
+    p.c[1] = 500.0 * (x - y);
+    p.c[2] = 200.0 * (y - z);
+    return p;
+}
+
+INLINE pixel from_lab(pixel p)
+{
+    const lane y = p.c[0] * (1.0 / 116.0) + 4.0 / 29.0;
+    p.c[0] = lab_uncurve(y + p.c[1] * (1.0 / 500.0));
+    p.c[1] = lab_uncurve(y);
+    p.c[2] = lab_uncurve(y - p.c[2] * (1.0 / 200.0));
+    return p;
+}
+
+INLINE pixel to_cmyk(pixel p)
+{
+    const lane high = brightest(p);
+    UNROLL for (int i = 0; i < 3; i++) p.c[i] = ratio_or_zero(high - p.c[i], high);
+    p.c[3] = 1.0 - high;
+    return p;
+}
+
+INLINE pixel from_cmyk(pixel p)
+{
+    UNROLL for (int i = 0; i < 3; i++) p.c[i] = (1.0 - p.c[i]) * (1.0 - p.c[3]);
+    return p;
+}
+
+INLINE pixel alpha_as_black(pixel p)
+{
+    p.c[3] = p.a;
+    return p;
+}
+
+INLINE pixel clamp_lab(pixel p)
+{
+    p.c[0] = lane_clamp(p.c[0], 0.0, 100.0);
+    UNROLL for (int i = 1; i < 3; i++) p.c[i] = lane_clamp(p.c[i], -128.0, 127.0);
+    p.a = lane_clamp(p.a, 0.0, 1.0);
+    return p;
+}

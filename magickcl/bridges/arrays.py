@@ -1,0 +1,43 @@
+"""The bridge to NumPy."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from magickcl.limits import check_image_size
+from magickcl.spec import WHITES, Array, Pixels, Spec
+
+
+def describe(shape: tuple[int, ...], dtype: np.dtype[np.generic]) -> Spec:
+    native = dtype if dtype.isnative else dtype.newbyteorder("=")
+    if native not in WHITES:
+        raise TypeError(
+            f"arrays of {dtype} are not supported; convert with astype() to one of {', '.join(map(str, WHITES))}"
+        )
+    if len(shape) not in (2, 3) or (len(shape) == 3 and not 1 <= shape[2] <= 4):
+        raise ValueError(f"an image array is (H, W) or (H, W, C) with 1 to 4 channels, not {shape}")
+    if 0 in shape:
+        raise ValueError(f"the image is empty: its shape is {shape}")
+    check_image_size(shape[1], shape[0])
+    channels = shape[2] if len(shape) == 3 else 1
+    return Spec(shape[1], shape[0], 1 if channels < 3 else 3, channels % 2 == 0, native, WHITES[native])
+
+
+def read(array: Array) -> Pixels:
+    if type(array) is not np.ndarray:
+        if hasattr(array, "filled"):
+            raise TypeError(
+                "a masked array would lose its mask; use filled(), or make the mask an alpha channel"
+            )
+        array = np.asarray(array)
+    spec = describe(array.shape, array.dtype)
+    return Pixels(spec, spec.packed, array if array.ndim == 3 else array[..., None])
+
+
+def layout_for(array: Array | None, spec: Spec) -> str:
+    return spec.packed
+
+
+def wrap(array: Array | None, result: Array, spec: Spec) -> Array:
+    """One channel comes back as (H, W), unless it went in as (H, W, 1)."""
+    return result[..., 0] if spec.channels == 1 and (array is None or array.shape[2:] != (1,)) else result

@@ -1,0 +1,165 @@
+"""The bridge to Pillow.
+
+Pillow's public ways out and in (`tobytes`, `fromarray`) cost more than filtering. This module alone uses
+its image cores instead: `map_buffer` wraps our memory as a core, and `paste` copies between cores.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import PIL
+from PIL import Image
+
+from magickcl.addresses import address_of, array_at
+from magickcl.spec import FLOAT, INT, UCHAR, USHORT, Array, Pixels, Rect, Spec
+
+Core = Any
+
+
+class Mode(NamedTuple):
+    kind: Spec  # without a size
+    layout: str
+
+
+def _mode(layout: str, space: str = "sRGB", dtype: Any = UCHAR, premultiplied: bool = False) -> Mode:
+    white = {UCHAR: 255.0, USHORT: 65535.0}.get(dtype)
+    return Mode(
+        Spec(0, 0, len(set(layout) - set("ax")), "a" in layout, dtype, white, space, premultiplied), layout
+    )
+
+
+# Where several describe the same pixels, the first is the usual one.
+_MODES = {
+    "L": _mode("r"),
+    "LA": _mode("rrra"),
+    "La": _mode("rrra", premultiplied=True),
+    "RGB": _mode("rgbx"),
+    "RGBX": _mode("rgbx"),
+    "RGBA": _mode("rgba"),
+    "RGBa": _mode("rgba", premultiplied=True),
+    "CMYK": _mode("rgbk", "CMYK"),
+    "HSV": _mode("rgbx", "HSV"),
+    "YCbCr": _mode("rgbx", "YCbCr"),
+    "LAB": _mode("rgbx", "LabD50"),
+    "I": _mode("r", dtype=INT),
+    "F": _mode("r", dtype=FLOAT),
+    **{name: _mode("r", dtype=USHORT) for name in ("I;16", "I;16L", "I;16B", "I;16N")},
+}
+_SWAPPED = ("I;16B",) if np.little_endian else ("I;16", "I;16L")
+
+
+def _core_over(rows: Array, mode: str) -> Core:
+    """A core that shares an array's memory, and keeps it alive."""
+    height, width, _ = rows.shape
+    pitch = rows.strides[0] if height > 1 else rows[0].nbytes
+    memory = rows if rows.flags.c_contiguous else array_at(address_of(rows), (height * pitch,), owner=rows)
+    return Image.core.map_buffer(memory, (width, height), "raw", 0, (mode, pitch, 1))  # type: ignore[attr-defined]
+
+
+class CorePixels(Pixels):
+    def __init__(self, core: Core) -> None:
+        kind, layout = _MODES[core.mode]
+        super().__init__(Spec(*core.size, *kind[2:]), layout, None)  # type: ignore[call-arg]
+        self._core = core
+
+    def read(self, rect: Rect, out: Array) -> None:
+        whole = (-rect.x, -rect.y, self.spec.width - rect.x, self.spec.height - rect.y)
+        _core_over(out, self._core.mode).paste(self._core, whole)
+        if self._core.mode in _SWAPPED:
+            out.byteswap(inplace=True)
+
+
+def _as_core(result: Array, mode: str) -> Core:
+    if mode in _SWAPPED:
+        result.byteswap(inplace=True)
+    return _core_over(result, mode)
+
+
+@cache
+def _check_layout(mode: str) -> None:
+    """Makes sure, once, that this Pillow stores a mode as we think it does."""
+    kind, layout = _MODES[mode]
+    values = range(11, 11 + (4 if mode == "RGBX" else kind.channels))
+    # Only I;16B's bytes are a sure way to set it in every version.
+    image = Image.frombytes(mode, (1, 1), b"\0\x0b") if mode == "I;16B" else None
+    image = image or Image.new(mode, (1, 1), tuple(values) if len(values) > 1 else 11)
+    samples = np.zeros((1, 1, len(layout)), kind.dtype)
+    CorePixels(image.im).read(Rect(0, 0, 1, 1), samples)
+    found = [samples[0, 0, layout.index(letter)] for letter in kind.packed]
+    if (
+        found != list(values[: kind.channels])
+        or image._new(_as_core(samples, mode)).tobytes() != image.tobytes()
+    ):
+        raise RuntimeError(f"Pillow {PIL.__version__} stores mode {mode} in a way that magickcl doesn't know")
+
+
+def read(image: Image.Image | Core) -> Pixels:
+    """`image` is an image, or the core that `Image.filter` hands to a filter."""
+    core = image
+    if isinstance(image, Image.Image):
+        image.load()
+        if image.mode in ("P", "PA"):
+            image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+        core = image.im
+    if core.mode == "1":
+        core = core.convert("L")
+    if core.mode in ("P", "PA"):
+        raise ValueError(
+            "image.filter can't see a palette's transparency, so it doesn't take palette images; "
+            "use operation.apply(image)"
+        )
+    if core.mode not in _MODES:
+        raise ValueError(f"Pillow's mode {core.mode} is not supported; convert the image first")
+    if 0 in core.size:
+        raise ValueError(f"the image is empty: its size is {core.size}")
+    _check_layout(core.mode)
+    return CorePixels(core)
+
+
+@cache
+def _mode_for(source_mode: str | None, *kind: Any) -> str:
+    colours, alpha, dtype, space, premultiplied = kind
+    for name in (source_mode, *_MODES):
+        if name in _MODES:
+            one = _MODES[name].kind
+            if (one.colours, one.alpha, one.dtype, one.space, one.premultiplied) == kind:
+                _check_layout(name)
+                return name
+    what = "grey" if colours == 1 and space == "sRGB" else space
+    raise ValueError(
+        f"Pillow has no mode for {dtype} {what}{' with alpha' * alpha}{', premultiplied' * premultiplied}; "
+        "apply the operation to a NumPy array instead"
+    )
+
+
+def mode_for(image: Image.Image | Core | None, spec: Spec) -> str:
+    """The mode of a result, which is the source's own if that can hold it."""
+    kind = (spec.colours, spec.alpha, spec.dtype, spec.space or "sRGB", spec.premultiplied)
+    return _mode_for(None if image is None else image.mode, *kind)
+
+
+def layout_for(image: Image.Image | Core | None, spec: Spec) -> str:
+    return _MODES[mode_for(image, spec)].layout
+
+
+def wrap(image: Image.Image | Core | None, result: Array, spec: Spec) -> Image.Image | Core:
+    """A core for a core; otherwise an image, with the source's `info` as far as it still holds."""
+    mode = mode_for(image, spec)
+    core = _as_core(result, mode)
+    if image is None:
+        return Image.Image()._new(core)
+    if not isinstance(image, Image.Image):
+        return core
+    made = image._new(core)
+    if mode != image.mode:
+        # These name a palette entry or a value of the old mode.
+        made.info.pop("transparency", None)
+        if isinstance(made.info.get("background"), int):
+            del made.info["background"]
+        before = _MODES.get(image.mode, _MODES["L" if image.mode == "1" else "RGB"]).kind
+        if (before.colours, before.space) != (spec.colours, spec.space or "sRGB"):
+            made.info.pop("icc_profile", None)
+    return made

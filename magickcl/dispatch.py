@@ -1,0 +1,104 @@
+"""Takes an operation and any kind of image through its bridge, its plan and the device."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from magickcl.engine.lowering import Lowered
+from magickcl.runtime.devices import Device, current
+from magickcl.runtime.memory import result_array
+from magickcl.spec import Array, Pixels, Spec
+from magickcl.target import Target
+
+if TYPE_CHECKING:
+    from magickcl.ops.base import Operation
+    from magickcl.runtime.executor import Held, Run
+
+#: Where in its `__dict__` an operation keeps its plans.
+PLANS = "_plans"
+_MOST_PLANS = 8
+
+# By the module and name of a class, so that asking imports none of these libraries.
+_BRIDGES = {
+    ("numpy", "ndarray"): "magickcl.bridges.arrays",
+    ("PIL.Image", "Image"): "magickcl.bridges.pillow",
+    ("builtins", "ImagingCore"): "magickcl.bridges.pillow",
+    ("wand.image", "BaseImage"): "magickcl.bridges.wand",
+    ("magickcl.resident", "DeviceImage"): "magickcl.resident",
+    ("dask.array.core", "Array"): "magickcl.bridges.dask",
+}
+
+
+@cache
+def bridge_for(kind: type) -> Any:
+    """The module with `read`, `layout_for` and `wrap` for a type of image, or with an `apply` of its own."""
+    for base in kind.__mro__:
+        if name := _BRIDGES.get((base.__module__, base.__name__)):
+            return import_module(name)
+    raise TypeError(
+        f"expected a Pillow or Wand image, a NumPy or Dask array, or a DeviceImage; not {kind.__name__}"
+    )
+
+
+@lru_cache(maxsize=32)
+def _shared_plans(operation: Operation) -> dict[object, Lowered]:
+    return {}
+
+
+def lowered(operation: Operation, images: Sequence[Held], target: Target, magick: bool = False) -> Lowered:
+    plans: dict[object, Lowered] | None = operation.__dict__.get(PLANS)
+    if plans is None:
+        plans = operation.__dict__[PLANS] = _shared_plans(operation) if operation.shares_plans else {}
+    key = (tuple([(image.spec, image.layout) for image in images]), target, magick)
+    found = plans.get(key)
+    if found is None:
+        if len(plans) >= _MOST_PLANS:
+            plans.clear()
+        found = plans[key] = Lowered(operation.build, *key)
+    return found
+
+
+def is_wand(bridge: Any) -> bool:
+    return bridge is sys.modules.get("magickcl.bridges.wand")
+
+
+@cache
+def run_class() -> type[Run]:
+    """Imported late, because it loads pyopencl."""
+    from magickcl.runtime.executor import Run
+
+    return Run
+
+
+def compute(
+    operation: Operation,
+    images: Sequence[Held],
+    layout_for: Callable[[Spec], str],
+    device: Device,
+    magick: bool = False,
+    on_read: Callable[[], None] | None = None,
+) -> tuple[Array, Spec]:
+    """The result as an (H, W, samples) host array, and its description."""
+    stages = lowered(operation, images, device.target, magick)
+    spec = stages.spec
+    plan = stages.plan(layout_for(spec))
+    if plan.changes_nothing and isinstance(images[0], Pixels):
+        result = result_array((spec.height, spec.width, len(plan.format.layout)), spec.dtype)
+        images[0].read(spec.bounds, result)
+        return result, spec
+    return run_class()(device, images).to_host(plan, on_read=on_read), spec
+
+
+def apply(operation: Operation, image: Any, on_read: Callable[[], None] | None = None) -> Any:
+    bridge = bridge_for(type(image))  # type: ignore[arg-type]
+    if hasattr(bridge, "apply"):
+        return bridge.apply(operation, image)
+    pixels = bridge.read(image)
+    result, spec = compute(
+        operation, (pixels,), lambda spec: bridge.layout_for(image, spec), current(), is_wand(bridge), on_read
+    )
+    return bridge.wrap(image, result, spec)

@@ -1,0 +1,77 @@
+"""OpenCL functions called from Python. Arguments are bound by the names in the C signature."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+_HERE = Path(__file__).parents[1]
+# A wheel carries the folder inside the package; a checkout has it beside the package.
+_FOLDER = _HERE / "cl_programs" if (_HERE / "cl_programs").is_dir() else _HERE.parent / "cl_programs"
+_INCLUDE = re.compile(r'^#include "(.+)"\n', re.MULTILINE)
+_VALUE_TYPE = re.compile(r"real|int|const int|global const \w+ \*")
+
+
+class Parameter(NamedTuple):
+    type: str
+    name: str
+
+    @property
+    def is_value(self) -> bool:
+        """Whether Python supplies it. The calling skeleton supplies the others: pixels, places, boxes."""
+        return _VALUE_TYPE.fullmatch(self.type) is not None
+
+
+class Function(NamedTuple):
+    """A function and the text that defines it."""
+
+    name: str
+    text: str
+    parameters: tuple[Parameter, ...]
+    #: For users' code: (name, text) of what follows `#line 1 "name"`, to quote in compile errors.
+    snippets: tuple[tuple[str, str], ...] = ()
+
+
+class Call(NamedTuple):
+    function: Function
+    values: Mapping[str, Any]
+
+
+@cache
+def program_text(file: str) -> str:
+    """A file of cl_programs/ with its includes expanded, guarded so that it can stand twice in a program."""
+    guard = "FILE_" + re.sub(r"\W", "_", file)
+    text = _INCLUDE.sub(lambda found: program_text(found[1]), template_text(file))
+    return f"#ifndef {guard}\n#define {guard}\n{text}#endif\n"
+
+
+@cache
+def template_text(file: str) -> str:
+    return (_FOLDER / file).read_text(encoding="utf-8")
+
+
+def function_in(text: str, name: str, after: str = "") -> Function:
+    """The INLINE function `name` in `text`; its first definition past the marker `after`, if given."""
+    found = re.compile(rf"^INLINE \w+ {name}\(([^)]*)\)", re.MULTILINE).search(text, text.index(after))
+    if not found:
+        raise LookupError(f"no INLINE function {name!r}")
+    declarations = (re.fullmatch(r"(.*?) ?(\w+)", " ".join(one.split())) for one in found[1].split(","))
+    return Function(name, text, tuple(Parameter(one[1], one[2]) for one in declarations if one))
+
+
+@cache
+def _function(path: str) -> Function:
+    file, _, name = path.rpartition(".")
+    return function_in(program_text(f"{file}.cl"), name)
+
+
+def call(path: str, /, **values: Any) -> Call:
+    """A call of "file.function" in cl_programs/.
+
+    `real` and `int` parameters, and tables (`global const T *`), are kernel arguments, so new values
+    compile nothing. A `const int` is compiled in.
+    """
+    return Call(_function(path), values)

@@ -1,0 +1,112 @@
+"""Decides which stages share a kernel.
+
+A kernel is one core, with the point stages before it computed as it loads and those after it as it
+stores. Whatever lies between two cores is held in a buffer.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
+
+from magickcl.engine.stages import Core, Shift, Stage, upstream
+
+# A kernel's arguments must fit OpenCL's guaranteed 1 KiB, and its build should take a second or so.
+_MOST_BUFFERS = 6
+_MOST_STAGES = 96
+
+#: The crops between an expression's root and one of its stages.
+Path = tuple[Shift, ...]
+
+
+class Fused(NamedTuple):
+    """The stages of one kernel. Each expression is a list of (stage, path), inputs first."""
+
+    root: Stage
+    core: Core | None
+    core_path: Path
+    after: list[tuple[Stage, Path]]
+    before: list[list[tuple[Stage, Path]]]  # one for each input of the core
+    buffers: list[Stage]
+
+
+def offset(path: Path) -> tuple[int, int]:
+    return sum(shift.rect.x for shift in path), sum(shift.rect.y for shift in path)
+
+
+def fuse(root: Stage) -> list[Fused]:
+    """The kernels that compute `root`, in order."""
+    stages = upstream(root)
+    held = {stage for stage in stages if stage.format} | {root}
+    # Holding one stage can split another's readers over two kernels, so go on until nothing changes.
+    while True:
+        count = len(held)
+        _hold_shared(stages, held)
+        _hold_between_cores(stages, held)
+        kernels = [_kernel(stage, held) for stage in stages if stage in held and stage.inputs]
+        if len(held) == count:
+            return kernels
+
+
+def _hold_shared(stages: list[Stage], held: set[Stage]) -> None:
+    """What comes from a core is computed once. Mere point stages are cheaper to repeat than to hold."""
+    costly: set[Stage] = set()
+    for stage in stages:
+        if isinstance(stage, Core) or any(one in costly and one not in held for one in stage.inputs):
+            costly.add(stage)
+    readers: dict[Stage, set[object]] = defaultdict(set)
+    for stage in reversed(stages):
+        if stage in costly and len(readers[stage]) > 1:
+            held.add(stage)
+        for number, source in enumerate(stage.inputs):
+            if isinstance(stage, Core):
+                readers[source].add((stage, number))
+            else:
+                readers[source] |= {stage} if stage in held else readers[stage]
+
+
+def _hold_between_cores(stages: list[Stage], held: set[Stage]) -> None:
+    members: dict[Stage, set[Stage]] = {}
+
+    def gather(stage: Stage) -> set[Stage]:
+        return {stage}.union(*({one} if one in held else members[one] for one in stage.inputs))
+
+    def has_core(stage: Stage) -> bool:
+        return any(isinstance(one, Core) and one not in held for one in members[stage])
+
+    for stage in stages:
+        if isinstance(stage, Core):
+            held.update([one for one in stage.inputs if one not in held and has_core(one)])
+        members[stage] = gather(stage)
+        if len(members[stage]) > _MOST_STAGES or len(members[stage] & held) > _MOST_BUFFERS:
+            held.update(one for one in stage.inputs if len(members[one]) > 2)
+            members[stage] = gather(stage)
+
+
+def _expression(root: Stage, stops: Collection[Stage]) -> list[tuple[Stage, Path]]:
+    found: dict[tuple[Stage, Path], None] = {(root, ()): None}
+    pending: list[tuple[Stage, Path]] = [(root, ())]
+    while pending:
+        stage, path = pending.pop()
+        if stage not in stops and not isinstance(stage, Core):
+            for source in stage.inputs:
+                item = (source, (*path, stage) if isinstance(stage, Shift) else path)
+                if item not in found:
+                    found[item] = None
+                    pending.append(item)
+    return sorted(found, key=lambda item: item[0].serial)
+
+
+def _kernel(root: Stage, held: set[Stage]) -> Fused:
+    stops = held - {root}
+    after = _expression(root, stops)
+    cores = [(stage, path) for stage, path in after if isinstance(stage, Core) and stage not in stops]
+    stages = [stage for stage, _ in cores]
+    # The kernel runs over the core's own pixels, so the core must be read at one place, without padding.
+    fit = [one for one in cores if stages.count(one[0]) == 1 and not any(shift.pads for shift in one[1])]
+    core, path = fit[-1] if fit else (None, ())
+    held.update(stage for stage in stages if stage is not core)
+    before = [_expression(source, stops) for source in core.inputs] if core else []
+    buffers = dict.fromkeys(stage for part in (*before, after) for stage, _ in part if stage in stops)
+    return Fused(root, core, path, after, before, list(buffers))

@@ -1,0 +1,60 @@
+"""From an operation and the description of its images to plans."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from magickcl.engine.picture import Picture
+from magickcl.engine.plan import Plan
+from magickcl.engine.stages import Format, upstream
+from magickcl.errors import DeviceError
+from magickcl.spec import DOUBLE, FLOAT, INT, UINT, Spec
+from magickcl.target import Target
+
+# Float's 24 bits can't carry these to within one quantum.
+_NEED_DOUBLES = (UINT, INT, DOUBLE)
+
+
+class Lowered:
+    """An operation's stages for images of given (spec, layout). `spec` describes the result."""
+
+    def __init__(
+        self,
+        build: Callable[[Picture], Picture],
+        images: Sequence[tuple[Spec, str]],
+        target: Target,
+        magick: bool = False,
+    ) -> None:
+        def lower(real: np.dtype[Any]) -> Picture:
+            first, *others = (Picture.of(*image, number, target, real) for number, image in enumerate(images))
+            return build(first._replace(siblings=tuple(others)).rehomed(magick=magick))
+
+        source = images[0][0]
+        result = lower(DOUBLE if source.dtype in _NEED_DOUBLES else FLOAT)
+        quanta = [source.dtype, result.spec.dtype, *(stage.spec.dtype for stage in upstream(result.stage))]
+        if wide := [dtype for dtype in quanta if dtype in _NEED_DOUBLES]:
+            if not target.doubles:
+                raise DeviceError(
+                    f"{wide[0]} pixels need double arithmetic to stay accurate, and this device has none. "
+                    "Convert them to float32 or uint16, or choose a CPU with MAGICKCL_DEVICE=cpu."
+                )
+            result = result if result.real == DOUBLE else lower(DOUBLE)
+        if magick:
+            result = result.scaled_to(source.white) if result.home.rescaled else result
+            result = result.relabelled(dtype=source.dtype, white=source.white)
+        self._result = result
+        self.spec = result.spec
+        #: The layout in which to keep the result on a device.
+        self.layout = result.layout if self.spec.fits(result.layout) and not magick else self.spec.packed
+        self._plans: dict[str, Plan] = {}
+
+    def plan(self, layout: str) -> Plan:
+        plan = self._plans.get(layout)
+        if plan is None:
+            result = self._result
+            format = Format.of(self.spec, layout)
+            plan = self._plans[layout] = Plan(result.stage, self.spec, format, result.target, result.real)
+        return plan

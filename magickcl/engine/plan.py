@@ -1,0 +1,130 @@
+"""From a graph of stages to the kernels that compute it. Planning is pure: it needs no device."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from magickcl.engine.calls import call
+from magickcl.engine.fusion import Fused, fuse, offset
+from magickcl.engine.source import Writer
+from magickcl.engine.stages import Format, Input, Point, Repeat, Schedule, Stage, Stored, Tally
+from magickcl.spec import Spec
+from magickcl.target import Target
+
+
+class Use(NamedTuple):
+    """A kernel reads `stage` at an offset from its core's input number `through`, or else from its output."""
+
+    stage: Stage
+    through: int | None
+    dx: int
+    dy: int
+
+
+class Kernel:
+    """One launch for each tile: reads `buffers`, writes `root`."""
+
+    def __init__(
+        self, fused: Fused, formats: dict[Stage, Format], target: Target, real: np.dtype[Any]
+    ) -> None:
+        self.root, self.core, self.buffers = fused.root, fused.core, fused.buffers
+        self.schedule = fused.core.schedule if fused.core else _point_schedule(target)
+        self.core_offset = offset(fused.core_path)
+        expressions = [*enumerate(fused.before), (None, fused.after)]
+        self.uses = [
+            Use(stage, through, *offset(path))
+            for through, stages in expressions
+            for stage, path in stages
+            if stage in fused.buffers
+        ]
+        points = [
+            [
+                stage.call.function.name
+                for stage, _ in stages
+                if isinstance(stage, Point) and stage not in self.buffers
+            ]
+            for _, stages in expressions
+        ]
+        entry = [one.function.name for one in self.schedule.hooks.values() or [self.schedule.entry]]
+        #: The functions that it runs, in order.
+        self.steps = [
+            *(name for part in points[:-1] for name in part),
+            *(entry if self.core else []),
+            *points[-1],
+        ]
+        self.cost = self.schedule.cost + 40 * len(self.steps)
+        writer = Writer(fused, self.schedule, formats, target, real)
+        self.code, self.arguments = writer.code, writer.arguments
+        self.snippets = dict(snippet for function in writer.functions for snippet in function.snippets)
+        self.measured = self.arguments.measured
+        #: The arguments' buffer in each context that has run this kernel.
+        self.uploaded: dict[object, Any] = {}
+
+
+def _point_schedule(target: Target) -> Schedule:
+    entry = call("engine/copy.each_pixel")
+    if target.schedule == "strips":
+        return Schedule(entry, lambda area: (), block=(1 << 16, 1))
+    return Schedule(entry, lambda area: (), block=(128, 8), group=(32, 4))
+
+
+class RepeatPlans(NamedTuple):
+    start: Plan
+    step: Plan
+    changes: Plan | None
+
+
+class Plan:
+    """The kernels that compute `result` into a buffer of `format`, and what must be computed beforehand."""
+
+    def __init__(
+        self, result: Stage, spec: Spec, format: Format, target: Target, real: np.dtype[Any]
+    ) -> None:
+        self.spec, self.format, self.target, self.real = spec, format, target, real
+        #: True if the result is the first argument, untouched.
+        as_wanted = result.format == format and result.spec[:4] == spec[:4]
+        self.changes_nothing = as_wanted and isinstance(result, Input) and result.source == 0
+        ready = isinstance(result, Tally) or (as_wanted and bool(result.inputs))
+        self.root = result if ready else Stored(spec, format, result)
+        fused = fuse(self.root)
+        self.formats = {
+            stage: stage.format or Format(real, stage.spec.packed, 1.0)
+            for kernel in fused
+            for stage in (*kernel.buffers, kernel.root)
+        }
+        self.kernels = [Kernel(one, self.formats, target, real) for one in fused]
+        self.inputs = [stage for stage in self.formats if isinstance(stage, Input)]
+        self.slots = _share_buffers(self.kernels)
+        self.tallies = list(dict.fromkeys(one.tally for kernel in self.kernels for one in kernel.measured))
+        self.repeats = [stage for stage in self.inputs if isinstance(stage.source, Repeat)]
+        self._earlier: dict[Stage, Plan] = {}
+        #: Room for the runtime to keep what it derives from this plan.
+        self.cache: dict[object, Any] = {}
+
+    def earlier(self, stage: Stage, into: Input | None = None) -> Plan:
+        """The plan for a tally, or for a part of a Repeat."""
+        if stage not in self._earlier:
+            spec, format = (into.spec, into.format) if into else (stage.spec, self.format)
+            self._earlier[stage] = Plan(stage, spec, format, self.target, self.real)
+        return self._earlier[stage]
+
+    def repeat_plans(self, stage: Input) -> RepeatPlans:
+        start, step, _, changes = stage.source
+        return RepeatPlans(
+            self.earlier(start, stage), self.earlier(step, stage), changes and self.earlier(changes)
+        )
+
+
+def _share_buffers(kernels: list[Kernel]) -> dict[Stage, int]:
+    """Numbers the intermediate buffers. One that is no longer read is used again."""
+    last_reader = {stage: kernel for kernel in kernels for stage in kernel.buffers}
+    slots: dict[Stage, int] = {}
+    free: list[int] = []
+    count = 0
+    for kernel in kernels[:-1]:
+        slots[kernel.root] = free.pop() if free else count
+        count = max(count, slots[kernel.root] + 1)
+        free += [slots[stage] for stage in kernel.buffers if stage in slots and last_reader[stage] is kernel]
+    return slots

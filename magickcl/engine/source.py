@@ -1,0 +1,190 @@
+"""Writes a kernel's OpenCL text and `-D` options. Neither depends on sizes or parameter values."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from magickcl.engine.arguments import Arguments
+from magickcl.engine.calls import Call, Function, program_text, template_text
+from magickcl.engine.fusion import Fused, Path, offset
+from magickcl.engine.stages import EDGE_RULES, Format, Point, Schedule, Shift, Stage
+from magickcl.spec import DOUBLE, Spec
+from magickcl.target import Target
+
+_C_TYPES = {"u1": "uchar", "u2": "ushort", "u4": "uint", "i4": "int", "f4": "float", "f8": "double"}
+_ISA_LEVELS = {"": 0, "avx512": 1, "avx512vbmi": 2}
+
+
+class Code:
+    """A program to build. Equal programs are one object while cached, so it is a cheap key."""
+
+    def __init__(self, parts: tuple[str, ...], options: tuple[str, ...]) -> None:
+        self.text = "\n".join(parts)
+        self.options = options
+
+
+_code = lru_cache(maxsize=256)(Code)
+
+
+@lru_cache(maxsize=256)
+def _buffer(suffix: str, format: Format, colours: int, alpha: bool) -> tuple[str, tuple[str, ...]]:
+    """quantum.cl for one buffer, and the options that it reads. The output's suffix is empty."""
+    letters = format.layout if alpha or not suffix else format.layout.replace("a", "x").replace("o", "x")
+    macros = {
+        "NAMED(f)": f"f##_{suffix or 'out'}",
+        "QUANTUM": f"CLQuantumType{suffix}",
+        "RANGE": f"QuantumRange{suffix}",
+        "FLOATING": f"HDRI{suffix}",
+        "SAMPLES": f"Samples{suffix}",
+        "SAMPLE_BYTES": format.dtype.itemsize,
+        "SLOTS": ", ".join(str("rgbkaox".index(letter)) for letter in letters),
+        "COLOURS_HELD": colours,
+        "ALPHA_HELD": int(alpha),
+    } | ({} if suffix else {"WRITES": 1})
+    text = "".join(f"#define {name} {value}\n" for name, value in macros.items())
+    text += template_text("engine/quantum.cl")
+    text += "".join(f"#undef {name.removesuffix('(f)')}\n" for name in macros)
+    return text, (
+        f"-DCLQuantumType{suffix}={_C_TYPES[format.dtype.str[1:]]}",
+        f"-DQuantumRange{suffix}={format.range!r}".removesuffix(".0"),
+        f"-DHDRI{suffix}={int(format.dtype.kind == 'f')}",
+        f"-DSamples{suffix}={len(format.layout)}",
+    )
+
+
+class Writer:
+    """Turns one fused kernel into `code` and `arguments`."""
+
+    def __init__(
+        self,
+        fused: Fused,
+        schedule: Schedule,
+        formats: dict[Stage, Format],
+        target: Target,
+        real: np.dtype[Any],
+    ) -> None:
+        self._fused = fused
+        self._formats = formats
+        self.arguments = Arguments(real)
+        self.functions: dict[Function, None] = {}
+        glue = "\n".join((*self._loads(), *self._store(), *self._hooks(schedule)))
+        entry = self.arguments.bind(schedule.entry, ("k", "scratch", "b"))
+        held = [(str(number), stage) for number, stage in enumerate(fused.buffers)] + [("", fused.root)]
+        buffers = [_buffer(name, formats[one], one.spec.colours, one.spec.alpha) for name, one in held]
+        parts = (
+            program_text("engine/prelude.cl"),
+            _context(len(fused.buffers)),
+            *(text for text, _ in buffers),
+            *dict.fromkeys(function.text for function in self.functions),
+            glue,
+            *dict.fromkeys(hook.function.text for hook in schedule.hooks.values()),
+            schedule.entry.function.text,
+            f"INLINE void compute(const context *k, SCRATCH real *scratch, box b) {{ {entry}; }}",
+            program_text("engine/launch.cl"),
+        )
+        self.functions |= {hook.function: None for hook in schedule.hooks.values()}
+        shape = (fused.core or fused.root).spec
+        own = (option for _, options in buffers for option in options)
+        self.code = _code(parts, (*own, *_options(schedule, shape, target, real)))
+
+    def _value(self, kind: str, *values: Any) -> str:
+        return ", ".join(self.arguments.add(kind, value) for value in values)
+
+    def _expression(self, stages: list[tuple[Stage, Path]]) -> Iterator[str]:
+        """Statements that leave the last stage's pixel at `origin` in `p`."""
+        places: dict[Path, str] = {(): "origin"}
+        names: dict[tuple[Stage, Path], str] = {}
+        for stage, path in stages:
+            if path not in places:
+                places[path] = f"place{len(places)}"
+                yield f"const place {places[path]} = moved(origin, {self._value('int', *offset(path))});"
+            if stage in self._fused.buffers:
+                number = self._fused.buffers.index(stage)
+                value = f"read_{number}(k->in[{number}], at)"
+            elif stage is self._fused.core:
+                value = "result"
+            elif isinstance(stage, Point):
+                value = self._point(
+                    stage.call, stage.inputs[0].spec, [names[one, path] for one in stage.inputs]
+                )
+            elif isinstance(stage, Shift):
+                source, inner = stage.inputs[0], (*path, stage)
+                value = names[source, inner]
+                if stage.pads:
+                    size = self._value("int", source.spec.width, source.spec.height)
+                    value = f"choose_pixel(within({places[inner]}, {size}), {value}, flat_pixel(0.0))"
+            else:
+                value = names[stage.inputs[0], path]
+            name = names[stage, path] = f"p{len(names)}"
+            yield f"at = {places[path]};"
+            yield f"const pixel {name} = shaped({value}, {stage.spec.colours}, {int(stage.spec.alpha)});"
+        yield f"pixel p = {name};"
+
+    def _point(self, call: Call, source: Spec, pixels: list[str]) -> str:
+        self.functions[call.function] = None
+        return self.arguments.bind(call, pixels, {"colours": source.colours, "has_alpha": source.alpha})
+
+    def _loads(self) -> Iterator[str]:
+        """load(), load_direct() and direct_part() for the core's first input; load1() and so on for others."""
+        core, buffers = self._fused.core, self._fused.buffers
+        for number, stages in enumerate(self._fused.before):
+            assert core
+            name, source = str(number or ""), core.inputs[number]
+            size = self._value("int", source.spec.width, source.spec.height)
+            rule = self._value("int", EDGE_RULES.index(core.edge.rule))
+            fill = self._value("real", *core.edge.fill[:4]), self._value("real", core.edge.fill[4])
+            if source in buffers:
+                yield f"#define INPUT{name} (k->in[{buffers.index(source)}])"
+            yield f"INLINE pixel input{name}_at(const context *k, place origin) {{ place at;"
+            yield from self._expression(stages)
+            yield f"return p; }}\nDEFINE_LOADS({name}, {size}, {rule}, {fill[0]}, {fill[1]})"
+            yield f"INLINE box direct_part{name}(const context *k, box b) {{ b = overlap(b, box_of(0, 0, {size}));"
+            for stage, path in stages:
+                if stage in buffers:
+                    shift = self._value("int", *offset(path)) if path else "0, 0"
+                    pixel_bytes = self._formats[stage].pixel_bytes
+                    yield f"b = served_by(k->in[{buffers.index(stage)}], b, {shift}, {pixel_bytes});"
+            yield "return b; }"
+
+    def _store(self) -> Iterator[str]:
+        path = self._fused.core_path
+        shift = self._value("int", *(-part for part in offset(path))) if path else "0, 0"
+        yield "INLINE void store(const context *k, int x, int y, pixel result) {"
+        yield "const int count = k->area.x + k->area.width - x;"
+        yield "if (count <= 0 || y >= k->area.y + k->area.height) return;"
+        yield f"const place origin = moved(place_at(x, y, 0), {shift}); place at;"
+        yield from self._expression(self._fused.after)
+        yield "write_out(k->out, origin.first, origin.y, count, p); }"
+
+    def _hooks(self, schedule: Schedule) -> Iterator[str]:
+        for name, hook in schedule.hooks.items():
+            given = [f"given_{one.name}" for one in hook.function.parameters if not one.is_value]
+            yield f"#define {name}({', '.join(given)}) {self.arguments.bind(hook, given)}"
+
+
+@lru_cache
+def _context(inputs: int) -> str:
+    numbers = range(inputs)
+    return (
+        f"#define INPUTS {inputs}\n"
+        f"#define INPUT_BUFFERS {', '.join(f'global const uchar *restrict in{n}' for n in numbers)}\n"
+        f"#define INPUT_NAMES {', '.join(f'in{n}' for n in numbers)}\n" + program_text("engine/context.cl")
+    )
+
+
+def _options(schedule: Schedule, shape: Spec, target: Target, real: np.dtype[Any]) -> Iterator[str]:
+    defines = {"COLOURS": shape.colours, "PLANES": shape.channels, **schedule.defines}
+    if target.schedule == "strips":
+        defines |= {"STRIPS": 1, "AVX512": _ISA_LEVELS[target.isa]}
+    else:
+        lanes = max(1, -(-schedule.scratch // (4 * real.itemsize)))
+        defines |= {"GROUP_X": schedule.group[0], "GROUP_Y": schedule.group[1], "SCRATCH_LANES": lanes}
+    # Only whole numbers get here, so no text of a user's can become an option.
+    yield from (f"-D{name}={int(value)}" for name, value in defines.items())
+    # Literals carry no suffix: they are as precise as the arithmetic.
+    yield "-DDOUBLE=1" if real == DOUBLE else "-cl-single-precision-constant"
+    yield "-w"

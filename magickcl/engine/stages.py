@@ -1,0 +1,164 @@
+"""The small closed set of stages to which every operation is lowered. They form a graph."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from magickcl.engine.calls import Call
+from magickcl.spec import WHITES, Array, Rect, Spec
+
+# In the order of the enum in cl_programs/engine/frames.cl.
+EDGE_RULES = ("repeat", "mirror", "tile", "fill")
+
+_serials = itertools.count()
+
+
+class Format(NamedTuple):
+    """How a buffer holds pixels."""
+
+    dtype: np.dtype[Any]
+    layout: str  # see Pixels
+    range: float  # the largest whole number, or what a float buffer writes for opaque
+
+    @classmethod
+    def of(cls, spec: Spec, layout: str) -> Format:
+        if spec.dtype.kind != "f":
+            return cls(spec.dtype, layout, WHITES[spec.dtype] or 2147483647.0)
+        # White is compiled in only where the layout needs it, so that CLAssume compiles nothing.
+        return cls(spec.dtype, layout, 1.0 if layout == spec.packed else spec.white or 1.0)
+
+    @property
+    def pixel_bytes(self) -> int:
+        return self.dtype.itemsize * len(self.layout)
+
+
+class Edge(NamedTuple):
+    """What a core reads outside its input."""
+
+    rule: str = "repeat"
+    fill: tuple[float, ...] = (0.0,) * 5  # four colours and alpha
+
+
+class Stage:
+    """An image that can be computed. Only the size and channels of `spec` matter here.
+
+    A stage with a `format` is always held in a buffer; the others may be fused away.
+    """
+
+    format: Format | None = None
+
+    def __init__(self, spec: Spec, *inputs: Stage) -> None:
+        self.spec = spec
+        self.inputs = inputs
+        self.serial = next(_serials)  # inputs come first, so this sorts a graph
+
+
+class Input(Stage):
+    """Pixels that exist before the plan runs. `source` is an argument's number, or the pixels themselves."""
+
+    format: Format
+
+    def __init__(self, spec: Spec, layout: str, source: Any) -> None:
+        super().__init__(spec)
+        self.format = Format.of(spec, layout)
+        self.source = source
+
+
+class Point(Stage):
+    """A function of one pixel from each input."""
+
+    def __init__(self, spec: Spec, call: Call, *inputs: Stage) -> None:
+        super().__init__(spec, *inputs)
+        self.call = call
+
+
+class Shift(Stage):
+    """A rectangle of the input, with zeros where it reaches outside."""
+
+    def __init__(self, spec: Spec, rect: Rect, source: Stage) -> None:
+        super().__init__(spec, source)
+        self.rect = rect
+        self.pads = not source.spec.bounds.contains(rect)
+
+
+class Stored(Stage):
+    """The input, written to a buffer."""
+
+    def __init__(self, spec: Spec, format: Format, source: Stage) -> None:
+        super().__init__(spec, source)
+        self.format = format
+
+
+class Schedule(NamedTuple):
+    """How a core runs on one kind of device. See docs/extending.md."""
+
+    entry: Call  # void f(const context *k, SCRATCH real *scratch, box block, ...)
+    needs: Callable[[Rect], Sequence[Rect]]  # for an output rectangle, an unclipped one of each input
+    block: tuple[int, int]  # output pixels of a work-group; on a CPU the height is the least worth a core
+    group: tuple[int, int] = (1, 1)  # work-items of a GPU group
+    scratch: int = 0  # bytes for each group or core
+    cost: float = 10.0  # operations for each output pixel, roughly
+    defines: Mapping[str, int] = {}
+    hooks: Mapping[str, Call] = {}  # macros for the entry's file to call
+    anchored: bool = (
+        False  # blocks are exactly `block`, on a grid from the image's corner, and overhang the area
+    )
+
+
+class Core(Stage):
+    """A stage that reads around: a stencil, a resampling or a gather. A kernel has exactly one."""
+
+    def __init__(
+        self,
+        spec: Spec,
+        schedule: Schedule,
+        inputs: Sequence[Stage],
+        edge: Edge,
+        format: Format | None = None,
+    ) -> None:
+        super().__init__(spec, *inputs)
+        self.schedule = schedule
+        self.edge = edge
+        self.format = format  # set if it writes `k->out` itself instead of calling store()
+
+
+class Tally(Core):
+    """A core whose output is whole-image counters, `shape` of them in each of `copies` sets."""
+
+    shape: tuple[int, int]
+    copies: int
+
+
+class Measured(NamedTuple):
+    """An argument that is known only once the whole image has been counted."""
+
+    tally: Tally
+    finish: Callable[[Array], Any]
+
+
+class Repeat(NamedTuple):
+    """The source of an Input that applies `step` to the whole of `start`, `limit` times or until stable.
+
+    `step` reads argument 0. `changes`, if given, counts in its last bin where arguments 0 and 1 differ.
+    """
+
+    start: Stage
+    step: Stage
+    limit: int
+    changes: Tally | None
+
+
+def upstream(root: Stage) -> list[Stage]:
+    """`root` and all that it reads, inputs first."""
+    found = {root}
+    pending = [root]
+    while pending:
+        for stage in pending.pop().inputs:
+            if stage not in found:
+                found.add(stage)
+                pending.append(stage)
+    return sorted(found, key=lambda stage: stage.serial)

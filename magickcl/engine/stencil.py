@@ -1,0 +1,87 @@
+"""Schedules for functions of a pixel's neighbourhood."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from magickcl.engine.calls import Call, call
+from magickcl.engine.picture import Picture
+from magickcl.engine.stages import Edge, Schedule
+from magickcl.spec import Rect, round_up
+
+#: Lane widths, as in cl_programs/engine/lanes.cl.
+CPU_LANES, GPU_LANES = 16, 4
+
+
+class Footprint(NamedTuple):
+    """A neighbourhood's size, and where in it the pixel itself lies."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+
+    @classmethod
+    def centred(cls, width: int, height: int) -> Footprint:
+        return cls((width - 1) // 2, (height - 1) // 2, width, height)
+
+    def needs(self) -> Callable[[Rect], Sequence[Rect]]:
+        """For `Schedule`. The left margin is in whole lanes, so that a GPU's loads stay aligned."""
+        lead = round_up(self.left, GPU_LANES)
+        across, down = lead + self.width - 1 - self.left, self.height - 1
+        return lambda area: (Rect(area.x - lead, area.y - self.top, area.width + across, area.height + down),)
+
+
+class Strip(NamedTuple):
+    """The CPU's sliding window of cl_programs/engine/window.cl."""
+
+    width: int  # output pixels
+    pitch: int
+    capacity: int
+    bytes: int
+
+    @classmethod
+    def around(cls, picture: Picture, margin: int, height: int, rows: int, least_width: int = 512) -> Strip:
+        # The pitch is compiled in, so it comes in few sizes: odd numbers of lanes, which spread over the cache.
+        pitch = max(least_width, 1 << (2 * margin - 1).bit_length()) + CPU_LANES
+        width = pitch - max(CPU_LANES, round_up(margin, CPU_LANES))
+        capacity = rows + height - 1 + (round_up(height, rows) if height > 9 else 0)
+        row_bytes = picture.spec.channels * pitch * picture.real.itemsize
+        # One row more, which the last lanes of the last row may read into.
+        return cls(width, pitch, capacity, (capacity + 1) * row_bytes)
+
+
+def stencil(
+    picture: Picture,
+    function: Call,
+    footprint: Footprint,
+    edge: Edge = Edge(),
+    defines: Mapping[str, int] | None = None,
+    cost: float | None = None,
+) -> Picture:
+    """Apply `pixel function(window w, ...)`, which reads with tap(): see cl_programs/engine/stencil.cl."""
+    layout: dict[str, int]
+    if picture.on_cpu:
+        strip = Strip.around(picture, footprint.width - 1, footprint.height, rows=8)
+        layout, scratch, capacity = {"ROWS": 8, "PITCH": strip.pitch}, strip.bytes, strip.capacity
+        block = (strip.width, round_up(2 * footprint.height, 8))
+    else:
+        # Margins come in steps of eight, so that most changes of size compile nothing.
+        columns = round_up(footprint.left, GPU_LANES) + footprint.width - 1 - footprint.left
+        pitch, rows = 32 + round_up(columns, 8), 16 + round_up(footprint.height - 1, 8)
+        layout, capacity, block = {"PITCH": pitch, "TILE_ROWS": rows}, 0, (32, 16)
+        scratch = pitch * rows * picture.spec.channels * picture.real.itemsize
+        if scratch > picture.target.local_memory - 1024:
+            layout, scratch = {"PITCH": GPU_LANES, "TILE_ROWS": 1, "UNTILED": 1}, 0
+    schedule = Schedule(
+        call("engine/stencil_walk.walk", capacity=capacity, **footprint._asdict()),
+        footprint.needs(),
+        block,
+        group=(8, 16),
+        scratch=scratch,
+        cost=cost or 2 * footprint.width * footprint.height * picture.spec.channels,
+        defines=layout | dict(defines or {}),
+        hooks={"neighbourhood": function},
+    )
+    return picture.core(schedule, edge=edge)

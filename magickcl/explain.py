@@ -1,0 +1,60 @@
+"""`Operation.explain`: the plan for an image, as text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from magickcl import dispatch
+from magickcl.engine.plan import Plan
+from magickcl.resident import DeviceImage
+from magickcl.runtime.devices import current
+from magickcl.runtime.job import Resident, tiling_for
+from magickcl.spec import Spec
+
+if TYPE_CHECKING:
+    from magickcl.ops.base import Operation
+
+
+def explain(operation: Operation, image: Any) -> str:
+    bridge = dispatch.bridge_for(type(image))  # type: ignore[arg-type]
+    resident = isinstance(image, DeviceImage)
+    source, device = (image.held, image.device) if resident else (bridge.read(image), current())
+    stages = dispatch.lowered(operation, (source,), device.target, dispatch.is_wand(bridge))
+    plan = stages.plan(stages.layout if resident else bridge.layout_for(image, stages.spec))
+    lines = [
+        f"device: {device}, {device.kind}, schedule {device.target.schedule}",
+        f"input: {_describe(source.spec)}",
+        f"output: {_describe(stages.spec)}",
+        *operation.notes(),
+    ]
+    if plan.changes_nothing:
+        return "\n".join([*lines, "kernels: 0 (the pixels are copied)"])
+    kernels = [(kernel, purpose) for one, purpose in _passes(plan, "") for kernel in one.kernels]
+    lines.append(f"kernels: {len(kernels)}")
+    for number, (kernel, purpose) in enumerate(dict.fromkeys(kernels), 1):
+        lines.append(f"  kernel {number}{purpose}: {' > '.join(kernel.steps) or 'copy'}")
+        lines.append("    " + " ".join(option for option in kernel.code.options if option.startswith("-D")))
+    ends = {stage: source if isinstance(stage.source, int) else stage.source for stage in plan.inputs}
+    tiling = tiling_for(plan, ends, isinstance(source, Resident), plan.spec.bounds, device.target.memory)
+    first = tiling.tiles[0].area
+    lines.append(
+        f"tiles: {len(tiling.tiles)} of up to {first.width}x{first.height}, {tiling.workers} at a time, "
+        f"in {tiling.memory:,} of {device.target.memory:,} bytes"
+    )
+    return "\n".join(lines)
+
+
+def _passes(plan: Plan, purpose: str) -> Iterator[tuple[Plan, str]]:
+    for tally in plan.tallies:
+        yield from _passes(plan.earlier(tally), " (counts the whole image)")
+    for stage in plan.repeats:
+        start, step, _ = plan.repeat_plans(stage)
+        yield from _passes(start, purpose)
+        yield from _passes(step, f" (up to {stage.source.limit} times)")
+    yield plan, purpose
+
+
+def _describe(spec: Spec) -> str:
+    space = "grey" if spec.colours == 1 and spec.space in (None, "sRGB") else spec.space or "sRGB"
+    return f"{spec.width}x{spec.height} {spec.dtype} {space}{' with alpha' * spec.alpha}"

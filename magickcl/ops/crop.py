@@ -1,0 +1,43 @@
+"""Cropping."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from magickcl.engine.picture import Picture
+from magickcl.limits import MAX_SIDE, check_image_size
+from magickcl.ops import spaces
+from magickcl.ops.base import Operation
+from magickcl.ops.fields import REQUIRED, check_number, number_list
+from magickcl.spec import Rect
+
+
+def _coordinate(name: str, value: float, low: float, high: float) -> int:
+    return round(check_number(name, value, low, high))  # as Pillow does
+
+
+@dataclass(frozen=True)
+class CLCrop(Operation):
+    """Cut out a box. Whatever lies outside the image is zero in every channel, as in Pillow."""
+
+    box: tuple[int, int, int, int] = number_list(
+        REQUIRED, "left, top, right and bottom", (4,), -MAX_SIDE, MAX_SIDE, _coordinate
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self._rect.width <= 0 or self._rect.height <= 0:
+            raise ValueError(f"the crop box {self.box} is empty: right must exceed left, and bottom top")
+        check_image_size(self._rect.width, self._rect.height)
+
+    @property
+    def _rect(self) -> Rect:
+        left, top, right, bottom = self.box
+        return Rect(left, top, right - left, bottom - top)
+
+    def prepare(self, image: Picture) -> Picture:
+        # Only padding depends on the colour space.
+        return image if image.spec.bounds.contains(self._rect) else spaces.settle(image)
+
+    def lower(self, image: Picture) -> Picture:
+        return image.shifted(self._rect)

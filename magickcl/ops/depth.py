@@ -1,0 +1,100 @@
+"""How pixels are read and stored: depth, clamping, and declarations."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from magickcl.engine.calls import call
+from magickcl.engine.picture import Picture
+from magickcl.ops import spaces
+from magickcl.ops.base import Operation
+from magickcl.ops.fields import REQUIRED, choice, custom, number
+from magickcl.spec import WHITES
+
+_QUANTA = [dtype for dtype, white in WHITES.items() if white]
+
+
+def _quantum(name: str, value: DTypeLike) -> np.dtype[Any]:
+    for dtype in _QUANTA:
+        try:
+            if value is not None and dtype == value:
+                return dtype
+        except TypeError:
+            break
+    raise ValueError(f"{name} must be one of {', '.join(map(str, _QUANTA))}; not {value!r}")
+
+
+def _restored(image: Picture, dtype: np.dtype[Any], magick: bool) -> Picture:
+    """Scaled and encoded for a quantum's usual white."""
+    target = image.relabelled(dtype=dtype).rehomed(white=WHITES[dtype], rescaled=True, magick=magick)
+    if spaces.encoding(image) or spaces.encoding(target):
+        decoded = spaces.convert(image, image.spec.space or "sRGB")
+        target = spaces.settle(decoded.relabelled(dtype=dtype)._replace(home=target.home))
+    return target.premultiplied(target.home.premultiplied).quantized()
+
+
+@dataclass(frozen=True)
+class CLDepth(Operation):
+    """Rescale to another quantum, clamping and rounding if it holds whole numbers."""
+
+    dtype: DTypeLike = custom(REQUIRED, "uint8, uint16, uint32, float32 or float64", _quantum)
+
+    def prepare(self, image: Picture) -> Picture:
+        return spaces.settle(image)
+
+    def lower(self, image: Picture) -> Picture:
+        dtype = np.dtype(self.dtype)
+        if (dtype, WHITES[dtype]) == (image.spec.dtype, image.home.white):
+            return image.quantized()
+        return _restored(image, dtype, image.home.magick)
+
+
+@dataclass(frozen=True)
+class FromMagick(Operation):
+    """ImageMagick's pixels as an array of the same quantum would hold them."""
+
+    def lower(self, image: Picture) -> Picture:
+        return _restored(image.rehomed(magick=True), image.spec.dtype, magick=False)
+
+
+@dataclass(frozen=True)
+class CLClamp(Operation):
+    """Limit every channel to the range from black to white. Float Lab keeps L in 0..100, a and b in -128..127."""
+
+    def lower(self, image: Picture) -> Picture:
+        white = image.white
+        if image.spec.space in ("Lab", "LabD50") and not spaces.encoding(image):
+            return image.unit().point(call("spaces.clamp_lab"))
+        return image.point(call("pixels.clamp_all", low=0.0, high=white))
+
+
+@dataclass(frozen=True)
+class CLAssume(Operation):
+    """Declare how to read the pixels. None of them changes."""
+
+    space: str | None = choice(None, "the colour space that the pixels are in", (*spaces.SPACES, "gray"))
+    white: float | None = number(None, "the value of full intensity", 1e-30, 1e30)
+
+    def prepare(self, image: Picture) -> Picture:
+        return spaces.settle(image)
+
+    def lower(self, image: Picture) -> Picture:
+        if self.white is not None:
+            image = image.scaled_to(image.home.white).relabelled(white=self.white).rehomed(white=self.white)
+        if self.space is None:
+            return image
+        spec = image.spec
+        if self.space == "CMYK" and spec.channels == 4 and spec.alpha:
+            # The fourth channel of an array was taken for alpha.
+            image = image.point(call("spaces.alpha_as_black"), colours=4, alpha=False)
+        allowed = {"gray": (1,), "sRGB": (1, 3), "linear": (1, 3), "CMYK": (4,)}.get(self.space, (3,))
+        if image.spec.colours not in allowed:
+            raise ValueError(
+                f"{self.space} has {allowed[-1]} colour channels, and this image has {spec.colours}"
+            )
+        space = "sRGB" if self.space == "gray" else self.space
+        return image.relabelled(space=space).rehomed(space=space)

@@ -1,0 +1,29 @@
+"""ImageMagick's virtual pixels: what a filter reads outside the image."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from magickcl.engine.picture import Picture
+from magickcl.engine.stages import Edge
+from magickcl.ops import spaces
+from magickcl.ops.fields import choice
+
+_RULES = {"edge": "repeat", "mirror": "mirror", "tile": "tile"}
+_LEVELS = {"black": 0.0, "white": 1.0, "gray": 0.5}
+EDGES = (*_RULES, *_LEVELS, "transparent")
+
+
+def edge_field() -> Any:
+    return choice("edge", "what lies outside the image", EDGES)
+
+
+def with_edge(image: Picture, name: str) -> tuple[Picture, Edge]:
+    """The picture, with an alpha channel if the edge needs one, and the rule for its present scale."""
+    if name in _RULES:
+        return image, Edge(_RULES[name])
+    if name == "transparent":
+        return image.with_alpha(), Edge("fill")
+    # Black is zero even where there is no agreed white.
+    white = image.white if name != "black" else image.spec.white or 1.0
+    return image, Edge("fill", (*(white * value for value in spaces.neutral(image, _LEVELS[name])), white))

@@ -1,0 +1,164 @@
+"""Colour spaces: the steps between them, and how whole numbers encode them.
+
+The spaces form a tree rooted in sRGB, and a conversion walks it. A converted picture holds its space's
+natural values (Lab's L from 0 to 100) until `settle` takes it back to the image's own space and encoding.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from magickcl.engine.calls import call
+from magickcl.engine.picture import Picture
+from magickcl.spec import Array
+
+Step = Callable[[Picture], Picture]
+
+#: Linear Rec.709 to XYZ under D65, and adapted to D50 by Bradford's method.
+TO_XYZ = np.array(
+    [[0.4124564, 0.3575761, 0.1804375], [0.2126729, 0.7151522, 0.0721750], [0.0193339, 0.1191920, 0.9503041]]
+)
+TO_XYZ_D50 = np.array(
+    [
+        [0.43604125, 0.38511291, 0.14304584],
+        [0.22248454, 0.71690508, 0.06061038],
+        [0.01392019, 0.09706724, 0.71391257],
+    ]
+)
+#: ImageMagick's weights for grey, applied to the values as they are encoded.
+LUMA_709 = (0.212656, 0.715158, 0.072186)
+LUMA_601 = (0.299, 0.587, 0.114)
+
+
+def mixed(image: Picture, matrix: ArrayLike, offsets: ArrayLike = (0.0, 0.0, 0.0)) -> Picture:
+    """Three colours from three: matrix · colours + offsets."""
+    rows = np.column_stack([np.asarray(matrix), np.asarray(offsets)])
+    return image.point(call("spaces.mix_colours", rows=rows), colours=3)
+
+
+def luma_chroma_matrix(
+    luma: tuple[float, float, float], blue_range: float = 0.5, red_range: float = 0.5
+) -> Array:
+    """From R, G, B to luma and the two colour differences, scaled to ± their range."""
+    blue, red = np.array([0, 0, 1]) - luma, np.array([1, 0, 0]) - luma
+    return np.array([luma, blue * blue_range / blue[2], red * red_range / red[0]])
+
+
+class _Space(NamedTuple):
+    parent: str
+    enter: Step
+    leave: Step
+
+
+def _by_functions(parent: str, enter: str, leave: str, colours: int = 3) -> _Space:
+    return _Space(
+        parent,
+        lambda image: image.point(call(f"spaces.{enter}"), colours=colours or image.spec.colours),
+        lambda image: image.point(call(f"spaces.{leave}"), colours=min(3, colours) or image.spec.colours),
+    )
+
+
+def _by_matrix(parent: str, matrix: Array, centre: float = 0.0) -> _Space:
+    offsets, inverse = np.array([0, centre, centre]), np.linalg.inv(matrix)
+    return _Space(
+        parent,
+        lambda image: mixed(image, matrix, offsets),
+        lambda image: mixed(image, inverse, -inverse @ offsets),
+    )
+
+
+def _lab(to_xyz: Array) -> _Space:
+    # Each row is divided by its sum, the white point, so greys have no chroma.
+    relative = _by_matrix("linear", to_xyz / to_xyz.sum(axis=1, keepdims=True))
+    curve = _by_functions("linear", "to_lab", "from_lab")
+    return _Space(
+        "linear",
+        lambda image: curve.enter(relative.enter(image)),
+        lambda image: relative.leave(curve.leave(image)),
+    )
+
+
+_TREE = {
+    "linear": _by_functions("sRGB", "to_linear", "from_linear", colours=0),
+    "HSV": _by_functions("sRGB", "to_hsv", "from_hsv"),
+    "HSL": _by_functions("sRGB", "to_hsl", "from_hsl"),
+    "XYZ": _by_matrix("linear", TO_XYZ),
+    "Lab": _lab(TO_XYZ),
+    "LabD50": _lab(TO_XYZ_D50),
+    "YUV": _by_matrix("sRGB", luma_chroma_matrix(LUMA_601, 0.436, 0.615), centre=0.5),
+    "YCbCr": _by_matrix("sRGB", luma_chroma_matrix(LUMA_601), centre=0.5),
+    "CMYK": _by_functions("sRGB", "to_cmyk", "from_cmyk", colours=4),
+}
+SPACES = ("sRGB", *_TREE)
+
+
+def _lineage(space: str) -> list[str]:
+    if space not in SPACES:
+        raise ValueError(
+            f"the image's colour space, {space}, can't be converted; known ones are {', '.join(SPACES)}"
+        )
+    return [] if space == "sRGB" else [space, *_lineage(_TREE[space].parent)]
+
+
+def encoding(image: Picture) -> tuple[Array, Array] | None:
+    """Scales and offsets from the space's natural values to stored fractions of white, if they differ."""
+    space, home = image.spec.space, image.home
+    if image.spec.dtype.kind == "f" and not home.magick:
+        return None
+    if space in ("Lab", "LabD50"):
+        centre = 0.5 if home.magick else 128 / 255
+        return np.array([1 / 100, 1 / 255, 1 / 255]), np.array([0, centre, centre])
+    if space in ("YUV", "YCbCr") and home.white and not home.magick:
+        # Neutral chroma is a whole number, such as 128.
+        return np.ones(3), np.array([0, 0.5, 0.5]) / home.white
+    return None
+
+
+def convert(image: Picture, space: str) -> Picture:
+    """In the natural values of `space`, with white at 1. Grey stays grey in sRGB and linear only."""
+    image = image.premultiplied(False).unit()
+    if not image.decoded and (stored := encoding(image)):
+        image = mixed(image, np.diag(1 / stored[0]), -stored[1] / stored[0])
+    if space != (image.spec.space or "sRGB"):
+        up, down = _lineage(image.spec.space or "sRGB"), _lineage(space)
+        for name in [name for name in up if name not in down]:
+            image = _TREE[name].leave(image)
+        for name in [name for name in reversed(down) if name not in up]:
+            image = _TREE[name].enter(image)
+    return image.relabelled(space=space)._replace(decoded=True)
+
+
+def settle(image: Picture) -> Picture:
+    """Back in the image's own space and encoding, at any scale."""
+    if not image.decoded:
+        return image
+    image = (
+        convert(image, image.home.space or "sRGB")
+        if image.spec.space != (image.home.space or "sRGB")
+        else image
+    )
+    if stored := encoding(image):
+        image = mixed(image.premultiplied(False).unit(), np.diag(stored[0]), stored[1])
+    return image.relabelled(space=image.home.space)._replace(decoded=False)
+
+
+def neutral(image: Picture, level: float) -> tuple[float, ...]:
+    """The four stored colours of a settled picture's black (0), grey or white (1), as fractions of white."""
+    space = image.spec.space
+    if space == "CMYK":
+        return (0.0, 0.0, 0.0, 1 - level)
+    natural = {
+        "HSV": (0, 0, level),
+        "HSL": (0, 0, level),
+        "XYZ": TO_XYZ.sum(axis=1) * level,
+        "Lab": (100 * level, 0, 0),
+        "LabD50": (100 * level, 0, 0),
+        "YUV": (level, 0.5, 0.5),
+        "YCbCr": (level, 0.5, 0.5),
+    }.get(space or "sRGB", (level,) * 3)
+    scale, offset = encoding(image) or (1, 0)
+    return (*(np.asarray(natural) * scale + offset), 0.0)

@@ -1,0 +1,157 @@
+"""Weighted sums of neighbours, for every plane alike: picks the method and its schedule."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from magickcl.engine.calls import call
+from magickcl.engine.picture import Picture
+from magickcl.engine.stages import Edge, Schedule, upstream
+from magickcl.engine.stencil import CPU_LANES, GPU_LANES, Footprint, Strip
+from magickcl.spec import DOUBLE, Array, round_up
+
+# Masks up to this size have their size compiled in.
+_SMALL = 9
+
+
+class Taps(NamedTuple):
+    """Weights that lie over the image as written, with the output pixel under (x, y).
+
+    Either `grid` is the mask, with NaN for holes, or it is one row, and the mask is `column` times it.
+    """
+
+    grid: Array
+    x: int
+    y: int
+    column: Array | None = None
+
+    @classmethod
+    def separable(cls, row: Array, column: Array) -> Taps:
+        """Centred."""
+        return cls(row[None], (len(row) - 1) // 2, (len(column) - 1) // 2, column)
+
+    @property
+    def footprint(self) -> Footprint:
+        height = len(self.grid if self.column is None else self.column)
+        return Footprint(self.x, self.y, self.grid.shape[1], height)
+
+    def total(self, absolute: bool = False) -> float:
+        parts = (self.grid,) if self.column is None else (self.grid, self.column)
+        return float(np.prod([np.nansum(abs(part) if absolute else part) for part in parts]))
+
+    def dense(self) -> Taps:
+        return self if self.column is None else Taps(self.column[:, None] * self.grid, self.x, self.y)
+
+    def is_identity(self) -> bool:
+        grid, column = np.nan_to_num(self.grid), self.column
+        if column is None:
+            return bool(np.count_nonzero(grid) == 1 and grid[self.y, self.x] == 1)
+        return bool(
+            np.count_nonzero(grid) == np.count_nonzero(column) == 1 and grid[0, self.x] * column[self.y] == 1
+        )
+
+    def factored(self, tolerance: float) -> Taps:
+        """As a row and a column, if their product gives every weight to within `tolerance` of itself."""
+        grid = self.grid
+        if self.column is not None or np.isnan(grid).any() or not grid.any():
+            return self
+        v, u = np.unravel_index(np.argmax(abs(grid)), grid.shape)
+        column = grid[:, u] / grid[v, u]
+        # Weights too small for a float to hold exactly may differ.
+        if (abs(column[:, None] * grid[v] - grid) > tolerance * abs(grid) + 1e-37 * abs(grid[v, u])).any():
+            return self
+        return Taps(grid[v : v + 1], self.x, self.y, column)
+
+
+def weighted_sum(image: Picture, taps: Taps, edge: Edge) -> Picture:
+    _, _, width, height = taps.footprint
+    # Two passes have an overhead of their own.
+    if width * height <= width + height + (12 if image.on_cpu else 40):
+        return _direct(image, taps.dense(), edge)
+    taps = taps.factored(1e-13 if image.real == DOUBLE else 5e-7)
+    if taps.column is None or image.on_cpu or max(width, height) <= _gpu_part(image) + 1:
+        return _direct(image, taps, edge)
+    # Too large for one tile. The second pass finds the first one's sum of the fill outside.
+    across = _direct(image, Taps(taps.grid, taps.x, 0), edge)
+    edge = edge._replace(fill=tuple(value * taps.grid.sum() for value in edge.fill))
+    return _direct(across, Taps(taps.column[:, None], 0, taps.y), edge)
+
+
+def may_be_infinite(image: Picture) -> bool:
+    return any(stage.spec.dtype.kind == "f" for stage in upstream(image.stage))
+
+
+def _direct(image: Picture, taps: Taps, edge: Edge) -> Picture:
+    footprint = taps.footprint
+    _, _, width, height = footprint
+    defines = {}
+    grid = taps.grid
+    if np.isnan(grid).any():
+        # Zero times a NaN or an infinity is not zero.
+        if may_be_infinite(image):
+            defines["HOLES"] = 1
+        else:
+            grid = np.nan_to_num(grid)
+    weights = np.zeros((len(grid), round_up(width, 4)))
+    weights[:, :width] = grid
+    if taps.column is not None:
+        defines["SEPARABLE"] = 1
+        weights = np.concatenate([weights[0], taps.column])
+    elif max(width, height) <= _SMALL:
+        defines |= {"MASK_WIDTH": width, "MASK_HEIGHT": height}
+    arguments = {"weights": weights, **footprint._asdict()}
+    schedule = (_strips if image.on_cpu else _tiles)(image, footprint, defines, arguments)
+    cost = image.spec.channels * (width * height if taps.column is None else width + height)
+    return image.core(schedule._replace(cost=cost), edge=edge)
+
+
+def _strips(
+    image: Picture, footprint: Footprint, defines: dict[str, int], arguments: dict[str, object]
+) -> Schedule:
+    _, _, width, height = footprint
+    # As many sums as leave registers for the pixels and weights.
+    rows = 8 if image.target.isa and image.real != DOUBLE else 4
+    if "SEPARABLE" in defines:
+        strip = Strip.around(image, 0, height, rows, least_width=256)
+        line = (
+            image.spec.channels * (strip.pitch + round_up(width, CPU_LANES) + CPU_LANES) * image.real.itemsize
+        )
+    else:
+        strip, line = Strip.around(image, width - 1, height, rows), 0
+    return Schedule(
+        call("convolve_strips.convolve", capacity=strip.capacity, **arguments),
+        footprint.needs(),
+        block=(strip.width, round_up(4 * height, rows)),
+        scratch=strip.bytes + line,
+        defines=defines | {"ROWS": rows, "PITCH": strip.pitch, "ROWS_AHEAD": rows},
+    )
+
+
+def _gpu_part(image: Picture) -> int:
+    """The side of the largest piece of a mask for which a tile has room."""
+    return 16 if image.real == DOUBLE else 32
+
+
+def _tiles(
+    image: Picture, footprint: Footprint, defines: dict[str, int], arguments: dict[str, object]
+) -> Schedule:
+    left, _, width, height = footprint
+    planes, part, rows, lead = image.spec.channels, _gpu_part(image), 4, -left % GPU_LANES
+    group = (part // 2, part // rows)
+    block = (group[0] * GPU_LANES, group[1] * rows)
+    margin = (lead + width - 1, height - 1) if "MASK_WIDTH" in defines else (part + GPU_LANES, part)
+    pitch, tile_rows = block[0] + round_up(margin[0], GPU_LANES), block[1] + margin[1]
+    plane_bytes = pitch * tile_rows * image.real.itemsize
+    together = "MASK_WIDTH" in defines and planes * plane_bytes < image.target.local_memory - 1024
+    layout = {"ROWS": rows, "PITCH": pitch, "TILE_ROWS": tile_rows, "TILE_PLANES": planes if together else 1}
+    mask = {"LEAD": lead, "PART": part, "TAIL": (width - 2) % 8 + 2 if width > 1 else 1}
+    return Schedule(
+        call("convolve_tiles.convolve", **arguments),
+        footprint.needs(),
+        block,
+        group,
+        scratch=plane_bytes * layout["TILE_PLANES"],
+        defines=defines | layout | mask,
+    )

@@ -1,0 +1,185 @@
+"""Queues, kernel objects and buffers: all of a plan's dealings with pyopencl."""
+
+from __future__ import annotations
+
+import math
+import struct
+import threading
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyopencl
+
+from magickcl.addresses import address_of, array_at
+from magickcl.engine.plan import Kernel
+from magickcl.engine.source import Code
+from magickcl.engine.stages import Stage
+from magickcl.engine.tiling import Launch
+from magickcl.errors import DeviceError
+from magickcl.runtime import gate
+from magickcl.runtime.compile_log import describe_errors
+from magickcl.runtime.context import MOST_PROGRAMS, Context
+from magickcl.runtime.memory import Block, Pool, host_block
+from magickcl.spec import Array, Rect, Spec
+
+_FLAGS = pyopencl.mem_flags
+_IN_PLACE = _FLAGS.READ_WRITE | _FLAGS.USE_HOST_PTR
+_FRAME = struct.Struct("2q6i")  # `frame` in cl_programs/engine/frames.cl
+_MOST_IDLE_STREAMS = 16
+_MOST_KEPT_SCRATCH = 32 << 20
+
+
+class View(NamedTuple):
+    """A buffer that holds a window of an image."""
+
+    buffer: Any
+    frame: bytes
+
+    @classmethod
+    def of(cls, buffer: Any, pitch: int, window: Rect, image: Spec, offset: int = 0) -> View:
+        return cls(buffer, _FRAME.pack(offset, pitch, *window, image.width, image.height))
+
+
+class Resources:
+    """The pools and streams of one context."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        spare = min(context.cl_device.global_mem_size // 16, 4 << 30)
+        self.device_memory = Pool(self._device_block, spare)
+        self.host_memory = Pool(self._host_block, 128 << 20)
+        self.pinned_memory = Pool(self._pinned_block, 512 << 20)
+        # Work on resident images is not waited for. It all goes through one queue, with a pool of its own,
+        # so a block that is given back can be used again at once.
+        self.resident_memory = Pool(self._device_block, spare)
+        self.resident_stream = Stream(self)
+        self.resident_lock = threading.Lock()
+        self._idle: list[Stream] = []
+
+    @property
+    def pools(self) -> tuple[Pool, ...]:
+        return self.device_memory, self.host_memory, self.pinned_memory, self.resident_memory
+
+    def take_stream(self) -> Stream:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return Stream(self)
+
+    def give_stream(self, stream: Stream) -> None:
+        if len(self._idle) < _MOST_IDLE_STREAMS:
+            self._idle.append(stream)
+
+    def _device_block(self, size: int) -> Block:
+        return Block(size, pyopencl.Buffer(self.context.cl, _FLAGS.READ_WRITE, size))
+
+    def _host_block(self, size: int) -> Block:
+        block = host_block(size)
+        block.buffer = pyopencl.Buffer(self.context.cl, _IN_PLACE, 0, block.array)
+        return block
+
+    def _pinned_block(self, size: int) -> Block:
+        buffer = pyopencl.Buffer(self.context.cl, _FLAGS.READ_WRITE | _FLAGS.ALLOC_HOST_PTR, size)
+        access = pyopencl.map_flags.READ | pyopencl.map_flags.WRITE
+        array, _ = pyopencl.enqueue_map_buffer(
+            self.resident_stream.queue, buffer, access, 0, (size,), np.uint8
+        )
+        return Block(size, buffer, array)
+
+    def in_place(self, rows: Array, window: Rect, image: Spec) -> View:
+        """A CPU's view of part of an array whose rows are each contiguous. The caller keeps the array alive."""
+        pitch, first = rows.strides[0], address_of(rows)
+        reach = (window.height - 1) * pitch
+        # Some runtimes copy a buffer that isn't aligned. Starting earlier stays within the same page.
+        start = (first + min(0, reach)) & -128
+        size = first + max(0, reach) + rows[0].nbytes - start
+        buffer = pyopencl.Buffer(self.context.cl, _IN_PLACE, 0, array_at(start, (size,)))
+        return View.of(buffer, pitch, window, image, first - start)
+
+
+class Stream:
+    """A queue and its own kernel objects, for one thread at a time."""
+
+    def __init__(self, resources: Resources) -> None:
+        self._context = resources.context
+        self.queue = self._context.new_queue()
+        self._kernels: dict[Code, Any] = {}
+        self._scratch = Block(0)
+        # Dropping a transfer's event waits for it, so they are kept until the queue is done.
+        self._transfers: list[Any] = []
+
+    def launch(self, launch: Launch, views: Mapping[Stage, View], arguments: Any) -> None:
+        step = launch.kernel
+        kernel = self._kernels.get(step.code) or self._kernel(step)
+        out, frames = views[step.root]
+        if launch.corner:
+            fields = _FRAME.unpack(frames)
+            frames = _FRAME.pack(*fields[:2], *launch.corner, *fields[4:])
+        kernel.set_arg(0, arguments)
+        kernel.set_arg(1, out)
+        number = 2
+        for stage in step.buffers:
+            buffer, frame = views[stage]
+            kernel.set_arg(number, buffer)
+            frames += frame
+            number += 1
+        # set_arg() takes eighty times as long over bytes, trying other types first.
+        kernel._set_arg_buf(number, launch.head + frames)
+        if launch.scratch:
+            kernel.set_arg(number + 1, self._scratch_of(launch.scratch))
+        group = (1, 1) if launch.scratch else step.schedule.group
+        pyopencl.enqueue_nd_range_kernel(self.queue, kernel, launch.global_size, group)
+        if launch.partial and launch.scratch:
+            self.queue.finish()  # lets Ctrl-C in
+
+    def _kernel(self, step: Kernel) -> Any:
+        try:
+            program = self._context.build(step.code.text, step.code.options)
+        except DeviceError as error:
+            if step.snippets and (complaint := describe_errors(str(error), step.snippets)):
+                raise ValueError(f"the kernel's code does not compile:\n{complaint}") from None
+            raise
+        if len(self._kernels) >= MOST_PROGRAMS:
+            del self._kernels[next(iter(self._kernels))]
+        kernel = self._kernels[step.code] = pyopencl.Kernel(program, "run")
+        return kernel
+
+    def _scratch_of(self, size: int) -> Any:
+        if self._scratch.size < size:
+            self._transfers.append(self._scratch)  # earlier launches may still be using it
+            self._scratch = block = host_block(size)
+            # The block counter starts at zero, and stray denormals would slow the lanes that are thrown away.
+            block.array[:] = 0
+            block.buffer = pyopencl.Buffer(self._context.cl, _IN_PLACE, 0, block.array)
+        return self._scratch.buffer
+
+    def constant(self, data: bytes) -> Any:
+        return pyopencl.Buffer(self._context.cl, _FLAGS.READ_ONLY | _FLAGS.COPY_HOST_PTR, 0, data)
+
+    def copy(self, to: Any, source: Any) -> None:
+        """Start a transfer between a buffer and pinned bytes."""
+        self._transfers.append(pyopencl.enqueue_copy(self.queue, to, source, is_blocking=False))
+
+    def finish(self) -> None:
+        self.queue.finish()
+        self._transfers.clear()
+        if self._scratch.size > _MOST_KEPT_SCRATCH:
+            self._scratch = Block(0)
+
+
+_resources: dict[Context, Resources] = {}
+
+
+def resources_of(context: Context) -> Resources:
+    return _resources.get(context) or _resources.setdefault(context, Resources(context))
+
+
+def _keep_the_parents() -> None:
+    """A forked child must never release what belongs to its parent."""
+    for resources in _resources.values():
+        for pool in resources.pools:
+            pool.idle_limit, pool.lock = math.inf, threading.RLock()
+
+
+gate.on_fork(_keep_the_parents)
