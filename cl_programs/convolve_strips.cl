@@ -38,7 +38,12 @@ INLINE void sum_down(lane *out, global const real *at, global const real *weight
     lane sum[ROWS];
     EACH_ROW(r) sum[r] = 0.0;
 #ifdef MASK_WIDTH
-    NO_UNROLL for (int u = 0; u < width; u++) add_run(sum, at + u, ROW_STEP, weights + u, pitch, MASK_HEIGHT);
+#if MASK_WIDTH <= 3
+    UNROLL
+#else
+    NO_UNROLL
+#endif
+    for (int u = 0; u < MASK_WIDTH; u++) add_run(sum, at + u, ROW_STEP, weights + u, pitch, MASK_HEIGHT);
     EACH_ROW(r) out[r] = sum[r];
 #else
     lane total[ROWS];

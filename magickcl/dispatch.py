@@ -39,9 +39,7 @@ def bridge_for(kind: type) -> Any:
     for base in kind.__mro__:
         if name := _BRIDGES.get((base.__module__, base.__name__)):
             return import_module(name)
-    raise TypeError(
-        f"expected a Pillow or Wand image, a NumPy or Dask array, or a DeviceImage; not {kind.__name__}"
-    )
+    raise TypeError(f"expected a Pillow or Wand image, a NumPy or Dask array, or a DeviceImage; not {kind.__name__}")
 
 
 @lru_cache(maxsize=32)

@@ -130,9 +130,7 @@ def region(text: str, width: int, height: int, gravity: str | None = None) -> tu
     return left, top, right, bottom
 
 
-def place(
-    gravity: str | None, outer: Sequence[int], inner: Sequence[int], x: int = 0, y: int = 0
-) -> tuple[int, int]:
+def place(gravity: str | None, outer: Sequence[int], inner: Sequence[int], x: int = 0, y: int = 0) -> tuple[int, int]:
     """The top left corner of an `inner` (width, height) in an `outer` one.
 
     The offsets point inwards from the gravity's edge. `NorthEast` and `north_east` are the same.

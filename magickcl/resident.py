@@ -53,15 +53,11 @@ class DeviceImage:
 
     def numpy(self) -> Array:
         """A new array of the pixels."""
-        return arrays.wrap(
-            None, *dispatch.compute(_COPY, (self.held,), lambda spec: spec.packed, self.device)
-        )
+        return arrays.wrap(None, *dispatch.compute(_COPY, (self.held,), lambda spec: spec.packed, self.device))
 
     def pillow(self) -> Image.Image:
         """A new Pillow image of the pixels."""
-        result = dispatch.compute(
-            _COPY, (self.held,), lambda spec: pillow.layout_for(None, spec), self.device
-        )
+        result = dispatch.compute(_COPY, (self.held,), lambda spec: pillow.layout_for(None, spec), self.device)
         return pillow.wrap(None, *result)
 
     def wait(self) -> DeviceImage:
@@ -73,9 +69,7 @@ class DeviceImage:
         raise TypeError("a DeviceImage can't be pickled; send its numpy() and upload that")
 
     def __repr__(self) -> str:
-        return (
-            f"<DeviceImage {'x'.join(map(str, self.shape))} {self.dtype} {self.space} on {self.device.name}>"
-        )
+        return f"<DeviceImage {'x'.join(map(str, self.shape))} {self.dtype} {self.space} on {self.device.name}>"
 
 
 def upload(image: Any) -> DeviceImage:

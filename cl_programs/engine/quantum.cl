@@ -11,6 +11,14 @@
 #ifdef STRIPS
 
 typedef QUANTUM NAMED(run) __attribute__((ext_vector_type(LANES * SAMPLES), aligned(1)));
+typedef uchar bytes64 __attribute__((ext_vector_type(64)));
+typedef ushort halves32 __attribute__((ext_vector_type(32)));
+#define COUNT_FROM(i, first) first + i
+#define ANY(i, unused) -1
+#define FIRST_32 EACH_LANE(COUNT_FROM, 0), EACH_LANE(COUNT_FROM, 16)
+#define FIRST_48 FIRST_32, EACH_LANE(COUNT_FROM, 32)
+// Keeps one wide permute from being merged with its neighbours into many narrow ones.
+#define OPAQUE(vector) __asm__("" : "+v"(vector))
 
 INLINE void NAMED(prefetch)(global const uchar *from)
 {
@@ -73,6 +81,28 @@ INLINE void NAMED(read_samples)(lane samples[SAMPLES], view v, place at)
     }
 #if SAMPLE_BYTES == 1 && SAMPLES == 4
     UNROLL for (int s = 0; s < 4; s++) samples[s] = CONVERT(lane, as_int16(as_uint16(run) >> 8 * s & 255));
+#elif SAMPLE_BYTES == 1 && SAMPLES == 3 && AVX512 == 2
+    bytes64 wide = __builtin_shufflevector(run, run, FIRST_48, EACH_LANE(ANY, 0));
+    OPAQUE(wide);
+#define WIDENED(i, s) 3 * i + s, 64, 64, 64
+#define BYTE_PLANE(s) __builtin_astype(__builtin_shufflevector(wide, (bytes64)0, EACH_LANE(WIDENED, s)), int16)
+    samples[0] = CONVERT(lane, BYTE_PLANE(0));
+    samples[1] = CONVERT(lane, BYTE_PLANE(1));
+    samples[2] = CONVERT(lane, BYTE_PLANE(2));
+#elif SAMPLE_BYTES == 2 && SAMPLES > 1 && SAMPLES < 5 && AVX512
+    // Two samples of each pixel at a time, as the halves of a 32-bit word.
+#define HELD(i, first) (first + i < LANES * SAMPLES ? first + i : -1)
+    halves32 low = __builtin_shufflevector(run, run, FIRST_32);
+    halves32 high = __builtin_shufflevector(run, run, EACH_LANE(HELD, 32), EACH_LANE(HELD, 48));
+    OPAQUE(low);
+    OPAQUE(high);
+#define PAIRED(i, s) SAMPLES * i + s, SAMPLES * i + s + 1
+#define PAIR(s) __builtin_astype(__builtin_shufflevector(low, high, EACH_LANE(PAIRED, s)), uint16)
+    uint16 pairs[2] = {PAIR(0), PAIR(2)};
+    UNROLL for (int s = 0; s < SAMPLES; s++) {
+        OPAQUE(pairs[s / 2]);
+        samples[s] = CONVERT(lane, as_int16(pairs[s / 2] >> s % 2 * 16 & 65535));
+    }
 #else
 #define STRIDED(i, s) (i * SAMPLES + s % SAMPLES)
 #define SAMPLE(s) if (s < SAMPLES) samples[s % SAMPLES] = CONVERT(lane, __builtin_shufflevector(run, run, EACH_LANE(STRIDED, s)))
@@ -140,8 +170,7 @@ INLINE NAMED(plane) NAMED(stored)(lane value)
 INLINE NAMED(run) NAMED(weave)(NAMED(plane) planes[SAMPLES])
 {
 #define PLANE(s) planes[s < SAMPLES ? s : 0]
-#define JOIN(a, b) __builtin_shufflevector(a, b, EACH_LANE(COUNT_FROM, 0), EACH_LANE(COUNT_FROM, 16))
-#define COUNT_FROM(i, first) first + i
+#define JOIN(a, b) __builtin_shufflevector(a, b, FIRST_32)
 #define WEAVE_1(at, i) at(i, 0)
 #define WEAVE_2(at, i) WEAVE_1(at, i), at(i, 1)
 #define WEAVE_3(at, i) WEAVE_2(at, i), at(i, 2)
@@ -154,16 +183,25 @@ INLINE NAMED(run) NAMED(weave)(NAMED(plane) planes[SAMPLES])
 #elif SAMPLES == 1
     return CONVERT(VECTOR(QUANTUM), planes[0]);
 #elif SAMPLE_BYTES == 1
-    typedef uchar bytes __attribute__((ext_vector_type(64)));
     uint16 word = planes[0] & 255;
     UNROLL for (int s = 1; s < SAMPLES; s++) word |= (planes[s] & 255) << 8 * s;
 #define BYTE_AT(i, s) 4 * i + s
-    return __builtin_shufflevector(__builtin_astype(word, bytes), (bytes)0, EACH_LANE(WEAVE, BYTE_AT));
+#if SAMPLES == 3 && AVX512
+    OPAQUE(word);
+    bytes64 woven = __builtin_shufflevector(__builtin_astype(word, bytes64), (bytes64)0, EACH_LANE(WEAVE, BYTE_AT), EACH_LANE(ANY, 0));
+    OPAQUE(woven);
+    return __builtin_shufflevector(woven, woven, FIRST_48);
+#else
+    return __builtin_shufflevector(__builtin_astype(word, bytes64), (bytes64)0, EACH_LANE(WEAVE, BYTE_AT));
+#endif
 #elif SAMPLE_BYTES == 2
-    typedef ushort halves __attribute__((ext_vector_type(32)));
     uint16 low = (PLANE(0) & 65535) | PLANE(1) << 16, high = (PLANE(2) & 65535) | PLANE(3) << 16;
+#if AVX512
+    OPAQUE(low);
+    OPAQUE(high);
+#endif
 #define HALF_AT(i, s) 2 * i + s % 2 + s / 2 * 32
-    return __builtin_shufflevector(__builtin_astype(low, halves), __builtin_astype(high, halves),
+    return __builtin_shufflevector(__builtin_astype(low, halves32), __builtin_astype(high, halves32),
                                    EACH_LANE(WEAVE, HALF_AT));
 #else
 #define SAMPLE_AT(i, s) i + 16 * s

@@ -26,9 +26,7 @@ def describe(shape: tuple[int, ...], dtype: np.dtype[np.generic]) -> Spec:
 def read(array: Array) -> Pixels:
     if type(array) is not np.ndarray:
         if hasattr(array, "filled"):
-            raise TypeError(
-                "a masked array would lose its mask; use filled(), or make the mask an alpha channel"
-            )
+            raise TypeError("a masked array would lose its mask; use filled(), or make the mask an alpha channel")
         array = np.asarray(array)
     spec = describe(array.shape, array.dtype)
     return Pixels(spec, spec.packed, array if array.ndim == 3 else array[..., None])

@@ -26,9 +26,7 @@ class Mode(NamedTuple):
 
 def _mode(layout: str, space: str = "sRGB", dtype: Any = UCHAR, premultiplied: bool = False) -> Mode:
     white = {UCHAR: 255.0, USHORT: 65535.0}.get(dtype)
-    return Mode(
-        Spec(0, 0, len(set(layout) - set("ax")), "a" in layout, dtype, white, space, premultiplied), layout
-    )
+    return Mode(Spec(0, 0, len(set(layout) - set("ax")), "a" in layout, dtype, white, space, premultiplied), layout)
 
 
 # Where several describe the same pixels, the first is the usual one.
@@ -89,10 +87,7 @@ def _check_layout(mode: str) -> None:
     samples = np.zeros((1, 1, len(layout)), kind.dtype)
     CorePixels(image.im).read(Rect(0, 0, 1, 1), samples)
     found = [samples[0, 0, layout.index(letter)] for letter in kind.packed]
-    if (
-        found != list(values[: kind.channels])
-        or image._new(_as_core(samples, mode)).tobytes() != image.tobytes()
-    ):
+    if found != list(values[: kind.channels]) or image._new(_as_core(samples, mode)).tobytes() != image.tobytes():
         raise RuntimeError(f"Pillow {PIL.__version__} stores mode {mode} in a way that magickcl doesn't know")
 
 

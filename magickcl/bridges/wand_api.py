@@ -59,9 +59,7 @@ MagickSetImageMatte = _declare("MagickSetImageMatte", c_int, _P, c_int)
 MagickSetImageType = _declare("MagickSetImageType", c_int, _P, c_int)
 MagickImportImagePixels = _declare("MagickImportImagePixels", c_int, _P, *_RECT, c_char_p, c_int, _P)
 # Exporting goes through one staging buffer that all clones share; the GIL keeps threads out of it.
-MagickExportImagePixels = _declare(
-    "MagickExportImagePixels", c_int, _P, *_RECT, c_char_p, c_int, _P, hold_gil=True
-)
+MagickExportImagePixels = _declare("MagickExportImagePixels", c_int, _P, *_RECT, c_char_p, c_int, _P, hold_gil=True)
 
 AcquireExceptionInfo = _declare("AcquireExceptionInfo", _P)
 AcquireVirtualCacheView = _declare("AcquireVirtualCacheView", _P, _P, _P)

@@ -86,9 +86,7 @@ def _prefer_huge_pages(address: int, size: int) -> None:
     if size >= 2 * _HUGE_PAGE and hasattr(mmap, "MADV_HUGEPAGE"):
         skip = -address % mmap.PAGESIZE
         length = (size - skip) // mmap.PAGESIZE * mmap.PAGESIZE
-        ctypes.CDLL(None).madvise(
-            ctypes.c_void_p(address + skip), ctypes.c_size_t(length), mmap.MADV_HUGEPAGE
-        )
+        ctypes.CDLL(None).madvise(ctypes.c_void_p(address + skip), ctypes.c_size_t(length), mmap.MADV_HUGEPAGE)
 
 
 def blank(image: BaseImage, spec: Spec) -> api.Frame:

@@ -33,9 +33,7 @@ def doctor() -> int:
     print(f"Kernel cache: {cache_folder() or 'none'}\nDevices:", flush=True)
     try:
         for label, kind, target, fault in prove_devices():
-            print(
-                f"  {'FAILED' if fault else 'ok':6} {kind} {label}: {fault or _abilities(target)}", flush=True
-            )
+            print(f"  {'FAILED' if fault else 'ok':6} {kind} {label}: {fault or _abilities(target)}", flush=True)
         print(f"In use: {current()}")
     except (DeviceError, ValueError) as error:
         print(error)

@@ -43,11 +43,7 @@ class Arguments:
         values = {**(defaults or {}), **values}
         rest = iter(given)
         arguments = [
-            "at"
-            if one.type == "place"
-            else self.add(one.type, values[one.name])
-            if one.is_value
-            else next(rest)
+            "at" if one.type == "place" else self.add(one.type, values[one.name]) if one.is_value else next(rest)
             for one in function.parameters
         ]
         return f"{function.name}({', '.join(arguments)})"

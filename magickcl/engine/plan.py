@@ -26,9 +26,7 @@ class Use(NamedTuple):
 class Kernel:
     """One launch for each tile: reads `buffers`, writes `root`."""
 
-    def __init__(
-        self, fused: Fused, formats: dict[Stage, Format], target: Target, real: np.dtype[Any]
-    ) -> None:
+    def __init__(self, fused: Fused, formats: dict[Stage, Format], target: Target, real: np.dtype[Any]) -> None:
         self.root, self.core, self.buffers = fused.root, fused.core, fused.buffers
         self.schedule = fused.core.schedule if fused.core else _point_schedule(target)
         self.core_offset = offset(fused.core_path)
@@ -40,11 +38,7 @@ class Kernel:
             if stage in fused.buffers
         ]
         points = [
-            [
-                stage.call.function.name
-                for stage, _ in stages
-                if isinstance(stage, Point) and stage not in self.buffers
-            ]
+            [stage.call.function.name for stage, _ in stages if isinstance(stage, Point) and stage not in self.buffers]
             for _, stages in expressions
         ]
         entry = [one.function.name for one in self.schedule.hooks.values() or [self.schedule.entry]]
@@ -79,9 +73,7 @@ class RepeatPlans(NamedTuple):
 class Plan:
     """The kernels that compute `result` into a buffer of `format`, and what must be computed beforehand."""
 
-    def __init__(
-        self, result: Stage, spec: Spec, format: Format, target: Target, real: np.dtype[Any]
-    ) -> None:
+    def __init__(self, result: Stage, spec: Spec, format: Format, target: Target, real: np.dtype[Any]) -> None:
         self.spec, self.format, self.target, self.real = spec, format, target, real
         #: True if the result is the first argument, untouched.
         as_wanted = result.format == format and result.spec[:4] == spec[:4]
@@ -112,9 +104,7 @@ class Plan:
 
     def repeat_plans(self, stage: Input) -> RepeatPlans:
         start, step, _, changes = stage.source
-        return RepeatPlans(
-            self.earlier(start, stage), self.earlier(step, stage), changes and self.earlier(changes)
-        )
+        return RepeatPlans(self.earlier(start, stage), self.earlier(step, stage), changes and self.earlier(changes))
 
 
 def _share_buffers(kernels: list[Kernel]) -> dict[Stage, int]:

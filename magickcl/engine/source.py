@@ -108,9 +108,7 @@ class Writer:
             elif stage is self._fused.core:
                 value = "result"
             elif isinstance(stage, Point):
-                value = self._point(
-                    stage.call, stage.inputs[0].spec, [names[one, path] for one in stage.inputs]
-                )
+                value = self._point(stage.call, stage.inputs[0].spec, [names[one, path] for one in stage.inputs])
             elif isinstance(stage, Shift):
                 source, inner = stage.inputs[0], (*path, stage)
                 value = names[source, inner]

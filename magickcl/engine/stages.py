@@ -104,9 +104,7 @@ class Schedule(NamedTuple):
     cost: float = 10.0  # operations for each output pixel, roughly
     defines: Mapping[str, int] = {}
     hooks: Mapping[str, Call] = {}  # macros for the entry's file to call
-    anchored: bool = (
-        False  # blocks are exactly `block`, on a grid from the image's corner, and overhang the area
-    )
+    anchored: bool = False  # blocks are exactly `block`, on a grid from the image's corner, and overhang the area
 
 
 class Core(Stage):

@@ -59,9 +59,7 @@ def pitch_of(width: int, pixel_bytes: int) -> int:
 class Tiler:
     """Buffers in `in_place` are used where they lie, in host memory; those in `resident` are on the device."""
 
-    def __init__(
-        self, plan: Plan, in_place: Collection[Stage] = (), resident: Collection[Stage] = ()
-    ) -> None:
+    def __init__(self, plan: Plan, in_place: Collection[Stage] = (), resident: Collection[Stage] = ()) -> None:
         self._plan, self._in_place, self._resident = plan, in_place, resident
 
     def tiling(self, area: Rect, budget: int, most_workers: int) -> Tiling:
@@ -106,9 +104,7 @@ class Tiler:
         while count > 1:
             height = min(area.height, max(16, round_up(-(-area.height // count), 16)))
             width = min(area.width, round_up(-(-area.width * area.height // (count * height)), 256))
-            middle = Rect(
-                area.x + (area.width - width) // 2, area.y + (area.height - height) // 2, width, height
-            )
+            middle = Rect(area.x + (area.width - width) // 2, area.y + (area.height - height) // 2, width, height)
             share = width * height / (area.width * area.height)
             if self._measure(middle)[0] <= _MARGIN_SHARE * total * share:
                 return list(_split(area, width, height))

@@ -47,9 +47,7 @@ def pieces(window: Rect, image: Spec) -> list[tuple[Rect, Rect]]:
     return [
         (
             Rect(left, top, right - left, bottom - top),
-            Rect(
-                (left - window.x) % image.width, (top - window.y) % image.height, right - left, bottom - top
-            ),
+            Rect((left - window.x) % image.width, (top - window.y) % image.height, right - left, bottom - top),
         )
         for top, bottom in down
         for left, right in across

@@ -127,8 +127,7 @@ def _as_grid(value: Any) -> NDArray[Any]:
         _check_rows(value)
     elif not hasattr(value, "__array__") or isinstance(value, np.generic):
         raise TypeError(
-            f"a mask is a list of rows, an array, a flat square list or a kernel string, "
-            f"not {type(value).__name__}"
+            f"a mask is a list of rows, an array, a flat square list or a kernel string, not {type(value).__name__}"
         )
     try:
         grid = np.asarray(value)

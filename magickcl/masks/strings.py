@@ -40,9 +40,7 @@ def parse_kernels(text: str) -> Masks:
         except ValueError as error:
             raise ValueError(f"kernel {reprlib.repr(kernel)}: {error}") from None
         if len(masks) > MAX_KERNELS or sum(mask.weights.size for mask in masks) > MAX_MASK_TAPS:
-            raise ValueError(
-                f"the kernel list is past the limit of {MAX_KERNELS} kernels and {MAX_MASK_TAPS} weights"
-            )
+            raise ValueError(f"the kernel list is past the limit of {MAX_KERNELS} kernels and {MAX_MASK_TAPS} weights")
     if not masks:
         raise ValueError("the kernel string is empty")
     return masks

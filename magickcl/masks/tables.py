@@ -136,9 +136,7 @@ def _without_labels(header: list[str], rows: list[_Row]) -> list[_Row]:
     if named or (len(header) == width and not header[0] and _counts_up(names)):
         return [_Row(row.line, row.cells[1:]) for row in rows]
     if header and width == len(rows) + 1 > 3 and _counts_up(names):
-        raise ValueError(
-            "the first column could be row numbers or weights; delete it, or the text above the table"
-        )
+        raise ValueError("the first column could be row numbers or weights; delete it, or the text above the table")
     return rows
 
 
@@ -150,13 +148,10 @@ def _refuse_two_readings(rows: list[_Row], delimiter: str) -> None:
     line, cells = rows[0]
     count, side = len(cells), math.isqrt(len(cells))
     if len(rows) == 1 and side > 1 and side * side == count:
-        raise ValueError(
-            f"line {line} could be a square or one row; start it with '{side}x{side}:' or '{count}x1:'"
-        )
+        raise ValueError(f"line {line} could be a square or one row; start it with '{side}x{side}:' or '{count}x1:'")
     if len(rows) == count + 1 and count > 2 and cells[0] == "0" and _counts_up(cells):
         raise ValueError(
-            f"line {line} could be column numbers or weights; delete it, "
-            f"or start the file with '{count}x{len(rows)}:'"
+            f"line {line} could be column numbers or weights; delete it, or start the file with '{count}x{len(rows)}:'"
         )
     if delimiter == "," and all(re.fullmatch(r"-?0,\d*[1-9]\d*", ",".join(row.cells)) for row in rows):
         raise ValueError(

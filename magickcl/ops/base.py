@@ -30,7 +30,7 @@ class Operation(MultibandFilter):
 
     def __post_init__(self) -> None:
         values = self.__dict__
-        for name, rule in rules_of(type(self)).items():  # type: ignore[arg-type]
+        for name, rule in rules_of(type(self)).items():
             values[name] = rule.check(name, values[name])
 
     @abstractmethod
@@ -95,9 +95,7 @@ class Chain(Operation):
 
     def __post_init__(self) -> None:
         if len(self.operations) > MAX_CHAIN_LENGTH:
-            raise ValueError(
-                f"a chain of {len(self.operations)} operations is past the limit of {MAX_CHAIN_LENGTH}"
-            )
+            raise ValueError(f"a chain of {len(self.operations)} operations is past the limit of {MAX_CHAIN_LENGTH}")
         self.__dict__["shares_plans"] = all(step.shares_plans for step in self.operations)
 
     @property

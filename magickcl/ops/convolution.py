@@ -11,7 +11,7 @@ from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
 from magickcl.masks import MaskLike, as_mask
 from magickcl.ops import spaces
-from magickcl.ops.base import Operation
+from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.edges import edge_field, with_edge
 from magickcl.ops.fields import REQUIRED, custom, flag, number
 from magickcl.ops.sums import Taps, weighted_sum
@@ -63,7 +63,7 @@ def convolved(
 
 
 @dataclass(frozen=True)
-class CLConvolve(Operation):
+class CLConvolve(ChannelOperation):
     """Lay a mask over each pixel as written, and sum: ImageMagick's `-convolve`, OpenCV's `filter2D`."""
 
     mask: MaskLike = custom(
@@ -86,9 +86,7 @@ class CLConvolve(Operation):
         if not 1e-9 < largest < 1e9 and largest:
             scaled = largest / abs(self.divisor) * weights.size if largest < 1e300 else np.inf
             if not 1 / _LARGEST_WEIGHTS < scaled < _LARGEST_WEIGHTS:
-                raise ValueError(
-                    f"the mask's weights, up to {largest:g}, are too large or too small to compute with"
-                )
+                raise ValueError(f"the mask's weights, up to {largest:g}, are too large or too small to compute with")
 
     @cached_property
     def _zero_sum(self) -> bool:
@@ -106,12 +104,8 @@ class CLConvolve(Operation):
     def lower(self, image: Picture) -> Picture:
         mask = as_mask(self.mask)
         taps = Taps(mask.weights / self.divisor, mask.x, mask.y)
-        return convolved(
-            image, taps, edge=self.edge, bias=self.bias, matte=self.matte, zero_sum=self._zero_sum
-        )
+        return convolved(image, taps, edge=self.edge, bias=self.bias, matte=self.matte, zero_sum=self._zero_sum)
 
     def notes(self) -> list[str]:
         mask = as_mask(self.mask)
-        return [
-            f"mask: {mask.width}x{mask.height}, divisor {self.divisor:.10g}{', zero sum' * self._zero_sum}"
-        ]
+        return [f"mask: {mask.width}x{mask.height}, divisor {self.divisor:.10g}{', zero sum' * self._zero_sum}"]

@@ -93,8 +93,6 @@ class CLAssume(Operation):
             image = image.point(call("spaces.alpha_as_black"), colours=4, alpha=False)
         allowed = {"gray": (1,), "sRGB": (1, 3), "linear": (1, 3), "CMYK": (4,)}.get(self.space, (3,))
         if image.spec.colours not in allowed:
-            raise ValueError(
-                f"{self.space} has {allowed[-1]} colour channels, and this image has {spec.colours}"
-            )
+            raise ValueError(f"{self.space} has {allowed[-1]} colour channels, and this image has {spec.colours}")
         space = "sRGB" if self.space == "gray" else self.space
         return image.relabelled(space=space).rehomed(space=space)

@@ -19,6 +19,10 @@ import numpy as np
 REQUIRED: Any = MISSING
 
 
+# The built-in types come first because they are found fastest.
+_REALS: Any = (float, int, numbers.Real)
+
+
 class Rule(NamedTuple):
     kind: Literal["number", "integer", "numbers", "choice", "flag", "custom"]
     help: str
@@ -43,7 +47,7 @@ def range_text(low: float, high: float) -> str:
 
 
 def check_number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
-    if not isinstance(value, (float, int, numbers.Real)):
+    if not isinstance(value, _REALS):
         raise TypeError(f"{name} must be a number, not {reprlib.repr(value)}")
     if not (low <= value <= high and abs(value) <= 1e308):
         raise ValueError(f"{name} must be {range_text(low, high)}, not {reprlib.repr(value)}")
@@ -74,15 +78,11 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
 
 def number(default: Any, help: str, low: float = -math.inf, high: float = math.inf) -> Any:
     """A finite float. Here and below, a default of None also allows None."""
-    return _field(
-        default, Rule("number", help, lambda name, value: check_number(name, value, low, high), low, high)
-    )
+    return _field(default, Rule("number", help, lambda name, value: check_number(name, value, low, high), low, high))
 
 
 def integer(default: Any, help: str, low: float = -math.inf, high: float = math.inf) -> Any:
-    return _field(
-        default, Rule("integer", help, lambda name, value: check_integer(name, value, low, high), low, high)
-    )
+    return _field(default, Rule("integer", help, lambda name, value: check_integer(name, value, low, high), low, high))
 
 
 def number_list(
@@ -106,9 +106,7 @@ def number_list(
 
 
 def choice(default: Any, help: str, choices: Collection[str]) -> Any:
-    rule = Rule(
-        "choice", help, lambda name, value: check_choice(name, value, choices), choices=tuple(choices)
-    )
+    rule = Rule("choice", help, lambda name, value: check_choice(name, value, choices), choices=tuple(choices))
     return _field(default, rule)
 
 

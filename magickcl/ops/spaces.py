@@ -40,9 +40,7 @@ def mixed(image: Picture, matrix: ArrayLike, offsets: ArrayLike = (0.0, 0.0, 0.0
     return image.point(call("spaces.mix_colours", rows=rows), colours=3)
 
 
-def luma_chroma_matrix(
-    luma: tuple[float, float, float], blue_range: float = 0.5, red_range: float = 0.5
-) -> Array:
+def luma_chroma_matrix(luma: tuple[float, float, float], blue_range: float = 0.5, red_range: float = 0.5) -> Array:
     """From R, G, B to luma and the two colour differences, scaled to ± their range."""
     blue, red = np.array([0, 0, 1]) - luma, np.array([1, 0, 0]) - luma
     return np.array([luma, blue * blue_range / blue[2], red * red_range / red[0]])
@@ -98,9 +96,7 @@ SPACES = ("sRGB", *_TREE)
 
 def _lineage(space: str) -> list[str]:
     if space not in SPACES:
-        raise ValueError(
-            f"the image's colour space, {space}, can't be converted; known ones are {', '.join(SPACES)}"
-        )
+        raise ValueError(f"the image's colour space, {space}, can't be converted; known ones are {', '.join(SPACES)}")
     return [] if space == "sRGB" else [space, *_lineage(_TREE[space].parent)]
 
 
@@ -136,11 +132,7 @@ def settle(image: Picture) -> Picture:
     """Back in the image's own space and encoding, at any scale."""
     if not image.decoded:
         return image
-    image = (
-        convert(image, image.home.space or "sRGB")
-        if image.spec.space != (image.home.space or "sRGB")
-        else image
-    )
+    image = convert(image, image.home.space or "sRGB") if image.spec.space != (image.home.space or "sRGB") else image
     if stored := encoding(image):
         image = mixed(image.premultiplied(False).unit(), np.diag(stored[0]), stored[1])
     return image.relabelled(space=image.home.space)._replace(decoded=False)

@@ -48,9 +48,7 @@ class Taps(NamedTuple):
         grid, column = np.nan_to_num(self.grid), self.column
         if column is None:
             return bool(np.count_nonzero(grid) == 1 and grid[self.y, self.x] == 1)
-        return bool(
-            np.count_nonzero(grid) == np.count_nonzero(column) == 1 and grid[0, self.x] * column[self.y] == 1
-        )
+        return bool(np.count_nonzero(grid) == np.count_nonzero(column) == 1 and grid[0, self.x] * column[self.y] == 1)
 
     def factored(self, tolerance: float) -> Taps:
         """As a row and a column, if their product gives every weight to within `tolerance` of itself."""
@@ -107,17 +105,13 @@ def _direct(image: Picture, taps: Taps, edge: Edge) -> Picture:
     return image.core(schedule._replace(cost=cost), edge=edge)
 
 
-def _strips(
-    image: Picture, footprint: Footprint, defines: dict[str, int], arguments: dict[str, object]
-) -> Schedule:
+def _strips(image: Picture, footprint: Footprint, defines: dict[str, int], arguments: dict[str, object]) -> Schedule:
     _, _, width, height = footprint
     # As many sums as leave registers for the pixels and weights.
     rows = 8 if image.target.isa and image.real != DOUBLE else 4
     if "SEPARABLE" in defines:
         strip = Strip.around(image, 0, height, rows, least_width=256)
-        line = (
-            image.spec.channels * (strip.pitch + round_up(width, CPU_LANES) + CPU_LANES) * image.real.itemsize
-        )
+        line = image.spec.channels * (strip.pitch + round_up(width, CPU_LANES) + CPU_LANES) * image.real.itemsize
     else:
         strip, line = Strip.around(image, width - 1, height, rows), 0
     return Schedule(
@@ -134,9 +128,7 @@ def _gpu_part(image: Picture) -> int:
     return 16 if image.real == DOUBLE else 32
 
 
-def _tiles(
-    image: Picture, footprint: Footprint, defines: dict[str, int], arguments: dict[str, object]
-) -> Schedule:
+def _tiles(image: Picture, footprint: Footprint, defines: dict[str, int], arguments: dict[str, object]) -> Schedule:
     left, _, width, height = footprint
     planes, part, rows, lead = image.spec.channels, _gpu_part(image), 4, -left % GPU_LANES
     group = (part // 2, part // rows)

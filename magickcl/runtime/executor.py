@@ -41,9 +41,7 @@ class Run:
         self._repeated: dict[Stage, Held] = {}
         self.counts: dict[Stage, Array] = {}
 
-    def to_host(
-        self, plan: Plan, area: Rect | None = None, on_read: Callable[[], None] | None = None
-    ) -> Array:
+    def to_host(self, plan: Plan, area: Rect | None = None, on_read: Callable[[], None] | None = None) -> Array:
         """The result, or `area` of it, as a new (H, W, samples) array."""
         area = area or plan.spec.bounds
         result = result_array((area.height, area.width, len(plan.format.layout)), plan.format.dtype)

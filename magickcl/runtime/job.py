@@ -106,9 +106,7 @@ class Job:
         if len(self._views) > len(self._sources):
             with resources.resident_lock:
                 for tile in self._tiling.tiles:
-                    self._launch(
-                        resources.resident_stream, tile, dict(self._views), resources.resident_memory, []
-                    )
+                    self._launch(resources.resident_stream, tile, dict(self._views), resources.resident_memory, [])
                 resources.resident_stream.queue.flush()
             return
         if self._views:
@@ -119,9 +117,7 @@ class Job:
         else:
             share(self._run_tile, self._tiling.tiles, self._tiling.workers)
 
-    def _launch(
-        self, stream: Stream, tile: Tile, views: dict[Stage, View], pool: Pool, leases: list[Lease]
-    ) -> None:
+    def _launch(self, stream: Stream, tile: Tile, views: dict[Stage, View], pool: Pool, leases: list[Lease]) -> None:
         if tile.slot_bytes:
             slots = {slot: self._borrow(pool, size, leases) for slot, size in tile.slot_bytes.items()}
             for stage, slot in self._plan.slots.items():
@@ -187,9 +183,8 @@ class Job:
         return self._view(block, stage, window)
 
     def _spans_one_buffer(self, rows: Array) -> bool:
-        return (
-            abs(rows.strides[0]) * (len(rows) - 1) + rows[0].nbytes + 128 <= self._plan.target.max_allocation
-        )
+        span: int = abs(rows.strides[0]) * (len(rows) - 1) + rows[0].nbytes
+        return span + 128 <= self._plan.target.max_allocation
 
     def _prepare_result(
         self, stream: Stream, tile: Tile, views: dict[Stage, View], leases: list[Lease]
@@ -210,9 +205,7 @@ class Job:
             if self._shared and self._spans_one_buffer(rows):
                 views[root] = self._resources.in_place(rows, area, root.spec)
                 return None
-            block, memory = self._staging(
-                pitch_of(area.width, self._plan.format.pixel_bytes) * area.height, leases
-            )
+            block, memory = self._staging(pitch_of(area.width, self._plan.format.pixel_bytes) * area.height, leases)
             views[root] = self._view(block, root, area)
 
         def collect() -> None:

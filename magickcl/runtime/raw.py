@@ -123,9 +123,7 @@ def _check_limits(
     local = kernel.get_work_group_info(cl.kernel_work_group_info.LOCAL_MEM_SIZE, context.cl_device)
     local += sum(value.nbytes for value in values if isinstance(value, Local))
     if local > target.local_memory:
-        raise ValueError(
-            f"The kernel needs {local} bytes of local memory; the device has {target.local_memory}"
-        )
+        raise ValueError(f"The kernel needs {local} bytes of local memory; the device has {target.local_memory}")
     largest = kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, context.cl_device)
     largest = min(largest, target.max_group)
     if group and math.prod(group) > largest:

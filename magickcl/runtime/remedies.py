@@ -10,8 +10,7 @@ import sys
 from collections.abc import Iterable
 
 AFTER_FORK = (
-    'Start workers with multiprocessing\'s "spawn" or "forkserver" method, or fork before OpenCL is '
-    "first used."
+    'Start workers with multiprocessing\'s "spawn" or "forkserver" method, or fork before OpenCL is first used.'
 )
 NO_LINKER = "PoCL could not link a kernel: it needs ld and the libgcc and libc development files"
 CHILDREN_IGNORED = "PoCL can't wait for its linker while SIGCHLD is ignored: restore that signal's default"

@@ -81,10 +81,9 @@ class Resources:
 
     def _pinned_block(self, size: int) -> Block:
         buffer = pyopencl.Buffer(self.context.cl, _FLAGS.READ_WRITE | _FLAGS.ALLOC_HOST_PTR, size)
+        map_buffer: Any = pyopencl.enqueue_map_buffer  # its stub doesn't match what it returns
         access = pyopencl.map_flags.READ | pyopencl.map_flags.WRITE
-        array, _ = pyopencl.enqueue_map_buffer(
-            self.resident_stream.queue, buffer, access, 0, (size,), np.uint8
-        )
+        array, _ = map_buffer(self.resident_stream.queue, buffer, access, 0, (size,), np.uint8)
         return Block(size, buffer, array)
 
     def in_place(self, rows: Array, window: Rect, image: Spec) -> View:

@@ -24,9 +24,7 @@ _TRIAL_SECONDS = 120
 # Any other fault may pass, as when a GPU is busy, and must not keep a device out of use.
 _LASTING = {b"works": "", b"no linker": NO_LINKER, b"unknown cpu": UNKNOWN_CPU}
 _LINKED_FILES = ("/usr/lib/gcc/*/*/libgcc.a", "/usr/lib/*-linux-gnu/libc.so", "/usr/lib*/libc.so")
-_RUN_SCRIPT = (
-    "import sys; sys.path[:] = sys.argv[4:]; import runpy; runpy.run_path(sys.argv[3], None, '__main__')"
-)
+_RUN_SCRIPT = "import sys; sys.path[:] = sys.argv[4:]; import runpy; runpy.run_path(sys.argv[3], None, '__main__')"
 
 _lock = threading.Lock()
 _faults: dict[str, str] = {}

@@ -15,9 +15,7 @@ from magickcl.runtime import gate
 T = TypeVar("T")
 
 # More threads than this add nothing to a host's copying speed.
-MOST_WORKERS = min(
-    8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-)
+MOST_WORKERS = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
 @cache

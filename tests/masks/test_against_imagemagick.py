@@ -117,9 +117,7 @@ def test_kernels_are_imagemagicks(family):
     assert [text for text in texts if not agree(as_masks(text), library_kernels(text))] == []
 
 
-@pytest.mark.parametrize(
-    "scale", ["!", "^", "2", "-1,2", "0.5!", "50%", "50%!", "50,100%", "3^", ",1", "0", "x50%"]
-)
+@pytest.mark.parametrize("scale", ["!", "^", "2", "-1,2", "0.5!", "50%", "50%!", "50,100%", "3^", ",1", "0", "x50%"])
 def test_scales_are_imagemagicks(scale):
     for text in ["Sobel", "Binomial", "Disk:2", "3x1+0+0: -1,-4,2", "3x1: 1,-,2", "LoG:0x1"]:
         assert agree([mask.scaled(scale) for mask in as_masks(text)], library_kernels(text, scale)), text

@@ -19,9 +19,7 @@ def padded(image, left, top, right, bottom, edge):
     margins = ((top, bottom), (left, right), (0, 0))
     if edge in _PAD_MODES:
         return np.pad(image, margins, _PAD_MODES[edge])
-    result = np.full(
-        (image.shape[0] + top + bottom, image.shape[1] + left + right, image.shape[2]), _LEVELS[edge]
-    )
+    result = np.full((image.shape[0] + top + bottom, image.shape[1] + left + right, image.shape[2]), _LEVELS[edge])
     if has_alpha(image):
         result[..., -1] = edge != "transparent"
     result[top : top + image.shape[0], left : left + image.shape[1]] = image
