@@ -29,6 +29,7 @@ _BRIDGES = {
     ("builtins", "ImagingCore"): "magickcl.bridges.pillow",
     ("wand.image", "BaseImage"): "magickcl.bridges.wand",
     ("magickcl.resident", "DeviceImage"): "magickcl.resident",
+    ("magickcl.bridges.planes", "Frame"): "magickcl.bridges.planes",
     ("dask.array.core", "Array"): "magickcl.bridges.dask",
 }
 
@@ -91,12 +92,18 @@ def compute(
     return run_class()(device, images).to_host(plan, on_read=on_read), spec
 
 
+def opened(bridge: Any, operation: Operation, image: Any) -> tuple[Operation, Sequence[Held]]:
+    """What to run on which pixels. A video frame is several images, and adds a step that joins them."""
+    sources = getattr(bridge, "sources", None)
+    return sources(operation, image) if sources else (operation, (bridge.read(image),))
+
+
 def apply(operation: Operation, image: Any, on_read: Callable[[], None] | None = None) -> Any:
     bridge = bridge_for(type(image))  # type: ignore[arg-type]
     if hasattr(bridge, "apply"):
         return bridge.apply(operation, image)
-    pixels = bridge.read(image)
+    operation, images = opened(bridge, operation, image)
     result, spec = compute(
-        operation, (pixels,), lambda spec: bridge.layout_for(image, spec), current(), is_wand(bridge), on_read
+        operation, images, lambda spec: bridge.layout_for(image, spec), current(), is_wand(bridge), on_read
     )
     return bridge.wrap(image, result, spec)

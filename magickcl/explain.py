@@ -19,8 +19,9 @@ if TYPE_CHECKING:
 def explain(operation: Operation, image: Any) -> str:
     bridge = dispatch.bridge_for(type(image))  # type: ignore[arg-type]
     resident = isinstance(image, DeviceImage)
-    source, device = (image.held, image.device) if resident else (bridge.read(image), current())
-    stages = dispatch.lowered(operation, (source,), device.target, dispatch.is_wand(bridge))
+    operation, images = (operation, (image.held,)) if resident else dispatch.opened(bridge, operation, image)
+    source, device = images[0], image.device if resident else current()
+    stages = dispatch.lowered(operation, images, device.target, dispatch.is_wand(bridge))
     plan = stages.plan(stages.layout if resident else bridge.layout_for(image, stages.spec))
     lines = [
         f"device: {device}, {device.kind}, schedule {device.target.schedule}",
@@ -35,7 +36,7 @@ def explain(operation: Operation, image: Any) -> str:
     for number, (kernel, purpose) in enumerate(dict.fromkeys(kernels), 1):
         lines.append(f"  kernel {number}{purpose}: {' > '.join(kernel.steps) or 'copy'}")
         lines.append("    " + " ".join(option for option in kernel.code.options if option.startswith("-D")))
-    ends = {stage: source if isinstance(stage.source, int) else stage.source for stage in plan.inputs}
+    ends = {stage: images[stage.source] if isinstance(stage.source, int) else stage.source for stage in plan.inputs}
     tiling = tiling_for(plan, ends, isinstance(source, Resident), plan.spec.bounds, device.target.memory)
     first = tiling.tiles[0].area
     lines.append(

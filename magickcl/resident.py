@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from magickcl import dispatch
@@ -79,16 +80,15 @@ def upload(image: Any) -> DeviceImage:
         if image.device == device:
             return image
         array, spec = dispatch.compute(_COPY, (image.held,), lambda spec: spec.packed, image.device)
-        return _kept(_COPY, Pixels(spec, spec.packed, array), device)
+        return _kept(_COPY, (Pixels(spec, spec.packed, array),), device)
     bridge = dispatch.bridge_for(type(image))  # type: ignore[arg-type]
-    pixels = bridge.read(image)
-    return _kept(FromMagick() if dispatch.is_wand(bridge) else _COPY, pixels, device)
+    return _kept(*dispatch.opened(bridge, FromMagick() if dispatch.is_wand(bridge) else _COPY, image), device)
 
 
-def _kept(operation: Operation, source: Held, device: Device) -> DeviceImage:
-    stages = dispatch.lowered(operation, (source,), device.target)
-    return DeviceImage(dispatch.run_class()(device, (source,)).to_device(stages.plan(stages.layout)), device)
+def _kept(operation: Operation, images: Sequence[Held], device: Device) -> DeviceImage:
+    stages = dispatch.lowered(operation, images, device.target)
+    return DeviceImage(dispatch.run_class()(device, images).to_device(stages.plan(stages.layout)), device)
 
 
 def apply(operation: Operation, image: DeviceImage) -> DeviceImage:
-    return _kept(operation, image.held, image.device)
+    return _kept(operation, (image.held,), image.device)

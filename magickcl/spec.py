@@ -64,6 +64,7 @@ class Spec(NamedTuple):
     white: float | None  # the stored value of full intensity and of opaque
     space: str | None = None  # None is undeclared and read as sRGB; grey is sRGB with one colour
     premultiplied: bool = False
+    recoloured: bool = False  # in other primaries or curves than its source, whose ICC profile no longer applies
 
     @property
     def channels(self) -> int:

@@ -154,7 +154,7 @@ def wrap(image: Image.Image | Core | None, result: Array, spec: Spec) -> Image.I
         made.info.pop("transparency", None)
         if isinstance(made.info.get("background"), int):
             del made.info["background"]
-        before = _MODES.get(image.mode, _MODES["L" if image.mode == "1" else "RGB"]).kind
-        if (before.colours, before.space) != (spec.colours, spec.space or "sRGB"):
-            made.info.pop("icc_profile", None)
+    before = _MODES.get(image.mode, _MODES["L" if image.mode == "1" else "RGB"]).kind
+    if spec.recoloured or (before.colours, before.space) != (spec.colours, spec.space or "sRGB"):
+        made.info.pop("icc_profile", None)
     return made

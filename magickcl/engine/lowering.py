@@ -46,7 +46,7 @@ class Lowered:
             result = result.scaled_to(source.white) if result.home.rescaled else result
             result = result.relabelled(dtype=source.dtype, white=source.white)
         self._result = result
-        self.spec = result.spec
+        self.spec = result.spec._replace(recoloured=True) if result.notes.get("recoloured") else result.spec
         #: The layout in which to keep the result on a device.
         self.layout = result.layout if self.spec.fits(result.layout) and not magick else self.spec.packed
         self._plans: dict[str, Plan] = {}

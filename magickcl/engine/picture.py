@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,6 +52,8 @@ class Picture(NamedTuple):
     real: np.dtype[Any]  # the arithmetic: float32 or float64
     decoded: bool = False  # in its space's natural units rather than a stored encoding; see ops/spaces.py
     siblings: tuple[Picture, ...] = ()  # the call's further arguments, such as a video frame's chroma
+    origin: tuple[int, int] = (0, 0)  # where its corner lay in the source, before any crop
+    notes: Mapping[str, Any] = {}  # facts that one step leaves for later ones
 
     @classmethod
     def of(cls, spec: Spec, layout: str, source: Any, target: Target, real: np.dtype[Any]) -> Picture:
@@ -84,6 +86,10 @@ class Picture(NamedTuple):
         """Changes what the chain will return."""
         return self._replace(home=self.home._replace(**changes))
 
+    def noted(self, **facts: Any) -> Picture:
+        """`recoloured=True` tells the bridges that the source's ICC profile no longer applies."""
+        return self._replace(notes={**self.notes, **facts})
+
     def point(self, function: Call, *others: Picture, **changes: Any) -> Picture:
         """A function of this picture's pixel and those of `others`. `changes` describe the result."""
         spec = self.spec._replace(**changes)
@@ -96,7 +102,8 @@ class Picture(NamedTuple):
             return self
         check_image_size(rect.width, rect.height)
         spec = self.spec._replace(width=rect.width, height=rect.height)
-        return self._replace(stage=Shift(spec, rect, self.stage), spec=spec)
+        origin = (self.origin[0] + rect.x, self.origin[1] + rect.y)
+        return self._replace(stage=Shift(spec, rect, self.stage), spec=spec, origin=origin)
 
     def core(
         self, schedule: Schedule, *others: Picture, edge: Edge = Edge(), native: bool = False, **changes: Any
