@@ -1,0 +1,208 @@
+"""ImageMagick's blurs, and the filters that it makes from them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from magickcl import geometry
+from magickcl.engine.calls import call
+from magickcl.engine.picture import Picture
+from magickcl.engine.stages import Edge
+from magickcl.limits import MAX_RADIUS, MAX_SIGMA
+from magickcl.masks import Mask, blur_weights, gaussian_weights, optimal_width_1d, optimal_width_2d
+from magickcl.masks.mask import EPSILON
+from magickcl.ops.edges import with_edge
+from magickcl.ops.fields import custom, number
+from magickcl.ops.sparse import SparseTaps
+from magickcl.ops.sums import Taps, weighted_sum
+from magickcl.ops.weighting import LinearFilter
+from magickcl.spec import Array
+
+_LARGEST_GAIN = 1e6
+
+
+def _radius() -> Any:
+    return number(0.0, "how far the mask reaches, in pixels; 0 lets sigma decide", 0, MAX_RADIUS)
+
+
+def _sigma(default: float = 0.0) -> Any:
+    return number(default, "the Gaussian's standard deviation, in pixels", 0, MAX_SIGMA)
+
+
+def _check_scale(name: str, text: Any) -> str:
+    if not isinstance(text, str):
+        raise TypeError(f"{name} must be text, such as '2' or '-100,200%', not {type(text).__name__}")
+    values = geometry.numbers(text).values
+    if len(values) > 2 or any(abs(value or 0) > _LARGEST_GAIN for value in values):
+        raise ValueError(f"{name} must be one or two numbers within ±{_LARGEST_GAIN:.0f}, not {text!r}")
+    return text
+
+
+def _trimmed(row: Array) -> Array:
+    """A symmetric row without the zeros at its ends."""
+    first = int(np.argmax(row != 0))
+    return row[first : len(row) - first]
+
+
+def _half_bell(count: int, sigma: float) -> Array:
+    """A Gaussian from its peak of 1 outwards."""
+    with np.errstate(under="ignore"):
+        return np.exp(-0.5 * (np.arange(count) / max(sigma, EPSILON)) ** 2)
+
+
+class _Peaked(NamedTuple):
+    """`gain` times the outer product of `row` with itself, plus `extra` at the centre."""
+
+    row: Array
+    gain: float
+    extra: float
+
+    @property
+    def centre(self) -> float:
+        return float(self.gain * self.row[len(self.row) // 2] ** 2 + self.extra)
+
+    def total(self, absolute: bool = False) -> float:
+        total = float(self.gain * self.row.sum() ** 2 + self.extra)
+        return abs(total - self.centre) + abs(self.centre) if absolute else total
+
+    def is_identity(self) -> bool:
+        return (len(self.row) == 1 or not self.gain) and abs(self.centre - 1) < EPSILON
+
+    @property
+    def separable(self) -> Taps:
+        """All but `extra`."""
+        return Taps.separable(self.row, self.gain * self.row)
+
+    def summed(self, image: Picture, edge: Edge) -> Picture:
+        taps = self.separable
+        # A small mask costs less than two passes and a second look at the centre.
+        if len(self.row) > (3 if image.on_cpu else 7):
+            return weighted_sum(image, taps, edge).point(call("linear.add_centre", weight=self.extra), image)
+        taps = taps.dense()
+        taps.grid[taps.y, taps.x] = self.centre
+        return weighted_sum(image, taps, edge)
+
+
+@dataclass(frozen=True)
+class _Convolution(LinearFilter):
+    """A filter that ImageMagick runs as a convolution, and that its `convolve:` settings therefore reach."""
+
+    _: KW_ONLY
+    bias: float = number(0.0, "a fraction of white, added to colour: `convolve:bias`", -_LARGEST_GAIN, _LARGEST_GAIN)
+    scale: str | None = custom(
+        None, "a factor for the mask and an addition to its centre, such as '-1,2': `convolve:scale`", _check_scale
+    )
+
+    def _scaled(self, centre: float, rest: float) -> tuple[float, float]:
+        """Under `scale`: the centre's new weight, and the factor for the others, which share a sign."""
+        if not self.scale:
+            return centre, 1.0
+        # Scaling treats weights of one sign alike, so their sum can stand for them.
+        new_centre, new_rest = Mask([[centre, rest]]).scaled(self.scale).weights[0].tolist()
+        return new_centre, new_rest / rest if rest else 0.0
+
+    def _peaked(self, image: Picture, mask: _Peaked) -> Picture:
+        if self.scale:
+            centre, factor = self._scaled(mask.centre, mask.total() - mask.centre)
+            mask = _Peaked(mask.row, factor * mask.gain, factor * mask.extra + centre - factor * mask.centre)
+        return self.filtered(image, mask if abs(mask.extra) > EPSILON else mask.separable, self.bias)
+
+    def _blurred(self, image: Picture, radius: float, sigma: float) -> Picture:
+        row = _trimmed(blur_weights(radius, sigma))
+        image, _ = with_edge(image, self.edge)
+        keeps_alpha = self.matte and image.spec.alpha and "a" not in self.channels
+        if not (self.scale or self.bias or keeps_alpha):
+            return self.filtered(image, Taps.separable(row, row))
+        # ImageMagick makes two passes, and here they don't amount to one mask.
+        grid, middle = Mask(row[None]).scaled(self.scale or "1").weights, len(row) // 2
+        across = self.filtered(image, Taps(grid, middle, 0), self.bias).only_in(self.channels, image)
+        return self.filtered(across, Taps(grid.T, 0, middle), self.bias)
+
+
+@dataclass(frozen=True)
+class CLBlur(_Convolution):
+    """Blur with a Gaussian that is averaged over each pixel, which keeps small sigmas accurate."""
+
+    radius: float = _radius()
+    sigma: float = _sigma()
+
+    def lower(self, image: Picture) -> Picture:
+        return self._blurred(image, self.radius, self.sigma)
+
+
+@dataclass(frozen=True)
+class CLGaussianBlur(_Convolution):
+    """Blur with a Gaussian that is sampled at each pixel's centre."""
+
+    radius: float = _radius()
+    sigma: float = _sigma()
+
+    def lower(self, image: Picture) -> Picture:
+        return self._peaked(image, _Peaked(_trimmed(gaussian_weights(self.radius, self.sigma)), 1.0, 0.0))
+
+
+@dataclass(frozen=True)
+class CLUnsharpMask(_Convolution):
+    """Sharpen by adding the difference between the image and its blur."""
+
+    radius: float = _radius()
+    sigma: float = _sigma(1.0)
+    amount: float = number(1.0, "how much of the difference to add", -_LARGEST_GAIN, _LARGEST_GAIN)
+    threshold: float = number(0.0, "a fraction of white; differences under half of it are left alone", 0, _LARGEST_GAIN)
+
+    def lower(self, image: Picture) -> Picture:
+        image, _ = with_edge(image, self.edge)
+        blurred = self._blurred(image, self.radius, self.sigma) if self.amount else image
+        if blurred is image:
+            return image
+        faintest = self.threshold and self.threshold * image.white / 2
+        weighted = self.matte and image.spec.alpha and self.amount < 0
+        return blurred.point(
+            call("linear.unsharp_mask", amount=self.amount, faintest=faintest, weighted=weighted), image
+        )
+
+
+@dataclass(frozen=True)
+class CLSharpen(_Convolution):
+    """Sharpen with a negated Gaussian around a strong centre."""
+
+    radius: float = _radius()
+    sigma: float = _sigma()
+
+    def lower(self, image: Picture) -> Picture:
+        row = _trimmed(gaussian_weights(optimal_width_2d(self.radius, self.sigma) // 2, self.sigma))
+        # The centre is replaced by twice the Gaussian's sum of 1, and the mask is then normalised.
+        peak = float(row.max()) ** 2
+        return self._peaked(image, _Peaked(row, -1 / (1 + peak), (2 + peak) / (1 + peak)))
+
+
+@dataclass(frozen=True)
+class CLEdge(_Convolution):
+    """Find edges: the sum of a pixel's differences from all others in a square."""
+
+    radius: float = number(0.0, "how far the square reaches, in pixels; 0 means 2", 0, MAX_RADIUS)
+
+    def lower(self, image: Picture) -> Picture:
+        width = optimal_width_1d(self.radius, 0.5)
+        return self._peaked(image, _Peaked(np.ones(width), -1.0, width * width))
+
+
+@dataclass(frozen=True)
+class CLMotionBlur(LinearFilter):
+    """Smear in one direction, with half a Gaussian."""
+
+    radius: float = number(0.0, "half the length of the smear, in pixels; 0 lets sigma decide", 0, MAX_RADIUS)
+    sigma: float = _sigma()
+    angle: float = number(0.0, "where the smear comes from, in degrees clockwise from the right", -1e9, 1e9)
+
+    def lower(self, image: Picture) -> Picture:
+        count, turn = optimal_width_1d(self.radius, self.sigma), math.pi * self.angle / 180
+        # In ImageMagick's order of operations, which decides the ties at angles such as 30°.
+        across, down = count * math.cos(turn), count * math.sin(turn)
+        offsets = np.ceil(np.outer(np.arange(count), (across, down)) / np.hypot(down, across) - 0.5)
+        weights = _half_bell(count, self.sigma)
+        return self.filtered(image, SparseTaps.along(offsets, weights / weights.sum()))
