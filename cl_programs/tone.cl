@@ -1,0 +1,142 @@
+// Tone curves. They work at the picture's own scale, where whole numbers are exact, because a steep
+// curve would magnify the error of a division by white. For the same reason a point on the input axis
+// comes in two parts, such as `start` and `start_rest`.
+
+#include "intensity.cl"
+
+// Replaces `x`, each channel of `p` in turn, with the expression.
+#define MAP_CHANNELS(p, x, expression)             \
+    UNROLL for (int c = 0; c < 5; c++) {           \
+        const lane x = plane_of(p, c, 4);          \
+        p = with_plane(p, c, 4, expression);       \
+    }
+
+#ifdef DOUBLE
+#define TONE_SERIES_BELOW 0.015
+INLINE lane tone_sine(lane turns) { return lane_sin((turns - lane_floor(turns)) * 6.283185307179586); }
+INLINE lane tone_angle(lane rise, lane run) { return lane_atan2(rise, run); }
+#else
+#define TONE_SERIES_BELOW 0.2
+INLINE lane tone_sine(lane turns)
+{
+    // Folded into the quarter turn on either side of zero, where the Taylor series is short.
+    const lane past_peak = turns - lane_floor(turns + 0.25) - 0.25;
+    const lane x = (0.25 - lane_abs(past_peak)) * 6.283185307179586, s = x * x;
+    return x + x * s * (-1.0 / 6 + s * (1.0 / 120 + s * (-1.0 / 5040 + s * (1.0 / 362880 - s * (1.0 / 39916800)))));
+}
+
+// atan(rise / run), where run is not negative and one of the two is not zero.
+INLINE lane tone_angle(lane rise, lane run)
+{
+    // Turned back by none, one or two eighths of a turn, to a slope within tan(π/8).
+    const lane up = lane_abs(rise);
+    const ilane flat = up < 0.41421356 * run, steep = run < 0.41421356 * up;
+    const lane t = (flat ? up : steep ? -run : up - run) / (flat ? run : steep ? up : up + run), s = t * t;
+    const lane series = -1.0 / 3 + s * (0.2 + s * (-1.0 / 7 + s * (1.0 / 9 + s * (-1.0 / 11 + s * (1.0 / 13)))));
+    const lane angle = (flat ? (lane)(0.0) : steep ? (lane)(1.57079633) : 0.78539816) + (t + t * s * series);
+    return rise < 0.0 ? -angle : angle;
+}
+#endif
+
+INLINE pixel tone_line(pixel p, real start, real start_rest, real slope, real offset)
+{
+    MAP_CHANNELS(p, x, (x - start - start_rest) * slope + offset)
+    return p;
+}
+
+INLINE pixel tone_power(pixel p, real white, real start, real start_rest, real slope, real power)
+{
+    MAP_CHANNELS(p, x, white * lane_pow((x - start - start_rest) * slope, power))
+    return p;
+}
+
+INLINE pixel negate(pixel p, real white, const int greys_only)
+{
+    const ilane grey = (p.c[0] == p.c[1]) & (p.c[1] == p.c[2]);
+    pixel negative = p;
+    MAP_CHANNELS(negative, x, white - x)
+    if (greys_only) return choose_pixel(grey, negative, p);
+    return negative;
+}
+
+INLINE pixel threshold_each(pixel p, real white, real level, real level_rest)
+{
+    MAP_CHANNELS(p, x, x - level > level_rest ? (lane)(white) : 0.0)
+    return p;
+}
+
+INLINE pixel threshold_intensity(pixel p, real white, real level, real level_rest, const int colours)
+{
+    return flat_pixel(p.c[1] - level + luma_over_green(p, colours) > level_rest ? (lane)(white) : 0.0);
+}
+
+// Moves HSV's value towards a sine's S, or away from it. Hue and saturation stay, so the colours only scale.
+INLINE pixel sine_contrast(pixel p, real per_white, real share)
+{
+    const lane value = lane_max(lane_max(p.c[0], p.c[1]), p.c[2]) * per_white, root = tone_sine(0.25 * value);
+    const lane moved = lane_clamp(value + share * (root * root - value), 0.0, 1.0);
+    const lane gain = value != 0.0 ? moved / value : 0.0;
+    UNROLL for (int i = 0; i < 3; i++) p.c[i] *= gain;
+    return p;
+}
+
+// Near zero the usual forms of tanh and atanh cancel, which a weak curve would magnify.
+INLINE lane tone_tanh(lane z)
+{
+    const lane s = z * z, series = z + z * s * (-1.0 / 3 + s * (2.0 / 15 - s * (17.0 / 315)));
+    return lane_abs(z) > TONE_SERIES_BELOW ? 1.0 - 2.0 / (lane_exp2(z * 2.8853900817779268) + 1.0) : series;
+}
+
+// `above` is 1 + t and `below` 1 - t, computed without cancelling. ImageMagick keeps both from zero.
+INLINE lane tone_atanh(lane t, lane above, lane below)
+{
+    const lane s = t * t, series = t + t * s * (1.0 / 3 + s * (0.2 + s * (1.0 / 7)));
+    const lane odds = lane_clamp(above, 1e-12, 2.0) / lane_clamp(below, 1e-12, 2.0);
+    return lane_abs(t) > TONE_SERIES_BELOW ? lane_log2(odds) * 0.34657359027997264 : series;
+}
+
+INLINE pixel sigmoid(pixel p, real middle, real middle_rest, real slope, real first, real gain)
+{
+    MAP_CHANNELS(p, x, (tone_tanh((x - middle - middle_rest) * slope) - first) * gain)
+    return p;
+}
+
+// The sigmoid runs from `first`, which is `foot` above -1, to `head` below 1.
+INLINE pixel inverse_sigmoid(pixel p, real white, real middle, real reach, real first, real rise, real foot, real head)
+{
+    MAP_CHANNELS(p, x, middle + reach * tone_atanh(x * rise + first, x * rise + foot, (white - x) * rise + head))
+    return p;
+}
+
+// The highest power comes first.
+INLINE pixel tone_polynomial(pixel p, real per_white, global const real *coefficients, int count)
+{
+    pixel sum = flat_pixel(coefficients[0]);
+    for (int n = 1; n < count; n++) MAP_CHANNELS(sum, x, x * (plane_of(p, c, 4) * per_white) + coefficients[n])
+    return sum;
+}
+
+INLINE pixel tone_sinusoid(pixel p, real frequency, real phase, real amplitude, real bias)
+{
+    MAP_CHANNELS(p, x, amplitude * tone_sine(x * frequency + phase) + bias)
+    return p;
+}
+
+// asin, from the distances to the two ends of its domain: it is infinitely steep at both.
+INLINE lane tone_arcsine(lane from_start, lane to_end)
+{
+    const lane product = from_start * to_end;
+    return tone_angle(from_start - to_end, 2.0 * lane_sqrt(lane_max(product, 0.0)));
+}
+
+INLINE pixel tone_arcsin(pixel p, real start, real start_rest, real end, real end_rest, real slope, real gain, real bias)
+{
+    MAP_CHANNELS(p, x, gain * tone_arcsine((x - start - start_rest) * slope, (end - x + end_rest) * slope) + bias)
+    return p;
+}
+
+INLINE pixel tone_arctan(pixel p, real middle, real middle_rest, real slope, real gain, real bias)
+{
+    MAP_CHANNELS(p, x, gain * tone_angle((x - middle - middle_rest) * slope, 1.0) + bias)
+    return p;
+}

@@ -1,0 +1,271 @@
+"""ImageMagick's tone curves and its adjustments of brightness, saturation and hue."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import KW_ONLY, dataclass
+
+from magickcl.engine.calls import call
+from magickcl.engine.picture import Picture
+from magickcl.ops import spaces
+from magickcl.ops.base import Operation
+from magickcl.ops.channels import ChannelOperation
+from magickcl.ops.fields import REQUIRED, choice, flag, number, number_list
+
+#: White in the ImageMagick build whose maths and units these operations have.
+Q16 = 65535
+# Far past any use, and low enough that products of parameters stay within float.
+_LARGEST = 1e6
+_MOST_COEFFICIENTS = 256
+# ImageMagick takes anything smaller for zero, and divides by this instead.
+_EPSILON = 1e-12
+
+
+def _reciprocal(value: float) -> float:
+    return 1 / (value if abs(value) >= _EPSILON else _EPSILON)
+
+
+def _split(image: Picture, **points: float) -> dict[str, float]:
+    """Each fraction of white at the picture's scale: as `name`, the nearest real, and what that leaves."""
+    parts = {}
+    for name, fraction in points.items():
+        nearest = float(image.real.type(fraction * image.white))
+        parts |= {name: nearest, f"{name}_rest": fraction * image.white - nearest}
+    return parts
+
+
+def _as_rgb(image: Picture) -> Picture:
+    """With straight alpha, in sRGB unless its colours are red, green and blue already."""
+    image = image.premultiplied(False)
+    return spaces.settle(image) if image.home.space in (None, "sRGB", "linear") else spaces.convert(image, "sRGB")
+
+
+def gamma_encoded(image: Picture) -> Picture:
+    """The values from which ImageMagick takes intensity."""
+    return spaces.convert(image, "sRGB") if image.spec.space == "linear" and image.spec.colours > 1 else image
+
+
+@dataclass(frozen=True)
+class ToneOperation(ChannelOperation):
+    """Leaves alpha alone unless asked."""
+
+    default_channels = "rgbk"
+
+
+@dataclass(frozen=True)
+class IntensityOperation(ToneOperation):
+    """Goes by each pixel's intensity, or by each channel's own value."""
+
+    _: KW_ONLY
+    linked: bool | None = flag(
+        None,  # type: ignore[arg-type]
+        "go by intensity rather than by each channel alone; the default unless channel is given",
+    )
+
+    @property
+    def by_intensity(self) -> bool:
+        return self.channel is None if self.linked is None else self.linked
+
+    def prepare(self, image: Picture) -> Picture:
+        return _as_rgb(image) if self.by_intensity else super().prepare(image)
+
+
+@dataclass(frozen=True)
+class OnStoredValues(Operation):
+    """An operation on the channels of CMYK, Lab and the like as if they were RGB, which is ImageMagick's way."""
+
+    operation: Operation
+
+    def lower(self, image: Picture) -> Picture:
+        space = image.spec.space
+        if space in (None, "sRGB", "linear"):
+            return self.operation.added_to(image)
+        result = self.operation.added_to(image.relabelled(space=None).rehomed(space=None))
+        return result.relabelled(space=space).rehomed(space=space)
+
+
+def _levelled(image: Picture, black: float, white: float, gamma: float, clamp: bool) -> Picture:
+    start, slope = _split(image, start=black), _reciprocal(white - black)
+    if gamma != 1:
+        image = image.point(
+            call("tone.tone_power", white=image.white, slope=slope / image.white, power=1 / gamma, **start)
+        )
+    elif (black, white) != (0, 1):
+        image = image.point(call("tone.tone_line", slope=slope, offset=0.0, **start))
+    return image.point(call("pixels.clamp_all", low=0.0, high=image.white)) if clamp else image
+
+
+@dataclass(frozen=True)
+class CLLevel(ToneOperation):
+    """Stretch the range between two levels to run from black to white, then apply a gamma."""
+
+    black: float = number(0.0, "the level that becomes black, as a fraction of white", -_LARGEST, _LARGEST)
+    white: float | None = number(None, "the level that becomes white; by default 1 - black", -_LARGEST, _LARGEST)
+    gamma: float = number(1.0, "above 1 lightens the midtones, below 1 darkens them", 1e-3, 1e3)
+    _: KW_ONLY
+    clamp: bool = flag(False, "limit the result to black and white, also in floats and within a chain")
+
+    def lower(self, image: Picture) -> Picture:
+        white = 1 - self.black if self.white is None else self.white
+        return _levelled(image, self.black, white, self.gamma, self.clamp)
+
+
+@dataclass(frozen=True)
+class CLGamma(ToneOperation):
+    """Raise each value to the power 1 / adjustment_value."""
+
+    adjustment_value: float = number(1.0, "above 1 lightens the midtones, below 1 darkens them", 1e-3, 1e3)
+    _: KW_ONLY
+    clamp: bool = flag(False, "limit the result to black and white, also in floats and within a chain")
+
+    def lower(self, image: Picture) -> Picture:
+        return _levelled(image, 0.0, 1.0, self.adjustment_value, self.clamp)
+
+
+@dataclass(frozen=True)
+class CLNegate(ToneOperation):
+    """Replace each value with white minus that value."""
+
+    grayscale: bool = flag(False, "change only the pixels that are grey")
+
+    def lower(self, image: Picture) -> Picture:
+        return image.point(call("tone.negate", white=image.white, greys_only=self.grayscale))
+
+
+@dataclass(frozen=True)
+class CLThreshold(IntensityOperation):
+    """Make whatever is above a level white, and the rest black."""
+
+    threshold: float = number(0.5, "the level, as a fraction of white", -_LARGEST, _LARGEST)
+
+    def lower(self, image: Picture) -> Picture:
+        source = gamma_encoded(image) if self.by_intensity else image
+        function = "tone.threshold_intensity" if self.by_intensity else "tone.threshold_each"
+        # Wand scales its threshold by one more than white.
+        level = _split(source, level=self.threshold * (Q16 + 1) / Q16)
+        result = source.point(call(function, white=image.white, **level))
+        # Black and white are the same with and without gamma.
+        return image._replace(stage=result.stage)
+
+
+@dataclass(frozen=True)
+class CLContrast(Operation):
+    """Add or remove a fixed step of contrast, keeping hue and saturation."""
+
+    sharpen: bool = flag(True, "add contrast rather than remove it")
+
+    def prepare(self, image: Picture) -> Picture:
+        return _as_rgb(image)
+
+    def lower(self, image: Picture) -> Picture:
+        return image.point(call("tone.sine_contrast", per_white=1 / image.white, share=0.5 if self.sharpen else -0.5))
+
+
+@dataclass(frozen=True)
+class CLBrightnessContrast(ToneOperation):
+    """Shift the values, then stretch them about middle grey."""
+
+    brightness: float = number(0.0, "the shift, in percent of white", -100, 100)
+    contrast: float = number(0.0, "-100 leaves flat grey, and 100 only black and white", -100, 100)
+
+    def lower(self, image: Picture) -> Picture:
+        if not self.brightness and not self.contrast:
+            return image
+        slope = 1 + self.contrast / 100 if self.contrast < 0 else 100 * _reciprocal(100 - self.contrast)
+        pivot = _split(image, start=0.5 - self.brightness / 100)
+        return image.point(call("tone.tone_line", slope=slope, offset=image.white / 2, **pivot))
+
+
+@dataclass(frozen=True)
+class CLSigmoidalContrast(ToneOperation):
+    """Add or remove contrast with an S-shaped curve that keeps black and white."""
+
+    sharpen: bool = flag(True, "add contrast; otherwise apply the inverse curve")
+    strength: float = number(0.0, "0 changes nothing, 3 is usual, and 20 is a lot", 0, 1e4)
+    midpoint: float = number(0.0, "where the curve is steepest, in 16-bit levels: 32768 is middle grey", 0, Q16)
+
+    def lower(self, image: Picture) -> Picture:
+        if self.strength < _EPSILON:
+            return image
+        white, middle, slope = image.white, self.midpoint / Q16, self.strength / 2
+        first, last = math.tanh(-slope * middle), math.tanh(slope * (1 - middle))
+        if self.sharpen:
+            gain = white / (last - first)
+            return image.point(
+                call("tone.sigmoid", slope=slope / white, first=first, gain=gain, **_split(image, middle=middle))
+            )
+        ends = {"first": first, "rise": (last - first) / white, "foot": 1 + first, "head": 1 - last}
+        return image.point(
+            call("tone.inverse_sigmoid", white=white, middle=middle * white, reach=white / slope, **ends)
+        )
+
+
+_DEFAULT_ARGUMENTS = {"sinusoid": (1, 0, 0.5, 0.5), "arcsin": (1, 0.5, 1, 0.5), "arctan": (1, 0.5, 1, 0.5)}
+
+
+@dataclass(frozen=True)
+class CLFunction(ToneOperation):
+    """Pass each value through a polynomial, a sinusoid, an arcsine or an arctangent."""
+
+    function: str = choice(REQUIRED, "the kind of curve", ("polynomial", *_DEFAULT_ARGUMENTS))
+    arguments: tuple[float, ...] = number_list(
+        (),
+        "polynomial: coefficients, highest power first; sinusoid: frequency, phase in degrees, amplitude, bias; "
+        "arcsin: width, centre, range, bias; arctan: slope, centre, range, bias",
+        low=-_LARGEST,
+        high=_LARGEST,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        least, most = (1, _MOST_COEFFICIENTS) if self.function == "polynomial" else (0, 4)
+        if not least <= len(self.arguments) <= most:
+            raise ValueError(f"{self.function} takes {least} to {most} arguments, not {len(self.arguments)}")
+
+    def lower(self, image: Picture) -> Picture:
+        given = self.arguments
+        if self.function == "polynomial" and given[-2:] == (1, 0) and not any(given[:-2]):
+            return image
+        white = image.white
+        if self.function == "polynomial":
+            scaled = [white * one for one in given]
+            return image.point(call("tone.tone_polynomial", per_white=1 / white, coefficients=scaled, count=len(given)))
+        rate, position, size, bias = (*given, *_DEFAULT_ARGUMENTS[self.function][len(given) :])
+        if self.function == "sinusoid":
+            values = {"frequency": rate / white, "phase": position / 360 % 1, "amplitude": size * white}
+        elif self.function == "arctan":
+            values = {"slope": math.pi * rate / white, "gain": size * white / math.pi, **_split(image, middle=position)}
+        else:
+            slope = _reciprocal(rate)
+            ends = _split(image, start=position - 0.5 / slope, end=position + 0.5 / slope)
+            values = {"slope": slope / white, "gain": size * white / math.pi, **ends}
+        return image.point(call(f"tone.tone_{self.function}", bias=bias * white, **values))
+
+
+@dataclass(frozen=True)
+class CLModulate(Operation):
+    """Scale brightness and saturation, and turn the hue."""
+
+    brightness: float = number(100.0, "in percent", 0, _LARGEST)
+    saturation: float = number(100.0, "in percent", 0, _LARGEST)
+    hue: float = number(100.0, "100 changes nothing; 0 and 200 are half a turn", -_LARGEST, _LARGEST)
+    _: KW_ONLY
+    colorspace: str = choice("HSL", "the model whose components are scaled; HSB is HSV", ("HSL", "HSV", "HSB"))
+
+    def prepare(self, image: Picture) -> Picture:
+        return _as_rgb(image)
+
+    def lower(self, image: Picture) -> Picture:
+        turn = (self.hue - 100) / 200 % 1
+        if self.brightness == 100 and (image.spec.colours == 1 or (self.saturation == 100 and not turn)):
+            return image
+        modulate = call(
+            "modulate.modulate",
+            white=image.white,
+            brightness=self.brightness / 100,
+            saturation=self.saturation / 100,
+            turn=turn,
+            lightness=self.colorspace == "HSL",
+            turns=turn != 0,
+        )
+        return image.point(modulate)
