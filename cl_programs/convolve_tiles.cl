@@ -50,9 +50,9 @@ INLINE void add_columns(lane sum[ROWS], const local real *at, const int lead, co
 INLINE void fill_plane(const context *k, local real *tile, box from, int plane)
 {
     barrier(CLK_LOCAL_MEM_FENCE);
-    // A branch for each plane, so that none computes the others.
-    UNROLL for (int c = 0; c < PLANES; c++)
-        if (c == plane) fill_tile(k, tile, from, c, 1);
+    // A branch for each plane, so that none computes the others. A loop would be merged back into one.
+#define FILL(c) if (c < PLANES && plane == c) fill_tile(k, tile, from, c, 1)
+    FILL(0); FILL(1); FILL(2); FILL(3); FILL(4);
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 

@@ -12,7 +12,7 @@ INLINE pixel unweight(pixel p, real white, real per_opaque, real faintest, real 
     // Within the sum's rounding error of opaque is opaque, so that such pixels equal their RGB twins.
     lane opacity = p.a * per_opaque;
     opacity = lane_abs(opacity - 1.0) <= rounding ? 1.0 : opacity;
-    const lane gain = opacity <= faintest ? 0.0 : 1.0 / opacity;
+    const lane gain = opacity <= faintest ? 0.0 : lane_recip(opacity);
     EACH_COLOUR(i) p.c[i] = p.c[i] * gain + bias;
     p.a = opacity * white;
     return p;

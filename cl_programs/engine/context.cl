@@ -3,6 +3,8 @@
 #define BUFFERS global const uchar *restrict arguments, global uchar *restrict out, INPUT_BUFFERS
 #define BUFFER_NAMES arguments, out, INPUT_NAMES
 
+typedef union { real as_real_value; int as_int_value; } slot_value;
+
 // Packed by engine/tiling.py and runtime/streams.py.
 typedef struct {
     box area;  // the core's pixels that this launch computes
@@ -10,22 +12,22 @@ typedef struct {
     int across, down;
     long scratch_bytes;
     frame out, in[INPUTS];
+    slot_value slots[512 / sizeof(real)];  // DIRECT_BYTES in engine/arguments.py
 } launch;
 
 typedef struct {
+    const slot_value *slots;
     global const uchar *arguments;
     box area;
     int worker;  // the core or work-group
     view out, in[INPUTS];
 } context;
 
-#define REAL(slot) ((global const real *)k->arguments)[slot]
-#define INT(slot) (*(global const int *)(k->arguments + slot * sizeof(real)))
-
 INLINE context make_context(BUFFERS, const launch *l, int worker)
 {
     global const uchar *memory[INPUTS] = {INPUT_NAMES};
     context k;
+    k.slots = l->slots;
     k.arguments = arguments;
     k.area = l->area;
     k.worker = worker;

@@ -13,14 +13,13 @@ INLINE box block_at(const launch *l, int across, int down)
 #ifdef STRIPS
 
 // A work-item a core, each taking the next block until none is left.
-OUTLINE void work(BUFFERS, const launch *shared, volatile global int *taken, global real *restrict scratch,
+OUTLINE void work(BUFFERS, const launch *restrict l, volatile global int *taken, global real *restrict scratch,
                   int worker, int workers)
 {
-    const launch l = *shared;
-    const context k = make_context(BUFFER_NAMES, &l, worker);
-    const int blocks = l.across * l.down;
+    const context k = make_context(BUFFER_NAMES, l, worker);
+    const int blocks = l->across * l->down;
     int next;
-    while ((next = atomic_inc(taken)) < blocks) compute(&k, scratch, block_at(&l, next % l.across, next / l.across));
+    while ((next = atomic_inc(taken)) < blocks) compute(&k, scratch, block_at(l, next % l->across, next / l->across));
     // Each worker fails to get a block once; the last of them readies the counter for the next launch.
     if (next == blocks + workers - 1) atomic_xchg(taken, 0);
 }

@@ -21,6 +21,12 @@ INLINE lane lane_floor(lane x) { return __builtin_ia32_rndscaleps_mask(x, 9, x, 
 INLINE lane lane_sqrt(lane x) { return BUILT_IN(sqrt, x); }
 INLINE lane lane_floor(lane x) { return BUILT_IN(floor, x); }
 #endif
+#if defined(STRIPS) || defined(DOUBLE)
+INLINE lane lane_recip(lane x) { return 1.0 / x; }
+#else
+// For x of moderate size: a GPU's division spends most of its time on the ends of float's range.
+INLINE lane lane_recip(lane x) { return native_recip(x); }
+#endif
 INLINE lane lane_sin(lane x) { return BUILT_IN(sin, x); }
 INLINE lane lane_cos(lane x) { return BUILT_IN(cos, x); }
 INLINE lane lane_atan2(lane y, lane x) { return BUILT_IN_2(atan2, y, x); }

@@ -1,4 +1,4 @@
-"""A kernel's numbers and tables: one buffer, read through generated expressions."""
+"""A kernel's numbers and tables, read through generated expressions."""
 
 from __future__ import annotations
 
@@ -18,6 +18,17 @@ _TABLE_TYPES = {"float": "f4", "int": "i4", "uint": "u4", "short": "i2", "ushort
 _SLACK = bytes(256)
 
 
+#: Bytes of slots that travel with the launch, where a GPU reads them for free. Any others lead the tables.
+DIRECT_BYTES = 512
+
+
+class Packed:
+    """Arguments as the device reads them. Compared by identity, to find their buffer quickly."""
+
+    def __init__(self, direct: bytes, tables: bytes) -> None:
+        self.direct, self.tables = direct, tables
+
+
 class Arguments:
     """Collects values in slots of the size of a real. A table's slot holds its offset."""
 
@@ -31,9 +42,11 @@ class Arguments:
             return str(operator.index(value))
         self._slots.append((kind, value))
         slot = len(self._slots) - 1
+        beyond = slot - DIRECT_BYTES // self._real.itemsize
+        place = f"k->slots[{slot}]" if beyond < 0 else f"((global const slot_value *)k->arguments)[{beyond}]"
         if kind in ("real", "int"):
-            return f"{kind.upper()}({slot})"
-        return f"({kind})(k->arguments + INT({slot}))"
+            return f"{place}.as_{kind}_value"
+        return f"({kind})(k->arguments + {place}.as_int_value)"
 
     def bind(self, call: Call, given: Sequence[str], defaults: Mapping[str, Any] | None = None) -> str:
         """The C call. `given` fills, in order, the parameters that Python doesn't supply."""
@@ -52,9 +65,9 @@ class Arguments:
     def measured(self) -> list[Measured]:
         return [value for _, value in self._slots if isinstance(value, Measured)]
 
-    def pack(self, counts: Mapping[Stage, Array]) -> bytes:
+    def pack(self, counts: Mapping[Stage, Array]) -> Packed:
         size = self._real.itemsize
-        slots = bytearray(round_up(len(self._slots) * size, 64))
+        slots = bytearray(max(DIRECT_BYTES, round_up(len(self._slots) * size, 64)))
         tables = bytearray()
         with np.errstate(over="ignore"):
             for number, (kind, value) in enumerate(self._slots):
@@ -65,7 +78,8 @@ class Arguments:
                     continue
                 if kind != "int":
                     table = np.asarray(value, _TABLE_TYPES.get(kind.split()[2], self._real)).tobytes()
-                    value = len(slots) + len(tables)
+                    value = len(slots) - DIRECT_BYTES + len(tables)
                     tables += table + bytes(-len(table) % 64)
                 struct.pack_into("i", slots, number * size, value)
-        return b"".join((slots, tables, _SLACK))
+        tables[:0] = slots[DIRECT_BYTES:]
+        return Packed(bytes(slots[:DIRECT_BYTES]), bytes(tables + _SLACK) if tables else b"")

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from magickcl.engine.arguments import Packed
 from magickcl.engine.calls import call
 from magickcl.engine.fusion import Fused, fuse, offset
 from magickcl.engine.source import Writer
 from magickcl.engine.stages import Format, Input, Point, Repeat, Schedule, Stage, Stored, Tally
-from magickcl.spec import Spec
+from magickcl.spec import Array, Spec
 from magickcl.target import Target
 
 
@@ -53,8 +55,12 @@ class Kernel:
         self.code, self.arguments = writer.code, writer.arguments
         self.snippets = dict(snippet for function in writer.functions for snippet in function.snippets)
         self.measured = self.arguments.measured
-        #: The arguments' buffer in each context that has run this kernel.
-        self.uploaded: dict[object, Any] = {}
+        self._packed: Packed | None = None
+
+    def packed(self, counts: Mapping[Stage, Array]) -> Packed:
+        packed = self._packed or self.arguments.pack(counts)
+        self._packed = None if self.measured else packed
+        return packed
 
 
 def _point_schedule(target: Target) -> Schedule:

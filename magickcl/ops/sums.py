@@ -130,20 +130,28 @@ def _gpu_part(image: Picture) -> int:
 
 def _tiles(image: Picture, footprint: Footprint, defines: dict[str, int], arguments: dict[str, object]) -> Schedule:
     left, _, width, height = footprint
-    planes, part, rows, lead = image.spec.channels, _gpu_part(image), 4, -left % GPU_LANES
-    group = (part // 2, part // rows)
-    block = (group[0] * GPU_LANES, group[1] * rows)
-    margin = (lead + width - 1, height - 1) if "MASK_WIDTH" in defines else (part + GPU_LANES, part)
-    pitch, tile_rows = block[0] + round_up(margin[0], GPU_LANES), block[1] + margin[1]
-    plane_bytes = pitch * tile_rows * image.real.itemsize
-    together = "MASK_WIDTH" in defines and planes * plane_bytes < image.target.local_memory - 1024
-    layout = {"ROWS": rows, "PITCH": pitch, "TILE_ROWS": tile_rows, "TILE_PLANES": planes if together else 1}
+    planes, part, lead = image.spec.channels, _gpu_part(image), -left % GPU_LANES
+    small = "MASK_WIDTH" in defines
+    margin = (lead + width - 1, height - 1) if small else (part + GPU_LANES, part)
+    # Work-items across and down, the rows that each computes, and the planes in the tile: the first that fits.
+    shapes = [(part // 2, part // 4, 4, 1)]
+    if small and planes > 1:
+        preferred = (32, 4) if height <= 3 else (16, 8) if height <= 5 else (16, 16)
+        shapes = [(*preferred, 2, planes), (16, 8, 2, planes), *shapes]
+    for across, down, rows, held in shapes:
+        group, block = (across, down), (across * GPU_LANES, down * rows)
+        pitch, tile_rows = block[0] + round_up(margin[0], GPU_LANES), block[1] + margin[1]
+        scratch = held * pitch * tile_rows * image.real.itemsize
+        if scratch <= image.target.local_memory - 1024:
+            break
+    layout = {"ROWS": rows, "PITCH": pitch, "TILE_ROWS": tile_rows, "TILE_PLANES": held}
+    layout["BATCH"] = min(6, -(-pitch // GPU_LANES * tile_rows // (across * down))) if small else 3
     mask = {"LEAD": lead, "PART": part, "TAIL": (width - 2) % 8 + 2 if width > 1 else 1}
     return Schedule(
         call("convolve_tiles.convolve", **arguments),
         footprint.needs(),
         block,
         group,
-        scratch=plane_bytes * layout["TILE_PLANES"],
+        scratch=scratch,
         defines=defines | layout | mask,
     )

@@ -14,6 +14,7 @@ from magickcl.errors import DeviceError, OutOfDeviceMemory
 from magickcl.runtime.devices import Device
 from magickcl.runtime.job import Job, Resident
 from magickcl.runtime.memory import result_array
+from magickcl.runtime.replay import replayed
 from magickcl.runtime.streams import resources_of
 from magickcl.spec import Array, Pixels, Rect
 
@@ -43,6 +44,13 @@ class Run:
 
     def to_host(self, plan: Plan, area: Rect | None = None, on_read: Callable[[], None] | None = None) -> Array:
         """The result, or `area` of it, as a new (H, W, samples) array."""
+        if area is None and isinstance(source := self._sources[0], Pixels):
+            try:
+                with self._context.busy:
+                    if (quick := replayed(plan, source, resources_of(self._context))) is not None:
+                        return quick
+            except OutOfDeviceMemory:
+                plan.cache["small tile"] = None
         area = area or plan.spec.bounds
         result = result_array((area.height, area.width, len(plan.format.layout)), plan.format.dtype)
         self._attempt(lambda: self.job(plan, result, area).run(self.counts, on_read), plan)

@@ -36,7 +36,7 @@ class Resident:
             self.resources.resident_stream.queue.finish()
 
 
-def _rows(memory: Array, window: Rect, spec: Spec, samples: int) -> Array:
+def rows_in(memory: Array, window: Rect, spec: Spec, samples: int) -> Array:
     """A block's bytes as (H, W, samples)."""
     size = spec.dtype.itemsize
     strides = (pitch_of(window.width, size * samples), size * samples, size)
@@ -95,14 +95,7 @@ class Job:
         """`on_read` is called as soon as the sources are no longer needed, if that is before the end."""
         resources = self._resources
         self._on_read = None if self._shared else on_read
-        self._arguments = {}
-        for kernel in self._plan.kernels:
-            buffer = kernel.uploaded.get(resources)
-            if buffer is None:
-                buffer = resources.resident_stream.constant(kernel.arguments.pack(counts))
-                if not kernel.measured:
-                    kernel.uploaded[resources] = buffer
-            self._arguments[kernel] = buffer
+        self._arguments = {kernel: kernel.packed(counts) for kernel in self._plan.kernels}
         if len(self._views) > len(self._sources):
             with resources.resident_lock:
                 for tile in self._tiling.tiles:
@@ -119,26 +112,26 @@ class Job:
 
     def _launch(self, stream: Stream, tile: Tile, views: dict[Stage, View], pool: Pool, leases: list[Lease]) -> None:
         if tile.slot_bytes:
-            slots = {slot: self._borrow(pool, size, leases) for slot, size in tile.slot_bytes.items()}
+            slots = {slot: self._borrow(pool, size, leases, stream) for slot, size in tile.slot_bytes.items()}
             for stage, slot in self._plan.slots.items():
                 views[stage] = self._view(slots[slot], stage, tile.windows[stage])
         for launch in tile.launches:
             stream.launch(launch, views, self._arguments[launch.kernel])
 
-    def _borrow(self, pool: Pool, size: int, leases: list[Lease]) -> Block:
-        leases.append(Lease(pool, size, self._budget))
+    def _borrow(self, pool: Pool, size: int, leases: list[Lease], stream: Stream | None = None) -> Block:
+        leases.append(Lease(pool, size, self._budget, stream if pool is self._resources.device_memory else None))
         return leases[-1].block
 
     def _view(self, block: Block, stage: Stage, window: Rect) -> View:
         pitch = pitch_of(window.width, self._plan.formats[stage].pixel_bytes)
         return View.of(block.buffer, pitch, window, stage.spec)
 
-    def _staging(self, size: int, leases: list[Lease]) -> tuple[Block, Array]:
+    def _staging(self, stream: Stream, size: int, leases: list[Lease]) -> tuple[Block, Array]:
         """A buffer for the kernels, and host bytes for us: on a CPU, the same memory."""
         if self._shared:
             block = self._borrow(self._resources.host_memory, size, leases)
             return block, block.array[:size]
-        block = self._borrow(self._resources.device_memory, size, leases)
+        block = self._borrow(self._resources.device_memory, size, leases, stream)
         return block, self._borrow(self._resources.pinned_memory, size, leases).array[:size]
 
     def _run_tile(self, tile: Tile) -> None:
@@ -174,8 +167,8 @@ class Job:
             if self._spans_one_buffer(rows):
                 return self._resources.in_place(rows, held, spec)
         pixel_bytes = self._plan.formats[stage].pixel_bytes
-        block, memory = self._staging(pitch_of(window.width, pixel_bytes) * window.height, leases)
-        rows = _rows(memory, window, spec, len(source.layout))
+        block, memory = self._staging(stream, pitch_of(window.width, pixel_bytes) * window.height, leases)
+        rows = rows_in(memory, window, spec, len(source.layout))
         for piece, held in pieces(window, spec):
             source.read(piece, held.of(rows))
         if not self._shared:
@@ -194,7 +187,7 @@ class Job:
         if isinstance(result, Resident):
             return None
         if isinstance(root, Tally):
-            block, memory = self._staging(4 * root.copies * root.shape[0] * root.shape[1], leases)
+            block, memory = self._staging(stream, 4 * root.copies * root.shape[0] * root.shape[1], leases)
             memory[:] = 0
             if not self._shared:
                 stream.copy(block.buffer, memory)
@@ -205,7 +198,9 @@ class Job:
             if self._shared and self._spans_one_buffer(rows):
                 views[root] = self._resources.in_place(rows, area, root.spec)
                 return None
-            block, memory = self._staging(pitch_of(area.width, self._plan.format.pixel_bytes) * area.height, leases)
+            block, memory = self._staging(
+                stream, pitch_of(area.width, self._plan.format.pixel_bytes) * area.height, leases
+            )
             views[root] = self._view(block, root, area)
 
         def collect() -> None:
@@ -217,6 +212,6 @@ class Job:
                 result.append(counts.sum(axis=0, dtype=np.int64))  # type: ignore[union-attr]
             else:
                 stored = root.spec._replace(dtype=self._plan.format.dtype)
-                np.copyto(rows, _rows(memory, area, stored, rows.shape[2]))
+                np.copyto(rows, rows_in(memory, area, stored, rows.shape[2]))
 
         return collect

@@ -15,16 +15,17 @@ from magickcl.spec import Array, round_up
 
 # Smaller results come from the allocator, which recycles them itself.
 _LEAST_POOLED = 1 << 18
-_MOST_IDLE_BLOCKS = 64
+_MOST_IDLE_BLOCKS = 128
 
 
 class Block:
     """`size` bytes: an OpenCL `buffer`, a host `array` of bytes, or both."""
 
-    __slots__ = ("array", "buffer", "size")
+    __slots__ = ("array", "buffer", "owner", "size")
 
     def __init__(self, size: int, buffer: Any = None, array: Any = None) -> None:
         self.size, self.buffer, self.array = size, buffer, array
+        self.owner: object = None
 
 
 class Pool:
@@ -39,17 +40,19 @@ class Pool:
         # Re-entrant, because the garbage collector may give a block back at any moment.
         self.lock = threading.RLock()
 
-    def take(self, size: int, budget: float = math.inf) -> Block:
+    def take(self, size: int, budget: float = math.inf, owner: object = None) -> Block:
+        """A block goes only to the `owner` that had it before: drivers stall when a buffer changes queues."""
         # Eight sizes to each doubling, so that similar images share blocks.
         size = round_up(size, max(4096, 1 << max(0, size.bit_length() - 4)))
         with self.lock:
             for block in reversed(self._idle):
-                if block.size == size:
+                if block.size == size and block.owner is owner:
                     self._idle.remove(block)
                     self._idle_bytes -= size
                     return block
             self.trim(budget - size - (self.held - self._idle_bytes))
         block = self._make(size)
+        block.owner = owner
         with self.lock:
             self.held += size
             self.peak = max(self.peak, self.held)
@@ -74,8 +77,8 @@ class Pool:
 class Lease:
     """Gives its block back when the last reference to it goes."""
 
-    def __init__(self, pool: Pool, size: int, budget: float = math.inf) -> None:
-        self.block = pool.take(size, budget)
+    def __init__(self, pool: Pool, size: int, budget: float = math.inf, owner: object = None) -> None:
+        self.block = pool.take(size, budget, owner)
         self._pool = pool
 
     def __del__(self) -> None:

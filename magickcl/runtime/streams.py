@@ -12,6 +12,7 @@ import numpy as np
 import pyopencl
 
 from magickcl.addresses import address_of, array_at
+from magickcl.engine.arguments import Packed
 from magickcl.engine.plan import Kernel
 from magickcl.engine.source import Code
 from magickcl.engine.stages import Stage
@@ -27,6 +28,7 @@ _FLAGS = pyopencl.mem_flags
 _IN_PLACE = _FLAGS.READ_WRITE | _FLAGS.USE_HOST_PTR
 _FRAME = struct.Struct("2q6i")  # `frame` in cl_programs/engine/frames.cl
 _MOST_IDLE_STREAMS = 16
+_MOST_TABLES, _MOST_TABLE_BYTES = 64, 32 << 20
 _MOST_KEPT_SCRATCH = 32 << 20
 
 
@@ -56,6 +58,8 @@ class Resources:
         self.resident_stream = Stream(self)
         self.resident_lock = threading.Lock()
         self._idle: list[Stream] = []
+        #: See runtime/replay.py.
+        self.replays: dict[object, Any] = {}
 
     @property
     def pools(self) -> tuple[Pool, ...]:
@@ -97,6 +101,34 @@ class Resources:
         return View.of(buffer, pitch, window, image, first - start)
 
 
+def scratch_block(context: Context, size: int) -> Block:
+    block = host_block(size)
+    # The block counter starts at zero, and stray denormals would slow the lanes that are thrown away.
+    block.array[:] = 0
+    block.buffer = pyopencl.Buffer(context.cl, _IN_PLACE, 0, block.array)
+    return block
+
+
+def bind(kernel: Any, launch: Launch, views: Mapping[Stage, View], packed: Packed, tables: Any, scratch: Any) -> None:
+    """Sets the arguments of `run` in cl_programs/engine/launch.cl."""
+    out, frames = views[launch.kernel.root]
+    if launch.corner:
+        fields = _FRAME.unpack(frames)
+        frames = _FRAME.pack(*fields[:2], *launch.corner, *fields[4:])
+    kernel.set_arg(0, tables)
+    kernel.set_arg(1, out)
+    number = 2
+    for stage in launch.kernel.buffers:
+        buffer, frame = views[stage]
+        kernel.set_arg(number, buffer)
+        frames += frame
+        number += 1
+    # set_arg() takes eighty times as long over bytes, trying other types first.
+    kernel._set_arg_buf(number, launch.head + frames + packed.direct)
+    if scratch:
+        kernel.set_arg(number + 1, scratch)
+
+
 class Stream:
     """A queue and its own kernel objects, for one thread at a time."""
 
@@ -104,57 +136,54 @@ class Stream:
         self._context = resources.context
         self.queue = self._context.new_queue()
         self._kernels: dict[Code, Any] = {}
+        self._tables: dict[Packed | None, Any] = {}
         self._scratch = Block(0)
         # Dropping a transfer's event waits for it, so they are kept until the queue is done.
         self._transfers: list[Any] = []
 
-    def launch(self, launch: Launch, views: Mapping[Stage, View], arguments: Any) -> None:
-        step = launch.kernel
-        kernel = self._kernels.get(step.code) or self._kernel(step)
-        out, frames = views[step.root]
-        if launch.corner:
-            fields = _FRAME.unpack(frames)
-            frames = _FRAME.pack(*fields[:2], *launch.corner, *fields[4:])
-        kernel.set_arg(0, arguments)
-        kernel.set_arg(1, out)
-        number = 2
-        for stage in step.buffers:
-            buffer, frame = views[stage]
-            kernel.set_arg(number, buffer)
-            frames += frame
-            number += 1
-        # set_arg() takes eighty times as long over bytes, trying other types first.
-        kernel._set_arg_buf(number, launch.head + frames)
-        if launch.scratch:
-            kernel.set_arg(number + 1, self._scratch_of(launch.scratch))
-        group = (1, 1) if launch.scratch else step.schedule.group
-        pyopencl.enqueue_nd_range_kernel(self.queue, kernel, launch.global_size, group)
+    def launch(self, launch: Launch, views: Mapping[Stage, View], packed: Packed) -> None:
+        code = launch.kernel.code
+        kernel = self._kernels.get(code)
+        if kernel is None:
+            if len(self._kernels) >= MOST_PROGRAMS:
+                del self._kernels[next(iter(self._kernels))]
+            kernel = self._kernels[code] = self.new_kernel(launch.kernel)
+        scratch = launch.scratch and self._scratch_of(launch.scratch)
+        bind(kernel, launch, views, packed, self.tables(packed), scratch)
+        self.enqueue(kernel, launch)
         if launch.partial and launch.scratch:
             self.queue.finish()  # lets Ctrl-C in
 
-    def _kernel(self, step: Kernel) -> Any:
+    def enqueue(self, kernel: Any, launch: Launch) -> None:
+        group = (1, 1) if launch.scratch else launch.kernel.schedule.group
+        pyopencl.enqueue_nd_range_kernel(self.queue, kernel, launch.global_size, group)
+
+    def new_kernel(self, step: Kernel) -> Any:
         try:
             program = self._context.build(step.code.text, step.code.options)
         except DeviceError as error:
             if step.snippets and (complaint := describe_errors(str(error), step.snippets)):
                 raise ValueError(f"the kernel's code does not compile:\n{complaint}") from None
             raise
-        if len(self._kernels) >= MOST_PROGRAMS:
-            del self._kernels[next(iter(self._kernels))]
-        kernel = self._kernels[step.code] = pyopencl.Kernel(program, "run")
-        return kernel
+        return pyopencl.Kernel(program, "run")
+
+    def tables(self, packed: Packed) -> Any:
+        """The buffer of a kernel's tables. Each stream has its own, since queues that share one take turns."""
+        key = packed if packed.tables else None
+        buffer = self._tables.get(key)
+        if buffer is None:
+            kept = self._tables
+            while len(kept) > _MOST_TABLES or sum(len(one.tables) for one in kept if one) > _MOST_TABLE_BYTES:
+                del kept[next(iter(kept))]
+            flags = _FLAGS.READ_ONLY | _FLAGS.COPY_HOST_PTR
+            buffer = kept[key] = pyopencl.Buffer(self._context.cl, flags, 0, packed.tables or bytes(64))
+        return buffer
 
     def _scratch_of(self, size: int) -> Any:
         if self._scratch.size < size:
             self._transfers.append(self._scratch)  # earlier launches may still be using it
-            self._scratch = block = host_block(size)
-            # The block counter starts at zero, and stray denormals would slow the lanes that are thrown away.
-            block.array[:] = 0
-            block.buffer = pyopencl.Buffer(self._context.cl, _IN_PLACE, 0, block.array)
+            self._scratch = scratch_block(self._context, size)
         return self._scratch.buffer
-
-    def constant(self, data: bytes) -> Any:
-        return pyopencl.Buffer(self._context.cl, _FLAGS.READ_ONLY | _FLAGS.COPY_HOST_PTR, 0, data)
 
     def copy(self, to: Any, source: Any) -> None:
         """Start a transfer between a buffer and pinned bytes."""

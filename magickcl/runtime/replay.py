@@ -1,0 +1,98 @@
+"""Small images, where setting up a launch takes longer than the launch: the set-up is kept and used again."""
+
+from __future__ import annotations
+
+from magickcl.engine.plan import Plan
+from magickcl.engine.stages import Stage
+from magickcl.engine.tiling import Tile, Tiler, pitch_of
+from magickcl.engine.windows import pieces
+from magickcl.runtime.job import rows_in
+from magickcl.runtime.memory import Lease, Pool
+from magickcl.runtime.streams import Resources, Stream, View, bind, scratch_block
+from magickcl.spec import Array, Pixels
+
+_MOST_PIXELS = 256 * 256
+_MOST_BYTES = 1 << 20
+_MOST_KEPT = 16
+# A first call may be the only one, as when a slider moves.
+_CALLS_BEFORE = 1
+
+
+class Replay:
+    """A one-tile plan with buffers of its own, and kernel objects whose arguments are already set."""
+
+    def __init__(self, plan: Plan, tile: Tile, resources: Resources, stream: Stream) -> None:
+        self._shared = plan.target.works_in_place
+        self._leases: list[Lease] = []
+        views: dict[Stage, View] = {}
+        ends = []
+        for stage, window in tile.windows.items():
+            format = plan.formats[stage]
+            pitch = pitch_of(window.width, format.pixel_bytes)
+            size = pitch * window.height
+            block = self._keep(resources.host_memory if self._shared else resources.device_memory, size).block
+            views[stage] = View.of(block.buffer, pitch, window, stage.spec)
+            if stage is plan.root or stage in plan.inputs:
+                memory = (block if self._shared else self._keep(resources.pinned_memory, size).block).array[:size]
+                rows = rows_in(memory, window, stage.spec._replace(dtype=format.dtype), len(format.layout))
+                ends.append((block.buffer, memory, rows))
+        self._result, self._source = ends  # the root's window comes first
+        image = plan.inputs[0]
+        self._pieces = [(piece, held.of(self._source[2])) for piece, held in pieces(tile.windows[image], image.spec)]
+        most_scratch = max(launch.scratch for launch in tile.launches)
+        self._scratch = scratch_block(resources.context, most_scratch) if most_scratch else None
+        self._launches = []
+        for launch in tile.launches:
+            kernel, packed = stream.new_kernel(launch.kernel), launch.kernel.packed({})
+            tables = stream.tables(packed)
+            bind(kernel, launch, views, packed, tables, self._scratch and self._scratch.buffer)
+            self._launches.append((kernel, launch, tables))
+
+    def _keep(self, pool: Pool, size: int) -> Lease:
+        self._leases.append(Lease(pool, size))
+        return self._leases[-1]
+
+    def run(self, stream: Stream, source: Pixels) -> Array:
+        for piece, rows in self._pieces:
+            source.read(piece, rows)
+        try:
+            if not self._shared:
+                stream.copy(self._source[0], self._source[1])
+            for kernel, launch, _ in self._launches:
+                stream.enqueue(kernel, launch)
+            if not self._shared:
+                stream.copy(self._result[1], self._result[0])
+        finally:
+            stream.finish()
+        return self._result[2].copy()
+
+
+def _small_tile(plan: Plan) -> Tile | None:
+    if plan.tallies or len(plan.inputs) > 1 or plan.inputs[0].source != 0 or plan.target.memory < 256 * _MOST_BYTES:
+        return None
+    if max(one.width * one.height for one in (plan.spec, plan.inputs[0].spec)) > _MOST_PIXELS:
+        return None
+    tile, *others = (tiling := Tiler(plan).tiling(plan.spec.bounds, plan.target.memory, 0)).tiles
+    scratch = max(launch.scratch for launch in tile.launches)
+    return None if others or len(plan.kernels) > 4 or max(tiling.memory, scratch) > _MOST_BYTES else tile
+
+
+def replayed(plan: Plan, source: Pixels, resources: Resources) -> Array | None:
+    """The result, if this plan is small and has run before."""
+    # Taking it out keeps other threads off it.
+    replay = resources.replays.pop(plan, None)
+    if replay is None:
+        calls = plan.cache["calls"] = plan.cache.get("calls", 0) + 1
+        if calls == _CALLS_BEFORE + 1:
+            plan.cache["small tile"] = _small_tile(plan)
+        if plan.cache.get("small tile") is None:
+            return None
+    stream = resources.take_stream()
+    replay = replay or Replay(plan, plan.cache["small tile"], resources, stream)
+    result = replay.run(stream, source)
+    resources.give_stream(stream)
+    resources.replays[plan] = replay
+    if len(resources.replays) > _MOST_KEPT:
+        for oldest in list(resources.replays)[:-_MOST_KEPT]:
+            resources.replays.pop(oldest, None)
+    return result
