@@ -1,15 +1,42 @@
-// The minimum or maximum over a rectangle.
+// Extremes that visit every tap of a shape. `runs` holds each run's row, first column and length.
+// `sign` is 1 for the maximum and -1 for the minimum.
 
 #include "engine/stencil.cl"
 
-INLINE pixel extreme(window w, int left, int top, int width, int height, const int maximum)
+#define EACH_TAP(dx, dy)                                                                       \
+    NO_UNROLL for (global const int *run = runs; run < runs + 3 * count; run += 3)             \
+        NO_UNROLL for (int dy = run[0], dx = run[1], end = dx + run[2]; dx < end; dx++)
+
+INLINE lane further(lane a, lane b, real sign) { return (a * sign > b * sign) | (a != a) ? a : b; }
+
+INLINE pixel each_channel(window w, global const int *runs, int count, real sign)
 {
-    pixel p = tap(w, 0, 0);
-    for (int dy = -top; dy < height - top; dy++)
-        for (int dx = -left; dx < width - left; dx++) {
-            const pixel q = tap(w, dx, dy);
-            EACH_COLOUR(i) p.c[i] = maximum ? lane_max(p.c[i], q.c[i]) : lane_min(p.c[i], q.c[i]);
-            p.a = maximum ? lane_max(p.a, q.a) : lane_min(p.a, q.a);
-        }
-    return p;
+    pixel best = tap(w, runs[1], runs[0]);
+    EACH_TAP(dx, dy) {
+        const pixel p = tap(w, dx, dy);
+        EACH_COLOUR(i) best.c[i] = further(p.c[i], best.c[i], sign);
+        best.a = further(p.a, best.a, sign);
+    }
+    return best;
+}
+
+// ImageMagick's default intensity: Rec. 709 luma.
+INLINE lane signed_luma(pixel p, real sign)
+{
+    if (COLOURS == 1) return p.c[0] * sign;
+    return p.c[0] * (0.212656 * sign) + p.c[1] * (0.715158 * sign) + p.c[2] * (0.072186 * sign);
+}
+
+// The whole pixel whose intensity is the extreme. Of equals, the first.
+INLINE pixel by_intensity(window w, global const int *runs, int count, real sign)
+{
+    pixel best = tap(w, runs[1], runs[0]);
+    lane record = -INFINITY;
+    EACH_TAP(dx, dy) {
+        const pixel p = tap(w, dx, dy);
+        const lane luma = signed_luma(p, sign);
+        best = choose_pixel(luma > record, p, best);
+        record = lane_max(luma, record);
+    }
+    return best;
 }
