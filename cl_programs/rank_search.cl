@@ -1,0 +1,127 @@
+// Statistics of a window of any size and quantum, by passes over its pixels. NaN sorts last.
+
+#include "engine/stencil.cl"
+
+typedef struct { window w; int left, top, width, height; } area;
+
+#define EACH_TAP(a) \
+    NO_UNROLL for (int dy = -a.top; dy < a.height - a.top; dy++) for (int dx = -a.left; dx < a.width - a.left; dx++)
+
+#define EACH_PLANE_OF(answer)                                                                     \
+    const area a = {w, left, top, width, height};                                                 \
+    pixel p = flat_pixel(0.0);                                                                    \
+    UNROLL for (int c = 0; c < PLANES; c++) p = with_plane(p, c, COLOURS, answer);                \
+    return shaped(p, COLOURS, PLANES > COLOURS)
+
+#define ENDLESS ((lane)((real)INFINITY))
+
+INLINE int any_lane(ilane condition)
+{
+    const ilane_parts parts = {condition};
+    whole found = 0;
+    UNROLL for (int i = 0; i < LANES; i++) found |= parts.at[i];
+    return found != 0;
+}
+
+// Turns a real's bits into a whole number in the same order, and back.
+INLINE ilane in_order(ilane bits) { return bits < 0 ? bits ^ ~bits_of((lane)(-0.0)) : bits; }
+
+// Halves the range of bit patterns that holds the rank, and draws its ends in to values that occur.
+// So it takes a pass for each bit at worst, and usually a few more than log2 of the number of pixels.
+INLINE lane plane_rank(area a, const int plane, int rank)
+{
+    lane low = ENDLESS, high = -ENDLESS;
+    ilane numbers = 0;
+    EACH_TAP(a) {
+        const lane v = tap_plane(a.w, plane, dx, dy);
+        low = lane_min(v, low);
+        high = lane_max(v, high);
+        numbers -= v == v;
+    }
+    while (any_lane(low < high)) {
+        const ilane from = in_order(bits_of(low)), to = in_order(bits_of(high));
+        lane middle = from_bits(in_order((from & to) + ((from ^ to) >> 1)));
+        middle = middle < high ? middle : low;
+        lane under = low, over = high;
+        ilane lower = 0;
+        EACH_TAP(a) {
+            const lane v = tap_plane(a.w, plane, dx, dy);
+            lower -= v <= middle;
+            under = v <= middle ? lane_max(v, under) : under;
+            over = v > middle ? lane_min(v, over) : over;
+        }
+        const ilane open = low < high;
+        high = open & (lower > rank) ? under : high;
+        low = open & (lower <= rank) ? over : low;
+    }
+    return numbers > rank ? low : (lane)((real)NAN);
+}
+
+INLINE pixel rank_of(window w, int left, int top, int width, int height, int rank)
+{
+    EACH_PLANE_OF(plane_rank(a, c, rank));
+}
+
+// Counts the distinct values from the lowest up, until too few pixels remain to change the answer.
+INLINE lane plane_mode(area a, const int plane, int fewest)
+{
+    lane mode = tap_plane(a.w, plane, 0, 0), value = -ENDLESS;
+    ilane highest = fewest - 1, remaining;
+    do {
+        lane next = ENDLESS;
+        ilane equal = 0;
+        remaining = 0;
+        EACH_TAP(a) {
+            const lane v = tap_plane(a.w, plane, dx, dy);
+            equal -= v == value;
+            remaining -= v > value;
+            next = v > value ? lane_min(v, next) : next;
+        }
+        mode = equal > highest ? value + 0.0 : mode;
+        highest = ilane_max(equal, highest);
+        value = next;
+    } while (any_lane(remaining > highest));
+    return mode;
+}
+
+INLINE pixel mode_of(window w, int left, int top, int width, int height, int fewest)
+{
+    EACH_PLANE_OF(plane_mode(a, c, fewest));
+}
+
+// The lowest value but one, not counting repeats, or the lowest if all are equal.
+INLINE lane plane_runner_up(area a, const int plane, real sign)
+{
+    lane first = ENDLESS, second = ENDLESS, last = -ENDLESS;
+    EACH_TAP(a) {
+        const lane v = tap_plane(a.w, plane, dx, dy) * sign;
+        second = v < first ? first : v > first ? lane_min(v, second) : second;
+        first = lane_min(v, first);
+        last = lane_max(v, last);
+    }
+    return sign * lane_min(second, last);
+}
+
+// A `sign` of -1 gives the highest but one.
+INLINE pixel runner_up(window w, int left, int top, int width, int height, real sign)
+{
+    EACH_PLANE_OF(plane_runner_up(a, c, sign));
+}
+
+// Sums squares about the mean, because the mean square minus the squared mean would cancel in float.
+INLINE lane plane_variance(area a, const int plane)
+{
+    const real share = 1.0 / (real)(a.width * a.height);
+    lane mean = 0.0, drift = 0.0, squares = 0.0;
+    EACH_TAP(a) mean += tap_plane(a.w, plane, dx, dy) * share;
+    EACH_TAP(a) {
+        const lane v = tap_plane(a.w, plane, dx, dy);
+        const lane part = (v - mean) * share;
+        drift += part;
+        squares += part * (v - mean);
+    }
+    // `drift` is the mean's own rounding error. The bound keeps an overflow from becoming NaN.
+    return squares - lane_min(lane_min(drift * drift, squares), 1e30);
+}
+
+INLINE pixel variance_of(window w, int left, int top, int width, int height) { EACH_PLANE_OF(plane_variance(a, c)); }

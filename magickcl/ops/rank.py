@@ -1,0 +1,53 @@
+"""Ranks and modes of rectangular windows, for every channel alike: picks the method."""
+
+from __future__ import annotations
+
+import math
+
+from magickcl.engine.calls import call
+from magickcl.engine.picture import Picture
+from magickcl.engine.stages import Edge
+from magickcl.engine.stencil import Footprint, stencil
+from magickcl.ops.extremes import rectangle_extreme
+from magickcl.ops.rank_native import Question, natively
+
+_NOTHING = Edge("fill", (math.nan,) * 5)
+
+
+def searched(image: Picture, name: str, footprint: Footprint, edge: Edge, passes: int, **values: float) -> Picture:
+    """A function of cl_programs/rank_search.cl, which goes over the window about `passes` times."""
+    cost = 4 * passes * footprint.width * footprint.height * image.spec.channels
+    return stencil(image, call(f"rank_search.{name}", **footprint._asdict(), **values), footprint, edge, cost=cost)
+
+
+def ranked(image: Picture, footprint: Footprint, rank: int, edge: Edge = Edge()) -> Picture:
+    """The value that has `rank` others before it in the sorted window. `image` has its stored scale."""
+    size = footprint.width * footprint.height
+    if size == 1:
+        return image
+    if rank in (0, size - 1):
+        return rectangle_extreme(image, footprint, edge, maximum=rank > 0)
+    found = natively(image, Question(footprint, edge, False, rank))
+    return found or searched(image, "rank_of", footprint, edge, size.bit_length() + 6, rank=rank)
+
+
+def commonest(image: Picture, footprint: Footprint, edge: Edge | None, fewest: int = 1) -> Picture:
+    """The lowest of the most frequent values, or the pixel itself unless that occurs `fewest` times.
+
+    Without an `edge`, the window ends at the image's border. `image` has its stored scale, and the pixel
+    lies at half of the footprint's width and height.
+    """
+    size = footprint.width * footprint.height
+    if size == 1 or size < fewest:
+        return image
+    found = natively(image, Question(footprint, edge or Edge("fill"), True, fewest, clipped=edge is None))
+    return found or searched(image, "mode_of", footprint, edge or _NOTHING, size, fewest=fewest)
+
+
+def off_peak(image: Picture, footprint: Footprint, edge: Edge) -> Picture:
+    """The median, or the next distinct value where the median is the window's lowest or highest."""
+    median = ranked(image, footprint, footprint.width * footprint.height // 2, edge)
+    if median is image:
+        return image
+    low, high = (searched(image, "runner_up", footprint, edge, 2, sign=sign) for sign in (1, -1))
+    return median.point(call("statistic.statistic_off_peak"), low, high)

@@ -1,0 +1,159 @@
+"""Schedules for ranks and modes that work on stored samples: networks, and 8-bit histograms."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from magickcl.engine.calls import Call, call
+from magickcl.engine.picture import Picture
+from magickcl.engine.stages import EDGE_RULES, Edge, Format, Point, Schedule, Shift, Stage
+from magickcl.engine.stencil import Footprint
+from magickcl.ops import rank_networks
+from magickcl.spec import UCHAR, round_up
+
+_LONGEST_NETWORK_SIDE = 15
+_LARGEST_NETWORK = 121
+# A mode needs a full sort, which an 8-bit histogram overtakes sooner.
+_LARGEST_BYTE_MODE_NETWORK = 81
+# Ranks other than the median share a network with their neighbours, so that few of them need a build.
+_BANDS = 4
+# GPU work-items that share a histogram, and the height up to which their own 16-bit counts suffice.
+_TEAM = 16
+_TALLEST_FOR_TEAMS = 65535 // (_TEAM - 1)
+# Point functions that only pass values on.
+_COPYING = ("add_alpha", "merge_channels", "unchanged")
+
+
+class Question(NamedTuple):
+    """What to find in each window."""
+
+    footprint: Footprint
+    edge: Edge
+    mode: bool
+    wanted: int  # the rank, or the fewest occurrences that make a mode
+    clipped: bool = False  # nothing outside the image counts
+
+
+def natively(image: Picture, question: Question) -> Picture | None:
+    """The answer, or None if the window is too large for this quantum. `image` has its stored scale."""
+    _, _, width, height = question.footprint
+    # Part-way through a chain, values must not be rounded.
+    dtype = image.spec.dtype if _fits(image.stage, image.spec.dtype) else image.real
+    largest = _LARGEST_BYTE_MODE_NETWORK if question.mode and dtype == UCHAR else _LARGEST_NETWORK
+    if width * height <= largest and max(width, height) <= _LONGEST_NETWORK_SIDE:
+        method = _network
+    elif dtype == UCHAR and (image.on_cpu or height <= _TALLEST_FOR_TEAMS):
+        method = _histograms
+    else:
+        return None
+    held = _held(image, dtype)
+    assert held.stage.format
+    result = held.core(method(held, held.stage.format, question), edge=question.edge, native=True)
+    return image._replace(stage=result.stage)
+
+
+def _fits(stage: Stage, dtype: np.dtype[Any]) -> bool:
+    """Whether storing the stage as `dtype` loses nothing."""
+    if stage.format:
+        return stage.format.dtype == dtype
+    if isinstance(stage, Point) and stage.call.function.name == "quantize":
+        return stage.spec.dtype == dtype
+    copies = isinstance(stage, Shift) or (isinstance(stage, Point) and stage.call.function.name in _COPYING)
+    return copies and all(_fits(one, dtype) for one in stage.inputs)
+
+
+def _held(image: Picture, dtype: np.dtype[Any]) -> Picture:
+    held = image.relabelled(dtype=dtype).stored()
+    assert held.stage.format
+    if "o" in held.stage.format.layout and image.spec.alpha:
+        # Opacity sorts the other way round.
+        return image._replace(layout=image.spec.packed).point(call("pixels.unchanged"), dtype=dtype).stored()
+    return held
+
+
+def _arguments(image: Picture, format: Format, question: Question) -> dict[str, Any]:
+    lowest = -np.inf if format.dtype.kind == "f" else np.iinfo(format.dtype).min
+    fill = dict(zip("rgbka", (lowest,) * 5 if question.clipped else question.edge.fill, strict=True))
+    padding = {"o": 0.0, "x": format.range, "a": format.range}
+    values = np.array([(fill if letter in image.spec.packed else padding)[letter] for letter in format.layout])
+    return {
+        "left": question.footprint.left,
+        "top": question.footprint.top,
+        "rule": EDGE_RULES.index(question.edge.rule),
+        "fill": values if format.dtype.kind == "f" else np.rint(values),
+        "wanted": question.wanted,
+        "clipped": int(question.clipped),
+    }
+
+
+def _band(question: Question) -> range:
+    size = question.footprint.width * question.footprint.height
+    if question.mode:
+        return range(size)
+    if question.wanted == size // 2:
+        return range(size // 2, size // 2 + 1)
+    length = -(-size // _BANDS)
+    start = question.wanted // length * length
+    return range(start, min(size, start + length))
+
+
+def _network(image: Picture, format: Format, question: Question) -> Schedule:
+    _, _, width, height = question.footprint
+    band, samples, key_bytes = _band(question), len(format.layout), format.dtype.itemsize
+    function, rows, gates = rank_networks.program(width, height, band)
+    arguments = _arguments(image, format, question)
+    arguments["wanted"] -= band.start
+    if image.on_cpu:
+        # The ring of lines stays in the first cache. Each has room for its last vector to overhang.
+        block = (max(64, 2048 // format.pixel_bytes // 64 * 64), round_up(4 * height, rows))
+        pitch, lines = round_up((block[0] + width - 1) * samples, 64) + 64, rows + height
+    else:
+        block = (max(1, 256 // key_bytes // samples), 16)
+        pitch, lines = (block[0] + width - 1) * samples, block[1] + height - 1
+    sizes = {"WIDTH": width, "HEIGHT": height, "ROWS": rows, "BAND": len(band), "PITCH": pitch}
+    return Schedule(
+        Call(function, arguments),
+        question.footprint.needs(),
+        block,
+        group=(min(64, 256 // key_bytes), 4),
+        scratch=pitch * lines * key_bytes,
+        cost=gates * samples * (key_bytes / 4 if image.on_cpu else 1),
+        defines=sizes | {"KEY_BYTES": key_bytes, "MODE": question.mode},
+    )
+
+
+def _counter_bytes(largest: int) -> int:
+    return np.min_scalar_type(largest).itemsize
+
+
+def _histograms(image: Picture, format: Format, question: Question) -> Schedule:
+    _, _, width, height = question.footprint
+    layout, channels = format.layout, image.spec.packed
+    arguments = _arguments(image, format, question) | {
+        "width": width,
+        "height": height,
+        "firsts": [layout.index(letter) for letter in channels],
+        "twins": [layout.index(letter) if letter in channels else -1 for letter in layout],
+    }
+    defines = {"KEY_BYTES": 1, "MODE": int(question.mode)}
+    if image.on_cpu:
+        # Blocks grow with the window, so that their margins stay a small share.
+        block = (min(max(512, round_up(8 * width, 64)), 4096), 4 * height)
+        column_bytes, total_bytes = _counter_bytes(height), _counter_bytes(width * height)
+        defines |= {"COLUMN_BYTES": column_bytes, "TOTAL_BYTES": total_bytes if question.mode else max(2, total_bytes)}
+        scratch = (block[0] + width + 16) * (272 * column_bytes + 2 * len(layout))
+    else:
+        block = (2 * _TEAM, max(32, 3 * height // 2))
+        defines["TEAM"] = _TEAM
+        scratch = 272 * (2 * block[0] + 4 * block[0] // _TEAM)
+    return Schedule(
+        call(f"rank_histogram_{image.target.schedule}.select_by_histogram", **arguments),
+        question.footprint.needs(),
+        block,
+        group=(2 * _TEAM, 1),
+        scratch=scratch,
+        cost=len(channels) * ((1000 if question.mode else 400) + (0 if image.on_cpu else 2 * width)),
+        defines=defines,
+    )

@@ -1,0 +1,111 @@
+"""ImageMagick's `-statistic`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+
+from magickcl.engine.calls import call
+from magickcl.engine.picture import Picture
+from magickcl.engine.stages import Edge
+from magickcl.engine.stencil import Footprint
+from magickcl.limits import MAX_MASK_SIDE, check_mask_size
+from magickcl.ops.channels import ChannelOperation
+from magickcl.ops.edges import edge_field, with_edge
+from magickcl.ops.fields import choice, integer
+from magickcl.ops.rank import commonest, off_peak, ranked, searched
+from magickcl.ops.sums import Taps, weighted_sum
+from magickcl.spec import USHORT
+
+# Up to this many pixels, one kernel over the whole window beats four over its rows and columns.
+_LARGEST_DIRECT_VARIANCE = 81
+
+
+def _minimum(image: Picture, window: Footprint, edge: Edge) -> Picture:
+    return ranked(image, window, 0, edge)
+
+
+def _median(image: Picture, window: Footprint, edge: Edge) -> Picture:
+    return ranked(image, window, window.width * window.height // 2, edge)
+
+
+def _maximum(image: Picture, window: Footprint, edge: Edge) -> Picture:
+    return ranked(image, window, window.width * window.height - 1, edge)
+
+
+def _gradient(image: Picture, window: Footprint, edge: Edge) -> Picture:
+    return _maximum(image, window, edge).point(call("statistic.statistic_range"), _minimum(image, window, edge))
+
+
+def _mean(image: Picture, window: Footprint, edge: Edge) -> Picture:
+    left, top, width, height = window
+    taps = Taps(np.full((1, width), 1 / width), left, top, np.full(height, 1 / height))
+    return image if taps.is_identity() else weighted_sum(image, taps, edge)
+
+
+def _root_mean_square(image: Picture, window: Footprint, edge: Edge) -> Picture:
+    edge = edge._replace(fill=tuple(value * value for value in edge.fill))
+    return _mean(image.point(call("statistic.statistic_square")), window, edge).point(call("statistic.statistic_root"))
+
+
+def _variance(image: Picture, window: Footprint, edge: Edge) -> Picture:
+    left, top, width, height = window
+    if width * height <= _LARGEST_DIRECT_VARIANCE or 1 in (width, height):
+        return searched(image, "variance_of", window, edge, 2)
+    # The mean of the rows' variances, plus the variance of their means. A row of the fill has no variance.
+    row, column = Footprint(left, 0, width, 1), Footprint(0, top, 1, height)
+    within = _mean(_variance(image, row, edge), column, Edge(edge.rule))
+    return within.point(call("statistic.statistic_sum"), _variance(_mean(image, row, edge), column, edge))
+
+
+def _standard_deviation(image: Picture, window: Footprint, edge: Edge) -> Picture:
+    return _variance(image, window, edge).point(call("statistic.statistic_root"))
+
+
+_STATISTICS: dict[str, Callable[[Picture, Footprint, Edge], Picture]] = {
+    "gradient": _gradient,
+    "maximum": _maximum,
+    "mean": _mean,
+    "median": _median,
+    "minimum": _minimum,
+    "mode": commonest,
+    "nonpeak": off_peak,
+    "root_mean_square": _root_mean_square,
+    "standard_deviation": _standard_deviation,
+}
+
+
+@dataclass(frozen=True)
+class CLStatistic(ChannelOperation):
+    """Replace each sample with a statistic of the rectangle around it, such as the median."""
+
+    stat: str = choice("median", "the statistic", _STATISTICS)
+    width: int = integer(3, "the window's width in pixels", 1, MAX_MASK_SIDE)
+    height: int | None = integer(None, "the window's height in pixels; by default its width", 1, MAX_MASK_SIDE)
+    _: KW_ONLY
+    edge: str = edge_field()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_mask_size(self.width, self.height or self.width)
+
+    def lower(self, image: Picture) -> Picture:
+        height = self.height or self.width
+        scaled, edge = with_edge(image.scaled_to(image.home.white), self.edge)
+        if image.spec.dtype.kind != "f":
+            # A grey edge is a pixel like the others, which a mode can count with them.
+            edge = edge._replace(fill=tuple(np.rint(edge.fill).tolist()))
+        return _STATISTICS[self.stat](scaled, Footprint(self.width // 2, height // 2, self.width, height), edge)
+
+
+@dataclass(frozen=True)
+class MagickStatistic(CLStatistic):
+    """As in ImageMagick, which sorts 16-bit values even where it stores finer ones."""
+
+    def lower(self, image: Picture) -> Picture:
+        if self.stat not in ("median", "mode", "nonpeak") or image.spec.dtype.itemsize <= USHORT.itemsize:
+            return super().lower(image)
+        coarse = image.relabelled(dtype=USHORT).rehomed(white=65535.0).quantized()
+        return super().lower(coarse).relabelled(dtype=image.spec.dtype)._replace(home=image.home)
