@@ -10,7 +10,8 @@ typedef struct {
     box area;  // the core's pixels that this launch computes
     box grid;  // the first block
     int across, down;
-    long scratch_bytes;
+    int parts, unused;  // work-groups for each block
+    long scratch_bytes;  // for each core, or for each block of a GPU
     frame out, in[INPUTS];
     slot_value slots[512 / sizeof(real)];  // DIRECT_BYTES in engine/arguments.py
 } launch;
@@ -20,10 +21,12 @@ typedef struct {
     global const uchar *arguments;
     box area;
     int worker;  // the core or work-group
+    int part;    // which of its block's work-groups this is
+    global uchar *workspace;
     view out, in[INPUTS];
 } context;
 
-INLINE context make_context(BUFFERS, const launch *l, int worker)
+INLINE context make_context(BUFFERS, const launch *l, int worker, int part, global uchar *workspace)
 {
     global const uchar *memory[INPUTS] = {INPUT_NAMES};
     context k;
@@ -31,6 +34,8 @@ INLINE context make_context(BUFFERS, const launch *l, int worker)
     k.arguments = arguments;
     k.area = l->area;
     k.worker = worker;
+    k.part = part;
+    k.workspace = workspace;
     k.out.memory = out;
     k.out.at = l->out;
     UNROLL for (int i = 0; i < INPUTS; i++) {
@@ -39,6 +44,14 @@ INLINE context make_context(BUFFERS, const launch *l, int worker)
     }
     return k;
 }
+
+// store() clips a lane to the area, runs the following point stages and writes it.
+#define DEFINE_STORE                                                                 \
+    INLINE void store(const context *k, int x, int y, pixel p)                       \
+    {                                                                                \
+        const int count = k->area.x + k->area.width - x;                             \
+        if (count > 0 && y < k->area.y + k->area.height) store_some(k, x, y, count, p); \
+    }
 
 // load() reads a lane of a core's input from anywhere, by the edge rule. load_direct() skips every
 // check, and is for lanes within what direct_part() returned, a whole number of lanes from its left.

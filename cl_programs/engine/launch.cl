@@ -16,7 +16,7 @@ INLINE box block_at(const launch *l, int across, int down)
 OUTLINE void work(BUFFERS, const launch *restrict l, volatile global int *taken, global real *restrict scratch,
                   int worker, int workers)
 {
-    const context k = make_context(BUFFER_NAMES, l, worker);
+    const context k = make_context(BUFFER_NAMES, l, worker, 0, (global uchar *)scratch);
     const int blocks = l->across * l->down;
     int next;
     while ((next = atomic_inc(taken)) < blocks) compute(&k, scratch, block_at(l, next % l->across, next / l->across));
@@ -35,11 +35,23 @@ kernel void run(BUFFERS, const launch l, global uchar *shared)
 
 #else
 
-kernel __attribute__((reqd_work_group_size(GROUP_X, GROUP_Y, 1))) void run(BUFFERS, const launch l)
+kernel __attribute__((reqd_work_group_size(GROUP_X, GROUP_Y, 1))) void run(BUFFERS, const launch l
+#ifdef PHASE
+    , global uchar *workspace
+#endif
+)
 {
     local lane scratch[SCRATCH_LANES];
-    const context k = make_context(BUFFER_NAMES, &l, get_group_id(1) * get_num_groups(0) + get_group_id(0));
-    compute(&k, (local real *)scratch, block_at(&l, get_group_id(0), get_group_id(1)));
+    const int down = get_group_id(1);
+#ifdef PHASE
+    const int across = (uint)get_group_id(0) / l.parts, part = get_group_id(0) - across * l.parts;
+    global uchar *own = workspace + (down * l.across + across) * l.scratch_bytes;
+#else
+    const int across = get_group_id(0), part = 0;
+    global uchar *own = 0;
+#endif
+    const context k = make_context(BUFFER_NAMES, &l, down * l.across + across, part, own);
+    compute(&k, (local real *)scratch, block_at(&l, across, down));
 }
 
 #endif

@@ -9,7 +9,7 @@ import numpy as np
 
 from magickcl.engine.picture import Picture
 from magickcl.engine.plan import Plan
-from magickcl.engine.stages import Format, upstream
+from magickcl.engine.stages import Core, Format, upstream
 from magickcl.errors import DeviceError
 from magickcl.spec import DOUBLE, FLOAT, INT, UINT, Spec
 from magickcl.target import Target
@@ -34,14 +34,16 @@ class Lowered:
 
         source = images[0][0]
         result = lower(DOUBLE if source.dtype in _NEED_DOUBLES else FLOAT)
-        quanta = [source.dtype, result.spec.dtype, *(stage.spec.dtype for stage in upstream(result.stage))]
-        if wide := [dtype for dtype in quanta if dtype in _NEED_DOUBLES]:
-            if not target.doubles:
-                raise DeviceError(
-                    f"{wide[0]} pixels need double arithmetic to stay accurate, and this device has none. "
-                    "Convert them to float32 or uint16, or choose a CPU with MAGICKCL_DEVICE=cpu."
-                )
-            result = result if result.real == DOUBLE else lower(DOUBLE)
+        stages = upstream(result.stage)
+        quanta = [source.dtype, result.spec.dtype, *(stage.spec.dtype for stage in stages)]
+        wide = [dtype for dtype in quanta if dtype in _NEED_DOUBLES]
+        if wide and not target.doubles:
+            raise DeviceError(
+                f"{wide[0]} pixels need double arithmetic to stay accurate, and this device has none. "
+                "Convert them to float32 or uint16, or choose a CPU with MAGICKCL_DEVICE=cpu."
+            )
+        if result.real != DOUBLE and (wide or any(isinstance(one, Core) and one.schedule.doubles for one in stages)):
+            result = lower(DOUBLE)
         if magick:
             result = result.scaled_to(source.white) if result.home.rescaled else result
             result = result.relabelled(dtype=source.dtype, white=source.white)

@@ -52,7 +52,8 @@ class Kernel:
         ]
         self.cost = self.schedule.cost + 40 * len(self.steps)
         writer = Writer(fused, self.schedule, formats, target, real)
-        self.code, self.arguments = writer.code, writer.arguments
+        self.codes, self.arguments = writer.codes, writer.arguments
+        self.code = self.codes[0]
         self.snippets = dict(snippet for function in writer.functions for snippet in function.snippets)
         self.measured = self.arguments.measured
         self._packed: Packed | None = None

@@ -57,7 +57,7 @@ def _buffer(suffix: str, format: Format, colours: int, alpha: bool) -> tuple[str
 
 
 class Writer:
-    """Turns one fused kernel into `code` and `arguments`."""
+    """Turns one fused kernel into `codes` and `arguments`."""
 
     def __init__(
         self,
@@ -89,7 +89,10 @@ class Writer:
         self.functions |= {hook.function: None for hook in schedule.hooks.values()}
         shape = (fused.core or fused.root).spec
         own = (option for _, options in buffers for option in options)
-        self.code = _code(parts, (*own, *_options(schedule, shape, target, real)))
+        options = (*own, *_options(schedule, shape, target, real))
+        phases = range(len(schedule.phases) if target.schedule == "tiles" else 0)
+        #: One program, or one for each phase.
+        self.codes = [_code(parts, (f"-DPHASE={phase}", *options)) for phase in phases] or [_code(parts, options)]
 
     def _value(self, kind: str, *values: Any) -> str:
         return ", ".join(self.arguments.add(kind, value) for value in values)
@@ -151,12 +154,10 @@ class Writer:
     def _store(self) -> Iterator[str]:
         path = self._fused.core_path
         shift = self._value("int", *(-part for part in offset(path))) if path else "0, 0"
-        yield "INLINE void store(const context *k, int x, int y, pixel result) {"
-        yield "const int count = k->area.x + k->area.width - x;"
-        yield "if (count <= 0 || y >= k->area.y + k->area.height) return;"
+        yield "INLINE void store_some(const context *k, int x, int y, int count, pixel result) {"
         yield f"const place origin = moved(place_at(x, y, 0), {shift}); place at;"
         yield from self._expression(self._fused.after)
-        yield "write_out(k->out, origin.first, origin.y, count, p); }"
+        yield "write_out(k->out, origin.first, origin.y, count, p); }\nDEFINE_STORE"
 
     def _hooks(self, schedule: Schedule) -> Iterator[str]:
         for name, hook in schedule.hooks.items():

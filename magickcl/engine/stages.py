@@ -105,6 +105,10 @@ class Schedule(NamedTuple):
     defines: Mapping[str, int] = {}
     hooks: Mapping[str, Call] = {}  # macros for the entry's file to call
     anchored: bool = False  # blocks are exactly `block`, on a grid from the image's corner, and overhang the area
+    doubles: bool = False  # the whole plan must compute in double
+    workspace: int = 0  # bytes of global memory for each block, at `k->workspace`
+    #: On a GPU, the work-groups (`k->part`) that a block has in each of several launches (-DPHASE).
+    phases: tuple[int, ...] = ()
 
 
 class Core(Stage):

@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from magickcl.engine.plan import Kernel, Plan
-from magickcl.engine.stages import Stage, Tally
+from magickcl.engine.source import Code
+from magickcl.engine.stages import Schedule, Stage, Tally
 from magickcl.engine.windows import pieces, windows_for
 from magickcl.errors import DeviceError
 from magickcl.spec import Rect, round_up
@@ -25,16 +26,23 @@ _LAUNCH_COST = {"strips": 2e10, "tiles": 2e9}
 _CORE_COST = 3e6
 # 32-bit counters must not overflow within a tile.
 _MOST_COUNTED = 1 << 30
-_HEAD = struct.Struct("10iq")  # the start of `launch` in cl_programs/engine/context.cl
+# A GPU's workspace takes at most this, and this share of the budget, but always has room for one block.
+_MOST_WORKSPACE, _WORKSPACE_SHARE = 1 << 30, 0.25
+#: The slot of that workspace.
+WORKSPACE = -1
+_HEAD = struct.Struct("12iq")  # the start of `launch` in cl_programs/engine/context.cl
 
 
 class Launch(NamedTuple):
     kernel: Kernel
+    code: Code
     head: bytes
     corner: tuple[int, int] | None  # for a piece of a wrapped window: where its buffer seems to start
     global_size: tuple[int, int]
+    group: tuple[int, int]
     scratch: int  # bytes for all cores of a CPU
-    partial: bool  # one of several that share a long piece of work
+    workspace: int  # bytes for all blocks of a GPU
+    long: bool  # on a CPU, one of several that share a long piece of work
 
 
 class Tile(NamedTuple):
@@ -61,11 +69,17 @@ class Tiler:
 
     def __init__(self, plan: Plan, in_place: Collection[Stage] = (), resident: Collection[Stage] = ()) -> None:
         self._plan, self._in_place, self._resident = plan, in_place, resident
+        # Tiles that cut through an anchored block would each compute all of it.
+        anchored = [kernel.schedule.block for kernel in plan.kernels if kernel.schedule.anchored]
+        self._step = anchored[-1] if anchored else (16, 1)
 
     def tiling(self, area: Rect, budget: int, most_workers: int) -> Tiling:
         """With `most_workers` 0 there is nothing to overlap, and only the budget cuts the area."""
         target = self._plan.target
         budget = int(budget * _USABLE)
+        spare = int(min(_MOST_WORKSPACE, target.max_allocation * _USABLE, budget * _WORKSPACE_SHARE))
+        if target.schedule == "tiles" and any(kernel.schedule.workspace for kernel in self._plan.kernels):
+            budget -= spare
         grid = self._strips(area) if most_workers else [area]
         workers = max(1, min(most_workers, len(grid)))
         # Tiles that run side by side share the budget, unless that would leave them mostly margin.
@@ -74,10 +88,14 @@ class Tiler:
         fitted = [tile for strip in grid for tile in self._fit(strip, budget // workers)]
         cores = -(-target.units // workers)
         tiles = [
-            Tile(rect, windows, self._slot_bytes(windows), list(self._launches(windows, cores)))
+            self._tile(rect, windows, list(self._launches(windows, cores, spare // workers)))
             for rect, windows, _ in fitted
         ]
         return Tiling(tiles, workers, workers * max(size for _, _, size in fitted), self._in_place)
+
+    def _tile(self, area: Rect, windows: dict[Stage, Rect], launches: list[Launch]) -> Tile:
+        workspace = max(launch.workspace for launch in launches)
+        return Tile(area, windows, self._slot_bytes(windows) | ({WORKSPACE: workspace} if workspace else {}), launches)
 
     def _bytes(self, stage: Stage, window: Rect) -> int:
         if isinstance(stage, Tally):
@@ -102,9 +120,11 @@ class Tiler:
         total, allocated, _, _ = self._measure(area)
         count = -(-allocated // _STRIP_BYTES[self._plan.target.schedule])
         while count > 1:
-            height = min(area.height, max(16, round_up(-(-area.height // count), 16)))
-            width = min(area.width, round_up(-(-area.width * area.height // (count * height)), 256))
-            middle = Rect(area.x + (area.width - width) // 2, area.y + (area.height - height) // 2, width, height)
+            height = min(area.height, round_up(-(-area.height // count), self._step[1] if self._step[1] > 1 else 16))
+            width = min(area.width, round_up(-(-area.width * area.height // (count * height)), max(256, self._step[0])))
+            middle = Rect(
+                area.x + area.width // width // 2 * width, area.y + area.height // height // 2 * height, width, height
+            )
             share = width * height / (area.width * area.height)
             if self._measure(middle)[0] <= _MARGIN_SHARE * total * share:
                 return list(_split(area, width, height))
@@ -126,45 +146,66 @@ class Tiler:
         else:
             # Wide tiles are copied fastest.
             halve_width = area.width > 16 and (area.width > 4 * area.height or area.height <= 4)
-            width = round_up(-(-area.width // 2), 16) if halve_width else area.width
-            for half in _split(area, width, area.height if halve_width else -(-area.height // 2)):
+            across, down = self._step
+            if (area.width > across) != (area.height > down):
+                halve_width = area.width > across
+            width = round_up(-(-area.width // 2), across if area.width > across else 16) if halve_width else area.width
+            height = area.height if halve_width else round_up(-(-area.height // 2), down if area.height > down else 1)
+            for half in _split(area, width, height):
                 yield from self._fit(half, budget)
 
-    def _launches(self, windows: dict[Stage, Rect], cores: int) -> Iterator[Launch]:
+    def _launches(self, windows: dict[Stage, Rect], cores: int, workspace: int) -> Iterator[Launch]:
         target = self._plan.target
         for kernel in self._plan.kernels:
-            block_width, block_height = kernel.schedule.block
+            schedule = kernel.schedule
+            block_width, block_height = schedule.block
             pixels = int(_LAUNCH_COST[target.schedule] * target.units / kernel.cost)
+            if schedule.workspace and target.schedule == "tiles":
+                pixels = min(pixels, workspace // round_up(schedule.workspace, 4096) * block_width * block_height)
             for piece, held in pieces(windows[kernel.root], kernel.root.spec):
                 corner = (piece.x - held.x, piece.y - held.y) if held.x or held.y else None
-                height = block_height * min(max(1, pixels // (piece.width * block_height)), 65535)
-                width = block_width * max(1, pixels // (min(height, piece.height) * block_width))
-                if target.schedule == "strips" and piece.width * piece.height <= pixels:
-                    width, height = piece.width, piece.height
-                for part in _split(piece.moved(*kernel.core_offset), width, height):
-                    partial = width < piece.width or height < piece.height
-                    yield _launch(kernel, part, corner, target, cores, partial)
+                area = piece.moved(*kernel.core_offset)
+                grid = _on_grid(area, schedule)
+                height = block_height * min(max(1, pixels // (grid.width * block_height)), 65535)
+                width = block_width * max(1, pixels // (min(height, grid.height) * block_width))
+                parts = [part.overlap(area) for part in _split(grid, width, height)]
+                for part in parts:
+                    if target.schedule == "strips":
+                        yield _cpu_launch(kernel, part, corner, cores, long=len(parts) > 1)
+                    else:
+                        yield from _gpu_launches(kernel, part, corner)
 
 
-def _launch(
-    kernel: Kernel, area: Rect, corner: tuple[int, int] | None, target: Target, cores: int, partial: bool
-) -> Launch:
+def _on_grid(area: Rect, schedule: Schedule) -> Rect:
+    """The area, grown to whole blocks if they are anchored."""
+    width, height = schedule.block if schedule.anchored else (1, 1)
+    x, y = area.x // width * width, area.y // height * height
+    return Rect(x, y, round_up(area.right, width) - x, round_up(area.bottom, height) - y)
+
+
+def _cpu_launch(kernel: Kernel, area: Rect, corner: tuple[int, int] | None, cores: int, long: bool) -> Launch:
     schedule = kernel.schedule
-    width, height = schedule.block
-    x, y = (area.x // width * width, area.y // height * height) if schedule.anchored else area[:2]
-    across = -(-(area.right - x) // width)
-    cores = max(1, min(cores, int(area.width * area.height * kernel.cost / _CORE_COST)))
-    if target.schedule == "strips" and not schedule.anchored:
+    grid, (width, height) = _on_grid(area, schedule), schedule.block
+    across = -(-grid.width // width)
+    cores = max(1, min(cores, int(grid.width * grid.height * kernel.cost / _CORE_COST)))
+    if not schedule.anchored:
         # Several blocks a core even out the load; no more, because each starts by loading its margin.
         rows_of_blocks = 1 if cores == 1 else -(-8 * cores // across)
         height = round_up(-(-area.height // rows_of_blocks), height)
-    down = -(-(area.bottom - y) // height)
-    scratch = round_up(schedule.scratch, 4096)
-    head = _HEAD.pack(*area, x, y, width, height, across, down, scratch)
-    if target.schedule == "strips":
-        cores = min(cores, across * down)
-        return Launch(kernel, head, corner, (cores, 1), 4096 + cores * scratch, partial)
-    return Launch(kernel, head, corner, (across * schedule.group[0], down * schedule.group[1]), 0, partial)
+    down = -(-grid.height // height)
+    cores, scratch = min(cores, across * down), round_up(schedule.scratch + schedule.workspace, 4096)
+    head = _HEAD.pack(*area, grid.x, grid.y, width, height, across, down, 1, 0, scratch)
+    return Launch(kernel, kernel.code, head, corner, (cores, 1), (1, 1), 4096 + cores * scratch, 0, long)
+
+
+def _gpu_launches(kernel: Kernel, area: Rect, corner: tuple[int, int] | None) -> Iterator[Launch]:
+    schedule = kernel.schedule
+    grid, (width, height), group = _on_grid(area, schedule), schedule.block, schedule.group
+    across, down, each = -(-grid.width // width), -(-grid.height // height), round_up(schedule.workspace, 4096)
+    for code, parts in zip(kernel.codes, schedule.phases or (1,), strict=True):
+        head = _HEAD.pack(*area, grid.x, grid.y, width, height, across, down, parts, 0, each)
+        size = (across * parts * group[0], down * group[1])
+        yield Launch(kernel, code, head, corner, size, group, 0, across * down * each, False)
 
 
 def _split(area: Rect, width: int, height: int) -> Iterator[Rect]:

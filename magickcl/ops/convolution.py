@@ -59,7 +59,7 @@ def convolved(
         rounding=min(1e-3, spread * (2e-14 if image.real == DOUBLE else 3e-6)),
         bias=bias,
     )
-    return weighted_sum(image.premultiplied(), taps, outside).point(unweight, premultiplied=False)
+    return weighted_sum(image.premultiplied(), taps, outside, divided=True).point(unweight, premultiplied=False)
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,13 @@ from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge, Schedule, upstream
 from magickcl.engine.stencil import CPU_LANES, GPU_LANES, Footprint, Strip
-from magickcl.spec import DOUBLE, Array, round_up
+from magickcl.ops.fourier import best_transform, fourier_schedule
+from magickcl.spec import DOUBLE, UINT, Array, round_up
 
 # Masks up to this size have their size compiled in.
 _SMALL = 9
+# No transform is cheaper than this many taps.
+_LEAST_FOURIER_COST = 100
 
 
 class Taps(NamedTuple):
@@ -63,12 +66,22 @@ class Taps(NamedTuple):
         return Taps(grid[v : v + 1], self.x, self.y, column)
 
 
-def weighted_sum(image: Picture, taps: Taps, edge: Edge) -> Picture:
+def weighted_sum(image: Picture, taps: Taps, edge: Edge, divided: bool = False) -> Picture:
+    """`divided` says that small sums will be divided by each other, so that even those must be accurate."""
     _, _, width, height = taps.footprint
     # Two passes have an overhead of their own.
     if width * height <= width + height + (12 if image.on_cpu else 40):
         return _direct(image, taps.dense(), edge)
     taps = taps.factored(1e-13 if image.real == DOUBLE else 5e-7)
+    direct_cost = (width * height if taps.column is None else 1.3 * (width + height)) * image.real.itemsize / 4
+    if direct_cost > _LEAST_FOURIER_COST:
+        # Float's error is a millionth of the block's largest value: enough only for whole numbers.
+        checked = may_be_infinite(image) or image.spec.dtype == UINT
+        double = checked or divided or image.real == DOUBLE
+        size = best_transform(image, taps.footprint, double)
+        if size.cost < direct_cost and (image.target.doubles or not double):
+            schedule = fourier_schedule(image, taps.dense().grid, taps.footprint, size, double, checked)
+            return image.core(schedule, edge=edge)
     if taps.column is None or image.on_cpu or max(width, height) <= _gpu_part(image) + 1:
         return _direct(image, taps, edge)
     # Too large for one tile. The second pass finds the first one's sum of the fill outside.

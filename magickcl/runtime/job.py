@@ -9,7 +9,7 @@ import numpy as np
 
 from magickcl.engine.plan import Plan
 from magickcl.engine.stages import Stage, Tally
-from magickcl.engine.tiling import Tile, Tiler, Tiling, pitch_of
+from magickcl.engine.tiling import WORKSPACE, Tile, Tiler, Tiling, pitch_of
 from magickcl.engine.windows import pieces
 from magickcl.runtime.memory import Block, Lease, Pool
 from magickcl.runtime.streams import Resources, Stream, View
@@ -111,12 +111,14 @@ class Job:
             share(self._run_tile, self._tiling.tiles, self._tiling.workers)
 
     def _launch(self, stream: Stream, tile: Tile, views: dict[Stage, View], pool: Pool, leases: list[Lease]) -> None:
+        workspace = None
         if tile.slot_bytes:
             slots = {slot: self._borrow(pool, size, leases, stream) for slot, size in tile.slot_bytes.items()}
+            workspace = slots[WORKSPACE].buffer if WORKSPACE in slots else None
             for stage, slot in self._plan.slots.items():
                 views[stage] = self._view(slots[slot], stage, tile.windows[stage])
         for launch in tile.launches:
-            stream.launch(launch, views, self._arguments[launch.kernel])
+            stream.launch(launch, views, self._arguments[launch.kernel], workspace)
 
     def _borrow(self, pool: Pool, size: int, leases: list[Lease], stream: Stream | None = None) -> Block:
         leases.append(Lease(pool, size, self._budget, stream if pool is self._resources.device_memory else None))

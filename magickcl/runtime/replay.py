@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from magickcl.engine.plan import Plan
 from magickcl.engine.stages import Stage
-from magickcl.engine.tiling import Tile, Tiler, pitch_of
+from magickcl.engine.tiling import WORKSPACE, Tile, Tiler, pitch_of
 from magickcl.engine.windows import pieces
 from magickcl.runtime.job import rows_in
 from magickcl.runtime.memory import Lease, Pool
@@ -43,7 +43,7 @@ class Replay:
         self._scratch = scratch_block(resources.context, most_scratch) if most_scratch else None
         self._launches = []
         for launch in tile.launches:
-            kernel, packed = stream.new_kernel(launch.kernel), launch.kernel.packed({})
+            kernel, packed = stream.new_kernel(launch), launch.kernel.packed({})
             tables = stream.tables(packed)
             bind(kernel, launch, views, packed, tables, self._scratch and self._scratch.buffer)
             self._launches.append((kernel, launch, tables))
@@ -74,7 +74,11 @@ def _small_tile(plan: Plan) -> Tile | None:
         return None
     tile, *others = (tiling := Tiler(plan).tiling(plan.spec.bounds, plan.target.memory, 0)).tiles
     scratch = max(launch.scratch for launch in tile.launches)
-    return None if others or len(plan.kernels) > 4 or max(tiling.memory, scratch) > _MOST_BYTES else tile
+    return (
+        None
+        if others or WORKSPACE in tile.slot_bytes or len(plan.kernels) > 4 or max(tiling.memory, scratch) > _MOST_BYTES
+        else tile
+    )
 
 
 def replayed(plan: Plan, source: Pixels, resources: Resources) -> Array | None:

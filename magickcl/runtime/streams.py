@@ -13,7 +13,6 @@ import pyopencl
 
 from magickcl.addresses import address_of, array_at
 from magickcl.engine.arguments import Packed
-from magickcl.engine.plan import Kernel
 from magickcl.engine.source import Code
 from magickcl.engine.stages import Stage
 from magickcl.engine.tiling import Launch
@@ -29,7 +28,7 @@ _IN_PLACE = _FLAGS.READ_WRITE | _FLAGS.USE_HOST_PTR
 _FRAME = struct.Struct("2q6i")  # `frame` in cl_programs/engine/frames.cl
 _MOST_IDLE_STREAMS = 16
 _MOST_TABLES, _MOST_TABLE_BYTES = 64, 32 << 20
-_MOST_KEPT_SCRATCH = 32 << 20
+_MOST_KEPT_SCRATCH = 64 << 20
 
 
 class View(NamedTuple):
@@ -141,26 +140,26 @@ class Stream:
         # Dropping a transfer's event waits for it, so they are kept until the queue is done.
         self._transfers: list[Any] = []
 
-    def launch(self, launch: Launch, views: Mapping[Stage, View], packed: Packed) -> None:
-        code = launch.kernel.code
+    def launch(self, launch: Launch, views: Mapping[Stage, View], packed: Packed, workspace: Any) -> None:
+        code = launch.code
         kernel = self._kernels.get(code)
         if kernel is None:
             if len(self._kernels) >= MOST_PROGRAMS:
                 del self._kernels[next(iter(self._kernels))]
-            kernel = self._kernels[code] = self.new_kernel(launch.kernel)
-        scratch = launch.scratch and self._scratch_of(launch.scratch)
+            kernel = self._kernels[code] = self.new_kernel(launch)
+        scratch = self._scratch_of(launch.scratch) if launch.scratch else launch.workspace and workspace
         bind(kernel, launch, views, packed, self.tables(packed), scratch)
         self.enqueue(kernel, launch)
-        if launch.partial and launch.scratch:
+        if launch.long:
             self.queue.finish()  # lets Ctrl-C in
 
     def enqueue(self, kernel: Any, launch: Launch) -> None:
-        group = (1, 1) if launch.scratch else launch.kernel.schedule.group
-        pyopencl.enqueue_nd_range_kernel(self.queue, kernel, launch.global_size, group)
+        pyopencl.enqueue_nd_range_kernel(self.queue, kernel, launch.global_size, launch.group)
 
-    def new_kernel(self, step: Kernel) -> Any:
+    def new_kernel(self, launch: Launch) -> Any:
+        step = launch.kernel
         try:
-            program = self._context.build(step.code.text, step.code.options)
+            program = self._context.build(launch.code.text, launch.code.options)
         except DeviceError as error:
             if step.snippets and (complaint := describe_errors(str(error), step.snippets)):
                 raise ValueError(f"the kernel's code does not compile:\n{complaint}") from None
