@@ -2,6 +2,7 @@
 // `sign` is 1 for the maximum and -1 for the minimum.
 
 #include "engine/stencil.cl"
+#include "intensity.cl"
 
 #define EACH_TAP(dx, dy)                                                                       \
     NO_UNROLL for (global const int *run = runs; run < runs + 3 * count; run += 3)             \
@@ -20,13 +21,6 @@ INLINE pixel each_channel(window w, global const int *runs, int count, real sign
     return best;
 }
 
-// ImageMagick's default intensity: Rec. 709 luma.
-INLINE lane signed_luma(pixel p, real sign)
-{
-    if (COLOURS == 1) return p.c[0] * sign;
-    return p.c[0] * (0.212656 * sign) + p.c[1] * (0.715158 * sign) + p.c[2] * (0.072186 * sign);
-}
-
 // The whole pixel whose intensity is the extreme. Of equals, the first.
 INLINE pixel by_intensity(window w, global const int *runs, int count, real sign)
 {
@@ -34,7 +28,7 @@ INLINE pixel by_intensity(window w, global const int *runs, int count, real sign
     lane record = -INFINITY;
     EACH_TAP(dx, dy) {
         const pixel p = tap(w, dx, dy);
-        const lane luma = signed_luma(p, sign);
+        const lane luma = (p.c[1] + luma_over_green(p, COLOURS)) * sign;
         best = choose_pixel(luma > record, p, best);
         record = lane_max(luma, record);
     }

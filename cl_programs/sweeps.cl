@@ -62,7 +62,7 @@ INLINE packet combined(const int op, const int count, packet a, packet b, packet
     case DISTANCE: return greater(a, b) - lesser(a, b);
 #if HDRI
     case EXCESS: return a <= b ? (packet)(0) : a - b;
-    case MINUS: return a - b;
+    case MINUS: return greater(a - b, lesser(a, (packet)(0)));
     case PLUS: return a + b;
     case RISE: return (b - a >= by.twice) & (c > a + by.slack) ? a + by.amount : a;
     default: return (a - b >= by.twice) & (c < a - by.slack) ? a - by.amount : a;

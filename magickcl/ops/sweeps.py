@@ -18,7 +18,7 @@ class Op(IntEnum):
     CONSTANT = 2  # the program's amount
     EXCESS = 3  # a - b, or 0 if that is negative
     DISTANCE = 4  # |a - b|
-    MINUS = 5
+    MINUS = 5  # a - b, but no lower than 0, or than a if that is negative
     PLUS = 6
     RISE = 7  # a + amount, if b is twice that above a, and c is above a. Zero just outside the image.
     FALL = 8  # its opposite

@@ -1,0 +1,31 @@
+// Combining the results of morphology's steps, each channel by itself.
+
+#include "overlay.cl"
+
+// `blend` is one of overlay.cl's, or -1 for the sum.
+INLINE pixel united(pixel base, pixel top, const int blend, real white, real per_white)
+{
+    UNROLL for (int i = 0; i < 5; i++) {
+        const lane a = plane_of(top, i, 4), b = plane_of(base, i, 4);
+        base = with_plane(base, i, 4, blend < 0 ? a + b : blended(a, b, white, per_white, blend));
+    }
+    return base;
+}
+
+INLINE pixel hidden_as_black(pixel p)
+{
+    EACH_COLOUR(i) p.c[i] = p.a > 0.0 ? p.c[i] : 0.0;
+    return p;
+}
+
+// How far the darkest foreground is above the lightest background; with a `sign`, the pixel plus or minus that.
+INLINE pixel pattern_match(pixel p, pixel fore, pixel back, const int sign)
+{
+    UNROLL for (int i = 0; i < 5; i++) {
+        const lane own = plane_of(p, i, 4), match = lane_max(0.0, plane_of(fore, i, 4) - plane_of(back, i, 4));
+        p = with_plane(p, i, 4, sign < 0 ? lane_max(lane_min(own, 0.0), own - match) : sign ? own + match : match);
+    }
+    return p;
+}
+
+INLINE pixel flat_at(pixel p, real level) { return flat_pixel(level); }

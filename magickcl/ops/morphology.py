@@ -1,0 +1,179 @@
+"""ImageMagick's morphology: its methods, kernel lists and iterations."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property, reduce
+from typing import Any
+
+from magickcl.engine.calls import call
+from magickcl.engine.picture import Picture
+from magickcl.engine.stages import Edge
+from magickcl.limits import MAX_ITERATIONS
+from magickcl.masks import Mask, MaskLike, as_masks
+from magickcl.ops.channels import ChannelOperation
+from magickcl.ops.convolution import CLConvolve
+from magickcl.ops.edges import edge_field, with_edge
+from magickcl.ops.fields import REQUIRED, choice, custom, flag, integer, number
+from magickcl.ops.morphology_steps import COMPOSES, Count, Extreme, difference_at_once, matched, members, united
+
+# Each step is (maximum, with the kernel reflected).
+_ERODE, _DILATE = ((False, False),), ((True, False),)
+_OPEN, _CLOSE = _ERODE + _DILATE, ((True, True), (False, True))
+_STEPS = {
+    "erode": _ERODE,
+    "dilate": _DILATE,
+    "open": _OPEN,
+    "close": _CLOSE,
+    "smooth": _OPEN + _CLOSE,
+    "erode_intensity": _ERODE,
+    "dilate_intensity": _DILATE,
+    "open_intensity": _OPEN,
+    "close_intensity": _CLOSE,
+    "edge_in": _ERODE,
+    "edge_out": _DILATE,
+    "edge": _DILATE + _ERODE,
+    "top_hat": _OPEN,
+    "bottom_hat": _CLOSE,
+}
+LINEAR = ("convolve", "correlate")
+_DIFFERENCES = ("edge_in", "edge_out", "edge", "top_hat", "bottom_hat")
+_MATCHES = ("hit_and_miss", "thinning", "thicken")
+METHODS = (*LINEAR, *_STEPS, *_MATCHES)
+
+
+def _scale_text(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{name} must be text, such as '!' or '50%,100', not {type(value).__name__}")
+    return value
+
+
+@dataclass(frozen=True)
+class CLMorphology(ChannelOperation):
+    """Erode, dilate, match or convolve with a kernel or a list of them, as ImageMagick's `-morphology` does."""
+
+    method: str = choice(REQUIRED, "what to do with the kernel", METHODS)
+    kernel: MaskLike = custom(
+        REQUIRED,
+        "a kernel string such as 'Disk:3' or 'Edges;Corners', or rows of weights",
+        lambda _, one: as_masks(one),
+    )
+    iterations: int = integer(1, "repeats of each step; -1 is until nothing changes", -1, MAX_ITERATIONS)
+    _: KW_ONLY
+    compose: str | None = choice(
+        None, "how to merge a list's results; 'none' applies each kernel to the last one's result", ("none", *COMPOSES)
+    )
+    scale: str | None = custom(
+        None, "for convolve and correlate: `convolve:scale`, such as '!' to normalise", _scale_text
+    )
+    bias: float = number(0.0, "for convolve and correlate: a fraction of white, added to colour", -1e6, 1e6)
+    edge: str = edge_field()
+    matte: bool = flag(True, "weight convolution by alpha, and take hidden colour as black in differences")
+    with_origin: bool = flag(True, "erosion includes the pixel itself even if the kernel does not")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.__dict__["shares_plans"] = sum(mask.weights.size for mask in self._masks) <= 1 << 14
+        self._convolutions  # noqa: B018  # checks the scale and the weights now
+
+    @property
+    def _masks(self) -> tuple[Mask, ...]:
+        return as_masks(self.kernel)
+
+    @cached_property
+    def _convolutions(self) -> dict[Mask, CLConvolve]:
+        def convolution(mask: Mask) -> CLConvolve:
+            mask = mask.scaled(self.scale) if self.scale else mask
+            mask = mask.reflected() if self.method == "convolve" else mask
+            return CLConvolve(mask, normalize=False, bias=self.bias, edge=self.edge, matte=self.matte)
+
+        return {mask: convolution(mask) for mask in self._masks} if self.method in LINEAR else {}
+
+    @property
+    def channels(self) -> str:
+        # These would make an opaque image invisible.
+        if self.channel is None and self.method in (*_DIFFERENCES, "hit_and_miss"):
+            return "rgbk"
+        return super().channels
+
+    @property
+    def merging(self) -> str | None:
+        """How the results of several kernels are merged, if they are."""
+        compose = self.compose or ("lighten" if self.method == "hit_and_miss" else "none")
+        return compose if compose != "none" and len(self._masks) > 1 else None
+
+    def lower(self, image: Picture) -> Picture:
+        if self.iterations == 0:
+            return image
+        image, edge = with_edge(image, self.edge)
+        count = Count(max(image.spec[:2]), True) if self.iterations < 0 else Count(self.iterations, False)
+        if self.merging == "lighten" and self.method == "hit_and_miss":
+            return matched(image, edge, self._masks, self.method)
+        if self.merging:
+            results = [self._by_one(image, image, mask, edge, count) for mask in self._masks]
+            return reduce(self._merged, results)
+
+        def by_each(start: Picture) -> Picture:
+            return reduce(lambda last, mask: self._by_one(last, start, mask, edge, count), self._masks, start)
+
+        # Matching repeats the whole list, and the other methods each step.
+        return count.of(by_each, image, len(self._masks)) if self.method in _MATCHES else by_each(image)
+
+    def _merged(self, first: Picture, second: Picture) -> Picture:
+        assert self.merging
+        result = united(first, second, self.merging)
+        if result.home.magick:  # whose compositing clamps even in an HDRI build
+            return result.point(call("pixels.clamp_all", low=0.0, high=result.white))
+        return self._in_range(result) if self.method in LINEAR or self.merging == "plus" else result
+
+    @staticmethod
+    def _in_range(image: Picture) -> Picture:
+        """Whole-number images can't carry negative sums from one kernel to the next."""
+        return image.quantized().scaled_to(image.spec.white)
+
+    def _by_one(self, image: Picture, original: Picture, mask: Mask, edge: Edge, count: Count) -> Picture:
+        """The method with one kernel. Differences are taken from `original`, even part-way through a list."""
+        if self.method in _MATCHES:
+            return matched(image, edge, [mask], self.method)
+        if self.method in LINEAR:
+            return self._convolved(image, mask, count)
+        by_intensity = self.method.endswith("intensity")
+        steps = [
+            Extreme(
+                members(
+                    mask.reflected() if reflected else mask,
+                    maximum=maximum,
+                    by_intensity=by_intensity,
+                    with_origin=self.with_origin,
+                ),
+                maximum,
+                count,
+            )
+            for maximum, reflected in _STEPS[self.method]
+        ]
+        if by_intensity:
+            return reduce(lambda last, step: step.by_intensity(last, edge, self.channels), steps, image)
+        if self.method in _DIFFERENCES:
+            return self._difference(image, original, steps, edge)
+        return reduce(lambda last, step: step.of_each_channel(last, edge), steps, image)
+
+    def _convolved(self, image: Picture, mask: Mask, count: Count) -> Picture:
+        convolution = self._convolutions[mask]
+        if count.times == len(self._masks) == 1:
+            return convolution.lower(image)
+        return count.of(lambda one: self._in_range(convolution.lower(one).only_in(self.channels, one)), image)
+
+    def _difference(self, image: Picture, original: Picture, steps: list[Extreme], edge: Edge) -> Picture:
+        hides = self.matte and image.spec.alpha and "a" in self.channels
+        simple = image is original and self.method.startswith("edge") and not hides
+        if simple and (result := difference_at_once(image, edge, steps)):
+            return result
+        if self.method == "edge":
+            sides = [steps[0].of_each_channel(image, edge), steps[1].of_each_channel(original, edge)]
+        else:
+            sides = [reduce(lambda last, step: step.of_each_channel(last, edge), steps, image), original]
+        first, second = (side.point(call("morphology.hidden_as_black")) if hides else side for side in sides)
+        return united(first, second, "difference")
+
+    def notes(self) -> list[str]:
+        return [f"kernels: {', '.join(f'{mask.width}x{mask.height}' for mask in self._masks)}"]

@@ -1,0 +1,83 @@
+"""Morphology and despeckle."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from wand import assertions
+from wand.image import KERNEL_INFO_TYPES, MORPHOLOGY_METHODS, BaseImage
+
+from magickcl.bridges import wand as bridge
+from magickcl.ops.base import Operation
+from magickcl.ops.despeckle import CLDespeckle
+from magickcl.ops.fields import check_choice
+from magickcl.ops.morphology import LINEAR, CLMorphology
+from magickcl.ops.morphology_steps import COMPOSES
+from magickcl.ops.tone import CLNegate
+from magickcl.wand.inplace import Channel, NotAccelerated, convolution_settings, in_place
+
+_SEQUENTIAL = ("undefined", "distance", "iterative_distance", "voronoi")
+
+
+def _as_wand_reads(kernel: str) -> str:
+    """Wand builds a kernel with a lower-case name itself, without rotations, and takes a list as that name alone."""
+    name, *rest = kernel.split(":")
+    if name in KERNEL_INFO_TYPES:
+        return f"{name}:{re.sub('[@<>]', '', rest[0])}" if len(rest) == 1 and ";" not in rest[0] else name
+    if kernel.startswith("@"):
+        raise NotAccelerated("a kernel in a file is not accelerated; load it with magickcl.masks.read_masks")
+    return kernel
+
+
+def _compose(image: BaseImage) -> str | None:
+    name = bridge.artifact(image, "morphology:compose")
+    if name is None or name.lower() == "undefined":
+        return None
+    try:
+        return check_choice("morphology:compose", name, ("none", *COMPOSES))
+    except ValueError as error:
+        raise NotAccelerated(f"to be accelerated, {error}") from None
+
+
+def morphology(
+    image: BaseImage,
+    method: str | None = None,
+    kernel: str | None = None,
+    iterations: int = 1,
+    channel: Channel = None,
+) -> bool:
+    """`CLMorphology` in place, under `virtual_pixel`, `morphology:compose` and the `convolve:` artifacts."""
+    assertions.assert_string(method=method, kernel=kernel)
+    assertions.assert_integer(iterations=iterations)
+    assert method is not None and kernel is not None
+    if method not in MORPHOLOGY_METHODS:
+        raise ValueError(f"method must be one of {', '.join(MORPHOLOGY_METHODS)}; not {method!r}")
+    if method in _SEQUENTIAL:
+        raise NotAccelerated(f"the morphology method {method!r} is not accelerated")
+
+    spec, modern = bridge.describe(image), bridge.MAJOR >= 7
+    settings: dict[str, Any]
+    if method in LINEAR:
+        settings = convolution_settings(image, channel) | {"scale": bridge.artifact(image, "convolve:scale")}
+    else:
+        settings = {"edge": bridge.edge_of(image), "channel": bridge.channels_of(image, channel), "matte": modern}
+    if method.endswith("intensity"):
+        if spec.space == "linear":
+            raise NotAccelerated("the intensity methods are not accelerated in linear light")
+        if not modern:  # which moves whole pixels, whatever the channel
+            settings["channel"] = "all"
+    operation = CLMorphology(
+        method, _as_wand_reads(kernel), max(-1, iterations), compose=_compose(image), with_origin=modern, **settings
+    )
+    if operation.merging and spec.alpha and modern:
+        raise NotAccelerated("merging the results of a kernel list is not accelerated on images with alpha")
+    return iterations != 0 and in_place(image, operation)
+
+
+def despeckle(image: BaseImage) -> bool:
+    """`CLDespeckle` in place."""
+    operation: Operation = CLDespeckle(channel=bridge.channels_of(image) if bridge.MAJOR >= 7 else "all")
+    if bridge.MAJOR < 7 and bridge.describe(image).alpha:  # version 6 filters opacity, not alpha
+        operation = CLNegate(channel="alpha") | operation | CLNegate(channel="alpha")
+    return in_place(image, operation)
