@@ -15,7 +15,7 @@ INLINE pixel channel_bins(pixel p, real to_bins, const int colours)
 INLINE pixel intensity_bin(pixel p, real to_levels, const int coarse, const int colours)
 {
     // Green's whole part is set aside, so that the rest is rounded once.
-    const lane green = p.c[1] * to_levels, base = lane_round(green);
+    const lane green = p.c[1] * to_levels, base = lane_round(lane_clamp(green, 0.0, 65535.0));
     const lane level = base + lane_round(green - base + luma_over_green(p, colours) * to_levels);
     return flat_pixel(coarse ? (level + 256.5) * (1.0 / 257.0) : level);
 }

@@ -27,7 +27,7 @@ def _reciprocal(value: float) -> float:
 
 def _split(image: Picture, **points: float) -> dict[str, float]:
     """Each fraction of white at the picture's scale: as `name`, the nearest real, and what that leaves."""
-    parts = {}
+    parts: dict[str, float] = {}
     for name, fraction in points.items():
         nearest = float(image.real.type(fraction * image.white))
         parts |= {name: nearest, f"{name}_rest": fraction * image.white - nearest}
@@ -200,7 +200,11 @@ class CLSigmoidalContrast(ToneOperation):
         )
 
 
-_DEFAULT_ARGUMENTS = {"sinusoid": (1, 0, 0.5, 0.5), "arcsin": (1, 0.5, 1, 0.5), "arctan": (1, 0.5, 1, 0.5)}
+_DEFAULT_ARGUMENTS: dict[str, tuple[float, ...]] = {
+    "sinusoid": (1, 0, 0.5, 0.5),
+    "arcsin": (1, 0.5, 1, 0.5),
+    "arctan": (1, 0.5, 1, 0.5),
+}
 
 
 @dataclass(frozen=True)
@@ -230,7 +234,7 @@ class CLFunction(ToneOperation):
         if self.function == "polynomial":
             scaled = [white * one for one in given]
             return image.point(call("tone.tone_polynomial", per_white=1 / white, coefficients=scaled, count=len(given)))
-        rate, position, size, bias = (*given, *_DEFAULT_ARGUMENTS[self.function][len(given) :])
+        rate, position, size, bias = given + _DEFAULT_ARGUMENTS[self.function][len(given) :]
         if self.function == "sinusoid":
             values = {"frequency": rate / white, "phase": position / 360 % 1, "amplitude": size * white}
         elif self.function == "arctan":

@@ -107,6 +107,8 @@ def function(image: BaseImage, function: str, arguments: Sequence[float], channe
     assertions.string_in_list(FUNCTION_TYPES, "wand.image.FUNCTION_TYPES", function=function)
     if not isinstance(arguments, Sequence):
         raise TypeError(f"arguments must be a sequence of numbers, not {arguments!r}")
+    if channel is None and bridge.MAJOR < 7:
+        channel = "composite_channels"  # here, and only here, version 6 includes alpha
     return _run(image, tone.CLFunction, function, arguments, channel=bridge.channels_of(image, channel))
 
 
