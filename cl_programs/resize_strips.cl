@@ -1,0 +1,90 @@
+// Resampling on a CPU: see resize.cl.
+// -DRUN  a power of two. Longer sums are added up in runs of this length, which keeps floats accurate.
+
+#include "resize.cl"
+
+// Swaps the off-diagonal quarters of every square of side 2·s.
+#define UPPER(i, s) (i & s ? LANES + i - s : i)
+#define LOWER(i, s) (i & s ? LANES + i : i + s)
+#define SWAP_QUARTERS(m, s)                                                \
+    EACH(r, LANES) if (!(r & s)) {                                         \
+        const lane a = m[r], b = m[r | s];                                 \
+        m[r] = __builtin_shufflevector(a, b, EACH_LANE(UPPER, s));         \
+        m[r | s] = __builtin_shufflevector(a, b, EACH_LANE(LOWER, s));     \
+    }
+
+OUTLINE void transpose(global lane *square)
+{
+    lane m[LANES];
+    EACH(r, LANES) m[r] = square[r];
+    SWAP_QUARTERS(m, 1) SWAP_QUARTERS(m, 2) SWAP_QUARTERS(m, 4) SWAP_QUARTERS(m, 8)
+    EACH(r, LANES) square[r] = m[r];
+}
+
+// Rows y to `last` of the columns `left` to `left + count`, as squares of LANES rows.
+INLINE void pass_down(const context *k, global lane *band, int columns, axis down, int left, int count, int y, int last)
+{
+    NO_UNROLL for (int row = y; row <= last; row += ROWS) {
+        long origins[ROWS];
+        locate_weights(origins, down, row, last);
+        const int top = down.first[row], bottom = down.first[least(row + ROWS - 1, last)] + down.taps;
+        const box direct = direct_part(k, box_of(left, top, count, bottom - top));
+        const int last_direct = direct.height == bottom - top ? direct.x + direct.width - LANES : -1;
+        // Runs end at fixed rows of the image, so that the sums don't depend on where blocks begin.
+        NO_UNROLL for (int from = top, to; from < bottom; from = to) {
+            to = down.taps > RUN ? least((from | (RUN - 1)) + 1, bottom) : bottom;
+            NO_UNROLL for (int x = left; x < left + count; x += LANES) {
+                lane sums[PLANES][ROWS];
+                if (x >= direct.x && x <= last_direct) sum_rows(sums, k, down, origins, x, from, to, 1);
+                else sum_rows(sums, k, down, origins, x, from, to, 0);
+                global lane *out = band + (x - left) + (row - y);
+                if (from > top) EACH_PLANE(c) EACH(r, ROWS) sums[c][r] += out[c * columns + r];
+                EACH_PLANE(c) EACH(r, ROWS) out[c * columns + r] = sums[c][r];
+            }
+        }
+    }
+    // Stale rows are computed on and thrown away, and denormals among them would be slow.
+    for (int x = 0; x < count; x += LANES)
+        for (int c = 0; c < PLANES; c++) {
+            global lane *square = band + c * columns + x;
+            for (int r = last - y + 1; r < LANES; r++) square[r] = 0.0;
+            transpose(square);
+        }
+}
+
+// One square for each plane: LANES rows of the columns from x on.
+INLINE void pass_across(global lane *squares, const global lane *band, int columns, int left, axis across, int x,
+                        int last)
+{
+    NO_UNROLL for (int from = 0; from < across.taps; from += RUN)
+        NO_UNROLL for (int i = 0; i < LANES; i += 4) {
+            lane sums[PLANES][4];
+            sum_columns(sums, band, columns, left, across, x + i, last, from, least(from + RUN, across.taps));
+            if (from) EACH_PLANE(c) EACH(j, 4) sums[c][j] += squares[c * LANES + i + j];
+            EACH_PLANE(c) EACH(j, 4) squares[c * LANES + i + j] = sums[c][j];
+        }
+    EACH_PLANE(c) transpose(squares + c * LANES);
+}
+
+INLINE void resample(const context *k, global real *scratch, box b, int columns, int x_size, int x_taps,
+                     global const int *x_first, global const real *x_weights, int y_taps, int y_pitch,
+                     global const int *y_first, global const real *y_weights)
+{
+    const axis across = {x_taps, x_taps, x_first, x_weights}, down = {y_taps, y_pitch, y_first, y_weights};
+    global lane *squares = (global lane *)scratch, *band = squares + PLANES * LANES;
+    const int last_x = b.x + b.width - 1, count = ROUND_UP(x_first[last_x] + x_taps - x_first[b.x], LANES);
+    // The last block starts early rather than overhang the image, where loads are slow.
+    const int left = most(0, least(x_first[b.x], x_size - count));
+    for (int y = b.y; y < b.y + b.height; y += LANES) {
+        const int rows = least(LANES, b.y + b.height - y);
+        pass_down(k, band, columns, down, left, count, y, y + rows - 1);
+        NO_UNROLL for (int x = b.x; x <= last_x; x += LANES) {
+            pass_across(squares, band, columns, left, across, x, last_x);
+            NO_UNROLL for (int r = 0; r < rows; r++) {
+                pixel p = flat_pixel(0.0);
+                EACH_PLANE(c) p = with_plane(p, c, COLOURS, squares[c * LANES + r]);
+                store(k, x, y + r, p);
+            }
+        }
+    }
+}

@@ -1,0 +1,87 @@
+"""Resizing."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from magickcl.engine.calls import call
+from magickcl.engine.picture import Picture
+from magickcl.limits import check_image_size
+from magickcl.ops.base import Operation
+from magickcl.ops.fields import REQUIRED, check_integer, choice, number, number_list
+from magickcl.ops.resize_passes import resampled
+from magickcl.ops.resize_weights import FILTERS, Axis
+from magickcl.spec import DOUBLE
+
+#: The longest side before or after: each of its pixels costs several weights in a table.
+MAX_RESIZE_SIDE = 2**20
+#: The range of `blur`.
+BLURS = (0.1, 8.0)
+
+
+def default_filter(old: tuple[int, int], new: tuple[int, int], soft: bool) -> str:
+    """ImageMagick's choice. `soft` is for images with alpha or a palette, where ringing shows most."""
+    if old == new:
+        return "point"
+    return "mitchell" if soft or (new[0] * (1 / old[0])) * (new[1] * (1 / old[1])) > 1 else "lanczos"
+
+
+@dataclass(frozen=True)
+class CLResize(Operation):
+    """Resample to a new size, antialiased and with colour weighted by alpha, as ImageMagick's `-resize` does."""
+
+    size: tuple[int, int] = number_list(REQUIRED, "width and height", (2,), 1, MAX_RESIZE_SIDE, check_integer)
+    filter: str = choice(  # type: ignore[assignment]
+        "lanczos", "ImageMagick's name for the filter; 'undefined' chooses as it does", ("undefined", *FILTERS)
+    )
+    _: KW_ONLY
+    blur: float = number(1.0, "widens the filter above 1, and narrows it below", *BLURS)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_image_size(*self.size)
+
+    def lower(self, image: Picture) -> Picture:
+        old = image.spec.width, image.spec.height
+        if max(old) > MAX_RESIZE_SIDE:
+            raise ValueError(f"a {old[0]}x{old[1]} image is past resizing's limit of {MAX_RESIZE_SIDE} pixels a side")
+        name = default_filter(old, self.size, image.spec.alpha) if self.filter == "undefined" else self.filter
+        filter = FILTERS[name]
+        across, down = (Axis.of(before, after, filter, self.blur) for before, after in zip(old, self.size, strict=True))
+        if not image.spec.alpha or across.taps == down.taps == 1:
+            return resampled(image, across, down, filter.support)
+        unweight = call(
+            "matte.unweight",
+            white=image.white,
+            per_opaque=1 / image.white,
+            faintest=1e-6,
+            rounding=1e-13 if image.real == DOUBLE else 5e-6,
+            bias=0.0,
+        )
+        return resampled(image.premultiplied(), across, down, filter.support).point(unweight, premultiplied=False)
+
+
+class _FilterName(str):
+    """`CLResize.filter` is both a parameter and the method that Pillow calls, so it is text that can be called."""
+
+    operation: CLResize
+
+    @classmethod
+    def of(cls, operation: CLResize) -> _FilterName:
+        name = cls(operation.__dict__["filter"])
+        name.operation = operation
+        return name
+
+    def __call__(self, image: Any) -> Any:
+        return Operation.filter(self.operation, image)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (str(self),)
+
+
+def _keep_filter(operation: CLResize, name: object) -> None:
+    operation.__dict__["filter"] = str(name) if isinstance(name, str) else name
+
+
+CLResize.filter = property(_FilterName.of, _keep_filter)  # type: ignore[assignment]

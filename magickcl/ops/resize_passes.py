@@ -1,0 +1,109 @@
+"""Resampling of every plane alike: picks one fused kernel or two, and their schedules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from magickcl.engine.calls import call
+from magickcl.engine.picture import Picture
+from magickcl.engine.stages import Schedule
+from magickcl.engine.stencil import CPU_LANES, GPU_LANES
+from magickcl.ops.resize_weights import Axis
+from magickcl.ops.sums import may_be_infinite
+from magickcl.spec import DOUBLE, Rect, round_up
+
+# The most taps for the fused kernel. A GPU adds them in one run; a CPU adds up several runs.
+_RUN = 64
+_MOST_TAPS = {"strips": _RUN * _RUN // 2, "tiles": _RUN}
+# The input columns that a block should take, for the sake of a CPU's cache or a GPU's 128 work-items.
+_COLUMNS = {"strips": 1024, "tiles": 240}
+_GROUP = 128
+
+
+def resampled(image: Picture, across: Axis, down: Axis, support: float) -> Picture:
+    if not (across.changes or down.changes):
+        return image
+    most_taps = _MOST_TAPS[image.target.schedule]
+    if down.taps > most_taps or down.drift(GPU_LANES) > 4 * most_taps:
+        image = _long_pass(image, Axis.unchanged(across.size), down, "down")
+        return resampled(image, across, Axis.unchanged(down.new_size), support)
+    schedule = _fused(image, across, down, support) if across.taps <= most_taps else None
+    if schedule is None:
+        image = _long_pass(image, across, Axis.unchanged(down.size), "across")
+        return resampled(image, Axis.unchanged(across.new_size), down, support)
+    if across.size > 4 * across.new_size and down.new_size > 4 * down.size:
+        # The fused kernel would enlarge first.
+        image = resampled(image, across, Axis.unchanged(down.size), support)
+        return resampled(image, Axis.unchanged(across.new_size), down, support)
+    return image.core(schedule, width=across.new_size, height=down.new_size)
+
+
+def _needs(across: Axis, down: Axis, margin: int) -> Callable[[Rect], Sequence[Rect]]:
+    def needs(area: Rect) -> Sequence[Rect]:
+        (x, width), (y, height) = across.reads(area.x, area.width), down.reads(area.y, area.height)
+        return (Rect(x - margin, y, width + 2 * margin, height),)
+
+    return needs
+
+
+def _fused(image: Picture, across: Axis, down: Axis, support: float) -> Schedule | None:
+    """None if the input of one lane of results has no room."""
+    lanes = CPU_LANES if image.on_cpu else GPU_LANES
+    planes, step = image.spec.channels, across.size / across.new_size
+    column_bytes = planes * lanes * image.real.itemsize
+    scratch = min(image.target.local_memory - 1024, 31 << 10)
+    room = 1 << 14 if image.on_cpu else scratch // column_bytes // 8 * 8
+    wanted = min(room, max(_COLUMNS[image.target.schedule], 4 * across.taps))
+    widest = min(_COLUMNS[image.target.schedule], int((wanted - across.taps - 2 * lanes) / step), across.new_size)
+    width = max(lanes, widest // lanes * lanes if widest < across.new_size else round_up(widest, lanes))
+    # A GPU may start up to a lane early, where its loads are aligned.
+    columns = round_up(across.drift(width) + across.taps + (0 if image.on_cpu else lanes - 1), max(lanes, 8))
+    if columns > room:
+        return None
+    defines = {"HOLES": 1} if may_be_infinite(image) else {}
+    if image.on_cpu:
+        # Rows share loads only as far as their taps overlap, and as far as there are registers for the sums.
+        rows = 1 if support <= 0.5 else 4 if support > 1 and image.target.isa and image.real != DOUBLE else 2
+        defines["ROWS_AHEAD"] = CPU_LANES
+        columns |= 1  # keeps the planes apart in the cache
+        scratch, bands = (lanes + columns) * column_bytes, 1
+    else:
+        rows, bands = lanes, max(1, min(room // columns, _GROUP * lanes // max(columns, width)))
+    gap = down.drift(rows)
+    entry = call(
+        f"resize_{image.target.schedule}.resample",
+        columns=columns,
+        x_size=across.size,
+        x_taps=across.taps,
+        x_first=across.first,
+        x_weights=across.weights,
+        y_taps=down.taps,
+        y_pitch=down.taps + gap,
+        y_first=down.first,
+        y_weights=down.table(gap),
+    )
+    return Schedule(
+        entry,
+        _needs(across, down, lanes),
+        block=(width, bands * lanes),
+        group=(_GROUP, 1),
+        scratch=scratch,
+        cost=planes * ((down.taps + gap + 4) * step + across.taps + 4),
+        defines=defines | {"ROWS": rows, "RUN": _RUN},
+    )
+
+
+def _long_pass(image: Picture, across: Axis, down: Axis, direction: str) -> Picture:
+    """One axis alone, for any number of taps."""
+    axis, gap = (down, 0) if direction == "down" else (across, CPU_LANES)
+    entry = call(
+        "resize_long.resample_axis",
+        vertical=direction == "down",
+        taps=axis.taps,
+        pitch=axis.taps + gap,
+        first=axis.first,
+        weights=axis.table(gap),
+    )
+    block = (256, 1) if image.on_cpu else (32 * GPU_LANES, 4)
+    schedule = Schedule(entry, _needs(across, down, 0), block, (32, 4), cost=4 * image.spec.channels * axis.taps)
+    return image.core(schedule, width=across.new_size, height=down.new_size)

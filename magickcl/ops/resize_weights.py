@@ -1,0 +1,130 @@
+"""ImageMagick's resize filters, and the weights that they give along one axis."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from magickcl.spec import Array
+
+# ImageMagick's nudge, which settles the ties of point and box filters.
+_NUDGE = 1e-12
+
+
+class Filter(NamedTuple):
+    support: float  # its reach to either side, in pixels of the coarser image
+    weight: Callable[[Array], Array]  # of a distance that is not negative
+    stretch: float = 1.0
+
+
+def _cubic(b: float, c: float, support: float = 2.0) -> Filter:
+    """Mitchell and Netravali's family."""
+    near = (12 - 9 * b - 6 * c, 12 * b + 6 * c - 18, 0, 6 - 2 * b)
+    far = (-b - 6 * c, 6 * b + 30 * c, -12 * b - 48 * c, 8 * b + 24 * c)
+    return Filter(support, lambda x: np.where(x < 1, np.polyval(near, x), np.polyval(far, x) * (x < 2)) / 6)
+
+
+def _windowed_sinc(lobes: int, window: Callable[[Array], Array], stretch: float = 1.0) -> Filter:
+    return Filter(lobes, lambda x: np.sinc(x) * window(x / lobes), stretch)
+
+
+def _tent(x: Array) -> Array:
+    return np.maximum(1 - x, 0)
+
+
+_SPLINE = _cubic(1, 0)
+
+FILTERS = {
+    "point": Filter(0.0, np.ones_like),
+    "box": Filter(0.5, np.ones_like),
+    "triangle": Filter(1.0, _tent),
+    "hermite": _cubic(0, 0, support=1.0),
+    "catrom": _cubic(0, 1 / 2),
+    "mitchell": _cubic(1 / 3, 1 / 3),
+    "cubic": _SPLINE,
+    "spline": _SPLINE,
+    "robidoux": _cubic(0.37821575509399867, 0.31089212245300067),
+    "robidouxsharp": _cubic(0.2620145123990142, 0.3689927438004929),
+    "gaussian": Filter(2.0, lambda x: np.exp(-2 * x * x)),
+    "quadratic": Filter(1.5, lambda x: np.where(x < 0.5, 0.75 - x * x, np.maximum(1.5 - x, 0) ** 2 / 2)),
+    "lanczos": _windowed_sinc(3, np.sinc),
+    "lanczossharp": _windowed_sinc(3, np.sinc, 0.9812505644269356),
+    "lanczos2": _windowed_sinc(2, np.sinc),
+    "lanczos2sharp": _windowed_sinc(2, np.sinc, 0.9549963639785485),
+    "sinc": _windowed_sinc(4, np.ones_like),
+    "hann": _windowed_sinc(4, lambda x: 0.5 + 0.5 * np.cos(np.pi * x)),
+    "hamming": _windowed_sinc(4, lambda x: 0.54 + 0.46 * np.cos(np.pi * x)),
+    "blackman": _windowed_sinc(4, lambda x: 0.42 + 0.5 * np.cos(np.pi * x) + 0.08 * np.cos(2 * np.pi * x)),
+    "bartlett": _windowed_sinc(4, _tent),
+    "parzen": _windowed_sinc(4, lambda x: _SPLINE.weight(2 * x)),
+    "welch": _windowed_sinc(3, lambda x: np.maximum(1 - x * x, 0)),
+    "cosine": _windowed_sinc(3, lambda x: np.cos(np.pi / 2 * x)),
+}
+FILTERS |= {"hanning": FILTERS["hann"], "welsh": FILTERS["welch"]}
+
+
+class Axis(NamedTuple):
+    """Output pixel i is Σ weights[i, t] · input[first[i] + t]. Every tap lies within the input."""
+
+    size: int  # of the input
+    first: Array  # never decreases
+    weights: Array
+
+    @classmethod
+    def unchanged(cls, size: int) -> Axis:
+        return cls(size, np.arange(size), np.ones((size, 1)))
+
+    @classmethod
+    def of(cls, size: int, new_size: int, filter: Filter, blur: float = 1.0) -> Axis:
+        factor, stretch = new_size * (1 / size), filter.stretch * blur
+        scale = max(1 / factor + _NUDGE, 1.0)
+        support = scale * (filter.support * stretch)
+        if support < 0.5:
+            support, scale = 0.5, 1.0
+        centres = (np.arange(new_size) + 0.5) / factor
+        start = np.clip(centres + _NUDGE - support + 0.5, 0, size - 1).astype(np.int64)
+        stop = np.clip(centres + _NUDGE + support + 0.5, start + 1, size).astype(np.int64)
+        taps = int((stop - start).max())
+        first = np.minimum(start, size - taps)
+        if taps == 1:
+            return cls(size, first, np.ones((new_size, 1)))
+        sources = first[:, None] + np.arange(taps)
+        weights = filter.weight(abs(sources + (0.5 - centres)[:, None]) / (scale * stretch))
+        # A filter's zeros must be exact, so that they keep out NaN.
+        weights *= (sources >= start[:, None]) & (sources < stop[:, None]) & (abs(weights) > 1e-11)
+        # A very narrow filter can miss every pixel.
+        missed = weights.sum(axis=1) == 0
+        weights[missed, (start - first)[missed]] = 1
+        if size == new_size and np.count_nonzero(weights) == size:
+            return cls.unchanged(size)
+        return cls(size, first, weights / weights.sum(axis=1, keepdims=True))
+
+    @property
+    def new_size(self) -> int:
+        return len(self.first)
+
+    @property
+    def taps(self) -> int:
+        return int(self.weights.shape[1])
+
+    @property
+    def changes(self) -> bool:
+        return self.taps > 1 or self.size != self.new_size
+
+    def drift(self, outputs: int) -> int:
+        """The most that `first` grows within a run of so many outputs."""
+        apart = min(outputs, self.new_size) - 1
+        return int((self.first[apart:] - self.first[: self.new_size - apart]).max())
+
+    def reads(self, start: int, count: int) -> tuple[int, int]:
+        """Start and length of the input of a run of outputs."""
+        low, high = (int(self.first[min(max(i, 0), self.new_size - 1)]) for i in (start, start + count - 1))
+        return low, high + self.taps - low
+
+    def table(self, gap: int) -> Array:
+        """The weights, with `gap` zeros after each output's."""
+        table = np.zeros((self.new_size, self.taps + gap))
+        table[:, : self.taps] = self.weights
+        return table
