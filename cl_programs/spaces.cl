@@ -9,6 +9,13 @@ INLINE pixel mix_colours(pixel p, global const real *rows)
     return q;
 }
 
+// `terms` is three gains and then three offsets.
+INLINE pixel scale_colours(pixel p, global const real *terms)
+{
+    UNROLL for (int i = 0; i < 3; i++) p.c[i] = p.c[i] * terms[i] + terms[3 + i];
+    return p;
+}
+
 INLINE lane srgb_decode(lane x)
 {
     const lane base = x * (1.0 / 1.055) + 0.055 / 1.055;
@@ -39,12 +46,21 @@ INLINE lane brightest(pixel p) { return lane_max(lane_max(p.c[0], p.c[1]), p.c[2
 INLINE lane darkest(pixel p) { return lane_min(lane_min(p.c[0], p.c[1]), p.c[2]); }
 INLINE lane ratio_or_zero(lane above, lane below) { return below != 0.0 ? above / below : 0.0; }
 
+// A hue is that of the brightest primary, where a whole turn is `turn`, plus lead / chroma sixths of a turn.
+INLINE lane primary_hue(pixel p, lane high, real turn)
+{
+    const lane red = p.c[1] < p.c[2] ? (lane)(turn) : 0.0;
+    return p.c[0] == high ? red : p.c[1] == high ? (lane)(turn * (1.0 / 3.0)) : turn * (2.0 / 3.0);
+}
+
+INLINE lane hue_lead(pixel p, lane high)
+{
+    return p.c[0] == high ? p.c[1] - p.c[2] : p.c[1] == high ? p.c[2] - p.c[0] : p.c[0] - p.c[1];
+}
+
 INLINE lane hue_of(pixel p, lane high, lane chroma)
 {
-    const lane r = p.c[0], g = p.c[1], b = p.c[2];
-    const lane lead = r == high ? g - b : g == high ? b - r : r - g;
-    const lane start = r == high ? (g < b ? (lane)(1.0) : 0.0) : g == high ? (lane)(1.0 / 3.0) : 2.0 / 3.0;
-    return ratio_or_zero(lead, chroma) * (1.0 / 6.0) + start;
+    return ratio_or_zero(hue_lead(p, high), chroma) * (1.0 / 6.0) + primary_hue(p, high, 1.0);
 }
 
 // The colours of a hue, which wraps, given the largest of them and their spread.
@@ -67,6 +83,22 @@ INLINE pixel to_hsv(pixel p)
 }
 
 INLINE pixel from_hsv(pixel p) { return from_hue(p, p.c[0], p.c[2], p.c[1] * p.c[2]); }
+
+// These two work at the scale of whole numbers, whose range also lets hue and saturation share a division.
+INLINE pixel to_whole_hsv(pixel p, real white)
+{
+    const lane high = brightest(p), chroma = high - darkest(p), both = chroma * high;
+    const lane gain = lane_abs(both) > 1e-20 ? white / both : 0.0;
+    p.c[0] = hue_lead(p, high) * (1.0 / 6.0) * (high * gain) + primary_hue(p, high, white);
+    p.c[1] = chroma * chroma * gain;
+    p.c[2] = high;
+    return p;
+}
+
+INLINE pixel from_whole_hsv(pixel p, real per_white)
+{
+    return from_hue(p, p.c[0] * per_white, p.c[2], p.c[1] * per_white * p.c[2]);
+}
 
 INLINE pixel to_hsl(pixel p)
 {

@@ -28,13 +28,17 @@ def _quantum(name: str, value: DTypeLike) -> np.dtype[Any]:
     raise ValueError(f"{name} must be one of {', '.join(map(str, _QUANTA))}; not {value!r}")
 
 
+def _rounded(image: Picture) -> Picture:
+    return image.premultiplied(image.home.premultiplied).quantized()
+
+
 def _restored(image: Picture, dtype: np.dtype[Any], magick: bool) -> Picture:
     """Scaled and encoded for a quantum's usual white."""
     target = image.relabelled(dtype=dtype).rehomed(white=WHITES[dtype], rescaled=True, magick=magick)
-    if spaces.encoding(image) or spaces.encoding(target):
+    if image.decoded or spaces.encoding(image) or spaces.encoding(target):
         decoded = spaces.convert(image, image.spec.space or "sRGB")
         target = spaces.settle(decoded.relabelled(dtype=dtype)._replace(home=target.home))
-    return target.premultiplied(target.home.premultiplied).quantized()
+    return _rounded(target)
 
 
 @dataclass(frozen=True)
@@ -44,12 +48,12 @@ class CLDepth(Operation):
     dtype: DTypeLike = custom(REQUIRED, "uint8, uint16, uint32, float32 or float64", _quantum)
 
     def prepare(self, image: Picture) -> Picture:
-        return spaces.settle(image)
+        return image
 
     def lower(self, image: Picture) -> Picture:
         dtype = np.dtype(self.dtype)
         if (dtype, WHITES[dtype]) == (image.spec.dtype, image.home.white):
-            return image.quantized()
+            return _rounded(spaces.settle(image))
         return _restored(image, dtype, image.home.magick)
 
 

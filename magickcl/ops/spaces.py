@@ -34,16 +34,44 @@ LUMA_709 = (0.212656, 0.715158, 0.072186)
 LUMA_601 = (0.299, 0.587, 0.114)
 
 
-def mixed(image: Picture, matrix: ArrayLike, offsets: ArrayLike = (0.0, 0.0, 0.0)) -> Picture:
-    """Three colours from three: matrix · colours + offsets."""
+def mixed(image: Picture, matrix: ArrayLike, offsets: ArrayLike = (0.0, 0.0, 0.0), colours: int = 3) -> Picture:
+    """Three colours from three: matrix · colours + offsets. The result is read as having `colours`."""
     rows = np.column_stack([np.asarray(matrix), np.asarray(offsets)])
-    return image.point(call("spaces.mix_colours", rows=rows), colours=3)
+    return image.point(call("spaces.mix_colours", rows=rows), colours=colours)
+
+
+def coloured(image: Picture) -> Picture:
+    """Grey as three equal colours."""
+    return image.point(call("pixels.unchanged"), colours=3) if image.spec.colours == 1 else image
+
+
+def _scaled(image: Picture, gains: Array, offsets: Array) -> Picture:
+    return image.point(call("spaces.scale_colours", terms=np.concatenate([gains, offsets])), colours=3)
 
 
 def luma_chroma_matrix(luma: tuple[float, float, float], blue_range: float = 0.5, red_range: float = 0.5) -> Array:
     """From R, G, B to luma and the two colour differences, scaled to ± their range."""
     blue, red = np.array([0, 0, 1]) - luma, np.array([1, 0, 0]) - luma
     return np.array([luma, blue * blue_range / blue[2], red * red_range / red[0]])
+
+
+_LUMA_CHROMA = {"YUV": luma_chroma_matrix(LUMA_601, 0.436, 0.615), "YCbCr": luma_chroma_matrix(LUMA_601)}
+# ImageMagick's own pixels get its coefficients. On the way back it uses the standard luma.
+_MAGICK_LUMA = (0.298839, 0.586811, 0.114350)
+_MAGICK_LUMA_CHROMA = {
+    "YUV": np.array([_MAGICK_LUMA, (-0.147, -0.289, 0.436), (0.615, -0.515, -0.100)]),
+    "YCbCr": np.array([_MAGICK_LUMA, *_LUMA_CHROMA["YCbCr"][1:]]),
+}
+
+
+def _luma_chroma(image: Picture, space: str, entering: bool, centre: float = 0.5) -> Picture:
+    """To or from YUV or YCbCr, with neutral chroma at `centre`."""
+    matrix = (_MAGICK_LUMA_CHROMA if image.home.magick else _LUMA_CHROMA)[space]
+    offsets = np.array([0, centre, centre])
+    if entering:
+        return mixed(image, matrix, offsets)
+    inverse = np.linalg.inv([LUMA_601, *matrix[1:]])
+    return mixed(image, inverse, -inverse @ offsets)
 
 
 class _Space(NamedTuple):
@@ -60,12 +88,14 @@ def _by_functions(parent: str, enter: str, leave: str, colours: int = 3) -> _Spa
     )
 
 
-def _by_matrix(parent: str, matrix: Array, centre: float = 0.0) -> _Space:
-    offsets, inverse = np.array([0, centre, centre]), np.linalg.inv(matrix)
+def _by_matrix(parent: str, matrix: Array) -> _Space:
+    inverse = np.linalg.inv(matrix)
+    return _Space(parent, lambda image: mixed(image, matrix), lambda image: mixed(image, inverse))
+
+
+def _by_luma(space: str) -> _Space:
     return _Space(
-        parent,
-        lambda image: mixed(image, matrix, offsets),
-        lambda image: mixed(image, inverse, -inverse @ offsets),
+        "sRGB", lambda image: _luma_chroma(image, space, True), lambda image: _luma_chroma(image, space, False)
     )
 
 
@@ -87,8 +117,8 @@ _TREE = {
     "XYZ": _by_matrix("linear", TO_XYZ),
     "Lab": _lab(TO_XYZ),
     "LabD50": _lab(TO_XYZ_D50),
-    "YUV": _by_matrix("sRGB", luma_chroma_matrix(LUMA_601, 0.436, 0.615), centre=0.5),
-    "YCbCr": _by_matrix("sRGB", luma_chroma_matrix(LUMA_601), centre=0.5),
+    "YUV": _by_luma("YUV"),
+    "YCbCr": _by_luma("YCbCr"),
     "CMYK": _by_functions("sRGB", "to_cmyk", "from_cmyk", colours=4),
 }
 SPACES = ("sRGB", *_TREE)
@@ -118,7 +148,7 @@ def convert(image: Picture, space: str) -> Picture:
     """In the natural values of `space`, with white at 1. Grey stays grey in sRGB and linear only."""
     image = image.premultiplied(False).unit()
     if not image.decoded and (stored := encoding(image)):
-        image = mixed(image, np.diag(1 / stored[0]), -stored[1] / stored[0])
+        image = _scaled(image, 1 / stored[0], -stored[1] / stored[0])
     if space != (image.spec.space or "sRGB"):
         up, down = _lineage(image.spec.space or "sRGB"), _lineage(space)
         for name in [name for name in up if name not in down]:
@@ -134,8 +164,48 @@ def settle(image: Picture) -> Picture:
         return image
     image = convert(image, image.home.space or "sRGB") if image.spec.space != (image.home.space or "sRGB") else image
     if stored := encoding(image):
-        image = mixed(image.premultiplied(False).unit(), np.diag(stored[0]), stored[1])
+        image = _scaled(image.premultiplied(False).unit(), *stored)
     return image.relabelled(space=image.home.space)._replace(decoded=False)
+
+
+def _directly(image: Picture, space: str) -> Picture | None:
+    """A settled picture in the encoding of `space`, if one step at its present scale can do that."""
+    source = image.spec.space or "sRGB"
+    entering = source == "sRGB"
+    other = space if entering else source
+    if not entering and space != "sRGB":
+        return None
+    if other in _LUMA_CHROMA:
+        stored = encoding(image.relabelled(space=other))
+        return _luma_chroma(image, other, entering, image.white * (0.5 + (stored[1][1] if stored else 0)))
+    if other == "HSV" and image.spec.dtype.kind == "u" and image.white >= 1:
+        if entering:
+            return image.point(call("spaces.to_whole_hsv", white=image.white), colours=3)
+        return image.point(call("spaces.from_whole_hsv", per_white=1 / image.white))
+    return None
+
+
+def moved_to(image: Picture, space: str) -> Picture:
+    """In `space`, which also becomes the space of the chain's result."""
+    if space != (image.spec.space or "sRGB"):
+        image = image.premultiplied(False)
+        direct = None if image.decoded else _directly(image, space)
+        image = convert(image, space) if direct is None else direct
+    return image.relabelled(space=space).rehomed(space=space)
+
+
+def matched(other: Picture, image: Picture) -> Picture:
+    """A second image with straight alpha, in the space, encoding and scale of the settled `image`."""
+    space = image.spec.space or "sRGB"
+    other = other.premultiplied(False)
+    alike = (other.spec.dtype, other.home.white, other.home.magick) == (
+        image.spec.dtype,
+        image.home.white,
+        image.home.magick,
+    )
+    if space != (other.spec.space or "sRGB") or (not alike and (encoding(other) or encoding(image))):
+        other = settle(convert(other, space).relabelled(dtype=image.spec.dtype)._replace(home=image.home))
+    return other.scaled_to(image.white)
 
 
 def neutral(image: Picture, level: float) -> tuple[float, ...]:

@@ -1,0 +1,93 @@
+"""Changes of colour space, and colour matrices."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from magickcl.engine.calls import call
+from magickcl.engine.picture import Picture
+from magickcl.masks import as_mask
+from magickcl.ops import spaces
+from magickcl.ops.base import Operation
+from magickcl.ops.fields import REQUIRED, choice, custom
+
+# A step that works in one of these may leave a hue past a turn, or a saturation past 1.
+_AMBIGUOUS = ("HSV", "HSL", "CMYK")
+# A matrix's rows and columns, as ImageMagick 7 has them.
+_BLACK, _ALPHA, _OFFSET = 3, 4, 5
+_LARGEST_WEIGHT = 1e12
+
+
+@dataclass(frozen=True)
+class CLColorspace(Operation):
+    """Convert to another colour space."""
+
+    to: str = choice(REQUIRED, "the space to convert to", (*spaces.SPACES, "gray"))
+
+    def prepare(self, image: Picture) -> Picture:
+        borrowed = image.spec.space in _AMBIGUOUS and image.spec.space != image.home.space
+        return spaces.settle(image) if borrowed else image
+
+    def lower(self, image: Picture) -> Picture:
+        source = image.home.space
+        if self.to == "gray":
+            return _grey(image)
+        if self.to == "sRGB" and source is None:
+            raise ValueError(
+                "an array doesn't remember its colour space, so it can't be converted to sRGB; "
+                "declare it, as in CLAssume(space='HSV') | CLColorspace('sRGB')"
+            )
+        if self.to == source:
+            return spaces.coloured(image) if source == "sRGB" else image
+        return spaces.moved_to(image, self.to)
+
+
+def _grey(image: Picture) -> Picture:
+    image = spaces.moved_to(image, "sRGB")
+    if image.spec.colours == 1:
+        return image
+    red, green, blue = spaces.LUMA_709
+    return image.point(call("colour.weigh_grey", red=red, green=green, blue=blue), colours=1)
+
+
+def _matrix(name: str, value: Any) -> tuple[tuple[float, ...], ...]:
+    try:
+        weights = as_mask(value).weights
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"{name} must be 3 to 6 rows of 3 to 6 numbers: {error}") from None
+    if not 3 <= min(weights.shape) <= max(weights.shape) <= 6:
+        raise ValueError(f"{name} must be 3 to 6 rows of 3 to 6 numbers, not {len(weights)} of {weights.shape[1]}")
+    if not (np.abs(weights) <= _LARGEST_WEIGHT).all():
+        raise ValueError(f"{name} must hold finite numbers, none larger than {_LARGEST_WEIGHT:g}")
+    return tuple(map(tuple, weights.tolist()))
+
+
+@dataclass(frozen=True)
+class CLColorMatrix(Operation):
+    """Make each channel a weighted sum of all the channels, plus an offset."""
+
+    matrix: Any = custom(REQUIRED, "3x3 to 6x6, for red, green, blue, black, alpha and an offset", _matrix)
+
+    def lower(self, image: Picture) -> Picture:
+        rows, spec = np.eye(6), image.spec
+        rows[: len(self.matrix), : len(self.matrix[0])] = self.matrix
+        for channel, present in ((_BLACK, spec.colours == 4), (_ALPHA, spec.alpha), (_OFFSET, True)):
+            if not present:
+                rows[:, channel] = 0
+            if not present or channel == _OFFSET:
+                rows[channel] = np.eye(6)[channel]
+        changes = rows != np.eye(6)
+        if not changes.any():
+            return image
+        # Grey stays grey if the three results are the same for every input.
+        on_grey = np.column_stack([rows[:3, :3].sum(axis=1), rows[:3, 3:]])
+        stays_grey = spec.colours == 1 and np.allclose(on_grey, on_grey[0], rtol=0, atol=1e-12)
+        colours = 1 if stays_grey else max(3, spec.colours)
+        if rows[:_OFFSET, _OFFSET].any():
+            rows[:, _OFFSET] *= image.white
+        if changes[_BLACK:].any() or changes[:, _BLACK:_OFFSET].any():
+            return image.point(call("colour.mix_channels", rows=rows[:_OFFSET]), colours=colours)
+        return spaces.mixed(image, rows[:3, :3], rows[:3, _OFFSET], colours)

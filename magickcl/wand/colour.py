@@ -1,0 +1,63 @@
+"""Wand's methods for colour spaces and colour matrices."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from wand import assertions
+from wand.image import COLORSPACE_TYPES, BaseImage, ProfileDict
+
+from magickcl.bridges import wand as bridge
+from magickcl.bridges.wand_api import MagickGetImageColorspace
+from magickcl.bridges.wand_format import colorspace_for
+from magickcl.engine.picture import Picture
+from magickcl.ops import spaces
+from magickcl.ops.colour import CLColorMatrix, CLColorspace
+from magickcl.wand.inplace import NotAccelerated, in_place
+
+_SPACES = {"rgb": "linear", "gray": "gray"} | {
+    name.lower(): name for name in ("sRGB", "HSV", "HSL", "XYZ", "Lab", "YUV", "YCbCr", "CMYK")
+}
+
+
+@dataclass(frozen=True)
+class _Transform(CLColorspace):
+    """ImageMagick's sRGB and RGB always have three colours."""
+
+    def lower(self, image: Picture) -> Picture:
+        result = super().lower(image)
+        return result if self.to == "gray" else spaces.coloured(result)
+
+
+def transform_colorspace(image: BaseImage, colorspace_type: str) -> bool:
+    """Convert the pixels to another colour space, and drop the ICC profile that described them."""
+    assertions.string_in_list(COLORSPACE_TYPES, "wand.image.COLORSPACE_TYPES", colorspace=colorspace_type)
+    source = bridge.describe(image)
+    present = MagickGetImageColorspace(image.wand)
+    if present == COLORSPACE_TYPES.index(colorspace_type):
+        return True
+    if colorspace_type not in _SPACES or source.space not in spaces.SPACES or colorspace_for(source) != present:
+        raise NotAccelerated(f"only conversions among these colour spaces are accelerated: {', '.join(_SPACES)}")
+    if "Lab" in (source.space, _SPACES[colorspace_type]) and bridge.artifact(image, "color:illuminant"):
+        raise NotAccelerated("the color:illuminant artifact is not accelerated")
+    in_place(image, _Transform(_SPACES[colorspace_type]))
+    for name in ("icc", "icm"):
+        del ProfileDict(image)[name]
+    return True
+
+
+def color_matrix(image: BaseImage, matrix: Sequence[Sequence[float]]) -> bool:
+    """`CLColorMatrix` in place. Rows and columns past the sixth are ignored, and missing ones change nothing."""
+    for part in (matrix, *(matrix if isinstance(matrix, Sequence) else ())):
+        if not isinstance(part, Sequence):
+            raise TypeError(f"matrix must be a sequence of sequences, not {part!r}")
+    if len({len(row) for row in matrix}) != 1 or not matrix[0]:
+        raise ValueError("matrix must have rows, all of one length and not empty")
+    given = np.array(matrix, dtype=float)[:6, :6]
+    full = np.eye(6)
+    full[: len(given), : given.shape[1]] = given
+    # Version 6 has alpha before black.
+    order = [0, 1, 2, 4, 3, 5] if bridge.MAJOR < 7 else range(6)
+    return in_place(image, CLColorMatrix(full[np.ix_(order, order)]))

@@ -1,0 +1,162 @@
+"""Wand's methods that lay one image on another."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from wand import assertions
+from wand.image import COMPOSITE_OPERATORS, BaseImage
+
+from magickcl import dispatch
+from magickcl.bridges import wand as bridge
+from magickcl.bridges.wand_cache import understood
+from magickcl.bridges.wand_pixels import _own_memory, _settle_type
+from magickcl.engine.picture import Picture
+from magickcl.limits import MAX_SIDE
+from magickcl.ops import spaces
+from magickcl.ops.crop import CLCrop
+from magickcl.ops.depth import CLClamp
+from magickcl.ops.overlay import OPERATORS, CLOverlay, faded
+from magickcl.ops.snapshot import Snapshot
+from magickcl.runtime.devices import current
+from magickcl.wand.inplace import Channel, NotAccelerated, in_place
+
+_SETTINGS = ("compose:sync", "compose:clip-to-self", "compose:outside-overlay")
+
+
+@dataclass(frozen=True)
+class _Composite(CLOverlay):
+    """As ImageMagick does it: the image gains no alpha, and HDRI results may be clamped."""
+
+    clamps: bool = False
+    transparency: float | None = None  # a watermark's
+
+    def top_for(self, image: Picture) -> Picture:
+        top = super().top_for(image)
+        if self.transparency is None:
+            return top
+        return faded(CLClamp().lower(top) if bridge.HDRI else top, self.transparency)
+
+    def lower(self, image: Picture) -> Picture:
+        result = super().lower(image)
+        result = self.confined(CLClamp().lower(result), result) if self.clamps else result
+        return result if result.spec.alpha == image.spec.alpha else result.relabelled(alpha=False)
+
+
+def _in_covered_part(image: BaseImage, operation: _Composite) -> bool:
+    """Rewrites only the pixels under the overlay, if that is enough and the frame shares them with no clone."""
+    base, top, x, y = bridge.describe(image), operation.other.spec, operation.x, operation.y
+    box = left, upper, right, lower = (
+        max(x, 0),
+        max(y, 0),
+        min(x + top.width, base.width),
+        min(y + top.height, base.height),
+    )
+    if not operation.keeps_outside or top.colours > base.colours or left >= right or upper >= lower:
+        return False
+    layout = bridge.layout_for(image, base)
+    if not understood(base.colours, base.alpha) or _own_memory(image, base) is None:
+        return False
+    with bridge.read(image) as pixels:
+        part, _ = dispatch.compute(operation | CLCrop(box), (pixels,), lambda spec: layout, current(), magick=True)
+    memory = _own_memory(image, base)  # asked again, because reading may have moved the cache
+    if memory is None:
+        return False
+    _settle_type(image, image, base)
+    image.dirty = True
+    memory[upper:lower, left:right] = part
+    return True
+
+
+def _position(image: BaseImage, other: BaseImage, left: int | None, top: int | None, gravity: str | None) -> list[int]:
+    left, top = 0 if left is None else left, 0 if top is None else top
+    assertions.assert_integer(left=left, top=top)
+    down, across = (0, 0) if gravity is None else image._gravity_to_offset(gravity, other.width, other.height)
+    return [min(max(int(offset), -MAX_SIDE), MAX_SIDE) for offset in (left + across, top + down)]
+
+
+def _own_gravity(image: BaseImage) -> str | None:
+    return None if image.gravity == "forget" else str(image.gravity)
+
+
+def _composite(
+    image: BaseImage,
+    other: BaseImage,
+    position: list[int],
+    operator: str = "over",
+    channel: Channel = None,
+    arguments: str | None = None,
+    transparency: float | None = None,
+) -> bool:
+    assertions.string_in_list(COMPOSITE_OPERATORS, "wand.image.COMPOSITE_OPERATORS", operator=operator)
+    if arguments:
+        assertions.assert_string(arguments=arguments)
+    if operator not in OPERATORS:
+        raise NotAccelerated(f"operator={operator!r} is not accelerated; these are: {', '.join(OPERATORS)}")
+    for name in _SETTINGS:
+        if bridge.artifact(image, name) is not None:
+            raise NotAccelerated(f"the {name} artifact is not accelerated")
+    base = bridge.describe(image)
+    both = {base.space, bridge.describe(other).space}
+    if len(both) > 1 and (unknown := both - set(spaces.SPACES)):
+        raise NotAccelerated(f"converting to or from the colour space {unknown.pop()} is not accelerated")
+    bridge.require_plain(other)
+    old = bridge.MAJOR < 7
+    clamps = (bridge.artifact(image, "compose:clamp") or "true").lower() in ("true", "on", "yes", "1")
+    with bridge.read(other) as pixels:
+        operation = _Composite(
+            Snapshot(pixels, magick=True, reused=False),
+            x=position[0],
+            y=position[1],
+            operator=operator,
+            # Version 6's default mask lacks alpha, but its sync flag stands for every channel.
+            channel="all" if old and bridge.synced(image, channel) else bridge.channels_of(image, channel),
+            # Version 6 clears outside the overlay. Without alpha, that shows only where it zeroes colour too.
+            clip=not (old and (base.alpha or operator in ("clear", "src"))),
+            clamps=bridge.HDRI and clamps,
+            transparency=transparency,
+        )
+        if not _in_covered_part(image, operation):
+            in_place(image, operation)
+    if arguments:  # none of our operators reads them, but Wand leaves them for later calls
+        image.artifacts["compose:args"] = other.artifacts["compose:args"] = arguments
+    return True
+
+
+def composite(
+    self: BaseImage,
+    image: BaseImage,
+    left: int | None = None,
+    top: int | None = None,
+    operator: str = "over",
+    arguments: str | None = None,
+    gravity: str | None = None,
+) -> bool:
+    """Lay `image` on this one. Without `gravity`, this image's own applies."""
+    position = _position(self, image, left, top, _own_gravity(self) if gravity is None else gravity)
+    return _composite(self, image, position, operator, arguments=arguments)
+
+
+def composite_channel(
+    self: BaseImage,
+    channel: Channel,
+    image: BaseImage,
+    operator: str,
+    left: int | None = None,
+    top: int | None = None,
+    arguments: str | None = None,
+    gravity: str | None = None,
+) -> bool:
+    """Lay `image` on this one, and change only `channel`."""
+    assertions.assert_string(operator=operator)
+    mask = self._channel_to_mask(channel)
+    return _composite(self, image, _position(self, image, left, top, gravity), operator, mask, arguments)
+
+
+def watermark(self: BaseImage, image: BaseImage, transparency: float = 0.0, left: int = 0, top: int = 0) -> None:
+    """Lay `image` over this one, with `transparency` subtracted from its alpha."""
+    amount = float(transparency or 0)
+    if not 0 <= amount <= 1:
+        raise ValueError(f"transparency must be from 0.0 to 1.0, not {transparency!r}")
+    with image.clone() as first_frame:
+        _composite(self, first_frame, _position(self, first_frame, left, top, _own_gravity(self)), transparency=amount)
