@@ -1,0 +1,86 @@
+// Curves of lightness: levels, zones and splines.
+
+#include "darkroom.cl"
+
+// `levels` holds black as an L, the reciprocal of the span to white, and the exponent.
+INLINE pixel lab_levels(pixel p, global const real *levels)
+{
+    const lane level = kept_between((p.c[0] - levels[0]) * levels[1], 0.0, MOST_LINEAR);
+    const lane lightness = kept_between(100.0 * lane_pow(level, levels[2]), 0.0, MOST_LAB);
+    return relit(p, lightness, lightness * lane_recip(lane_max(p.c[0], 0.01)));
+}
+
+// Bins 1 to `last` + 1 are L from 0 to 100. Bin 0 takes what shouldn't count: hidden pixels and NaN.
+INLINE pixel lightness_bin(pixel p, real last)
+{
+    p.c[0] = p.a > 0.0 ? kept_between(p.c[0] * (0.01 * last), 0.0, last) + 1.5 : 0.0;
+    return p;
+}
+
+// Each of the `zones` has its first L in `starts`, and its height in `heights`.
+INLINE pixel zone_system(pixel p, real zones, global const real *starts, global const real *heights)
+{
+    const lane u = p.c[0] * (0.01 * zones);
+    const ilane zone = truncated(lane_clamp(u, 0.0, zones - 1.0));
+    const lane lightness = lookup32(starts, zone) + (u - to_lane(zone)) * lookup32(heights, zone);
+    return relit(p, lightness, u < 1.0 ? heights[0] * (0.01 * zones) : lightness * lane_recip(p.c[0]));
+}
+
+// A spline is six rows of 32, as Spline.table() lays it out: each segment's start, the four coefficients
+// of its cubic, and then these.
+enum { SPLINE_SEGMENTS = 160, SPLINE_END, SPLINE_TAIL, SPLINE_LEFT_TAIL = SPLINE_TAIL + 3 };
+
+INLINE lane spline_at(lane x, global const real *spline)
+{
+    const lane inside = kept_between(x, spline[0], spline[SPLINE_END]);
+    const int segments = (int)spline[SPLINE_SEGMENTS];
+    ilane segment = 0;
+    NO_UNROLL for (int i = 1; i < segments; i++) segment -= inside >= spline[i];
+    const lane t = inside - lookup32(spline, segment);
+    lane y = lookup32(spline + 128, segment);
+    UNROLL for (int row = 3; row > 0; row--) y = y * t + lookup32(spline + 32 * row, segment);
+    return x > spline[SPLINE_END] ? curve_tail(x, spline + SPLINE_TAIL) : kept_between(y, 0.0, 1.0);
+}
+
+INLINE lane curved_lightness(lane lightness, global const real *spline)
+{
+    return 100.0 * spline_at(lightness * 0.01, spline);
+}
+
+INLINE lane curved_chroma(lane axis, global const real *spline)
+{
+    const lane x = axis * (1.0 / 256.0) + 0.5;
+    return 256.0 * (x < spline[0] ? curve_tail(1.0 - x, spline + SPLINE_LEFT_TAIL) : spline_at(x, spline)) - 128.0;
+}
+
+INLINE lane curved_y(lane y, global const real *spline)
+{
+    return kept_between(y_from_lightness(curved_lightness(lightness_from_y(y), spline)), 0.0, MOST_LAB);
+}
+
+INLINE pixel curve_linked(pixel p, global const real *spline, real dark_gain)
+{
+    const lane lightness = curved_lightness(p.c[0], spline);
+    return relit(p, lightness, p.c[0] > 1.0 ? lightness * lane_recip(p.c[0]) : dark_gain);
+}
+
+INLINE pixel curve_axes(pixel p, global const real *spline, global const real *spline_a, global const real *spline_b)
+{
+    const lane a = curved_chroma(p.c[1], spline_a), b = curved_chroma(p.c[2], spline_b);
+    return with_lab(p, curved_lightness(p.c[0], spline), a, b);
+}
+
+INLINE pixel curve_channels(pixel p, global const real *spline)
+{
+    UNROLL for (int i = 0; i < 3; i++) p.c[i] = curved_y(p.c[i], spline);
+    return p;
+}
+
+// The norm is a weighted sum of the three colours and the largest of them.
+INLINE pixel curve_norm(pixel p, global const real *spline, global const real *weights)
+{
+    const lane norm = weights[0] * p.c[0] + weights[1] * p.c[1] + weights[2] * p.c[2] + weights[3] * brightest(p);
+    const lane gain = norm > 1e-12 ? curved_y(norm, spline) / norm : 1.0;
+    EACH_COLOUR(i) p.c[i] *= gain;
+    return keep_between(p, -MOST_LINEAR, MOST_LINEAR);
+}

@@ -1,0 +1,88 @@
+"""The colorimetry behind the photographic operations' parameters. None of it touches pixels."""
+
+from __future__ import annotations
+
+import colorsys
+import reprlib
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from magickcl.ops.fields import check_number
+from magickcl.spec import Array
+
+Rows = tuple[tuple[float, ...], ...]
+
+D50 = np.array([0.9642, 1.0, 0.8249])
+_D65 = np.array([0.3127, 0.3290, 0.3583]) / 0.3290
+
+# The x and y of red, green and blue.
+_PRIMARIES = {
+    "sRGB": ((0.64, 0.33), (0.30, 0.60), (0.15, 0.06)),
+    "Display P3": ((0.68, 0.32), (0.265, 0.69), (0.15, 0.06)),
+    "Adobe RGB": ((0.64, 0.33), (0.21, 0.71), (0.15, 0.06)),
+    "Rec.2020": ((0.708, 0.292), (0.170, 0.797), (0.131, 0.046)),
+    "ProPhoto": ((0.7347, 0.2653), (0.1596, 0.8404), (0.0366, 0.0001)),
+}
+# sRGB adapted to D50 as it is commonly published, which differs from spaces.TO_XYZ_D50 in the fifth place.
+_COMMON_TO_XYZ_D50 = np.array(
+    [[0.4360747, 0.3850649, 0.1430804], [0.2225045, 0.7168786, 0.0606169], [0.0139322, 0.0971045, 0.7141733]]
+)
+
+
+def _xyz(x: float, y: float) -> Array:
+    return np.array([x / y, 1, (1 - x - y) / y])
+
+
+def to_xyz(space: str) -> Array:
+    """From a named space's linear RGB to XYZ under its own white."""
+    columns = np.column_stack([_xyz(*primary) for primary in _PRIMARIES[space]])
+    return np.asarray(columns * np.linalg.solve(columns, D50 if space == "ProPhoto" else _D65))
+
+
+def hsl_colour(hue: float, saturation: float, lightness: float) -> Array:
+    return np.array(colorsys.hls_to_rgb(hue, lightness, saturation))
+
+
+def lab_of_linear(colour: Array) -> Array:
+    relative = _COMMON_TO_XYZ_D50 @ colour / D50
+    x, y, z = np.where(relative > 216 / 24389, np.cbrt(relative), relative * 841 / 108 + 4 / 29)
+    return np.array([116 * y - 16, 500 * (x - y), 200 * (y - z)])
+
+
+def illuminant(kelvin: float) -> Array:
+    """XYZ with Y at 1: of a black body below 4000 K, and of CIE daylight from there on."""
+    if kelvin < 4000:
+        # Krystek's fit to the Planckian locus, in CIE 1960 coordinates.
+        powers = kelvin ** np.arange(3)
+        u = powers @ (0.860117757, 1.54118254e-4, 1.28641212e-7) / (powers @ (1, 8.42420235e-4, 7.08145163e-7))
+        v = powers @ (0.317398726, 4.22806245e-5, 4.20481691e-8) / (powers @ (1, -2.89741816e-5, 1.61456053e-7))
+        scale = 2 * u - 8 * v + 4
+        return _xyz(float(3 * u / scale), float(2 * v / scale))
+    cubic = (-4.6070, 2.9678, 0.09911, 0.244063) if kelvin <= 7000 else (-2.0064, 1.9018, 0.24748, 0.237040)
+    x = float(np.polyval(cubic, 1000 / kelvin))
+    return _xyz(x, -3 * x * x + 2.87 * x - 0.275)
+
+
+def is_sequence(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, Collection) and hasattr(value, "index") and not isinstance(value, str | bytes)
+
+
+def check_rows(name: str, value: Any, wanted: str, counts: range, width: int, low: float, high: float) -> Rows:
+    """Some rows of `width` numbers. `wanted` describes them to the user."""
+    if not is_sequence(value) or not all(map(is_sequence, value)):
+        raise TypeError(f"{name} must be {wanted}, not {reprlib.repr(value)}")
+    if len(value) not in counts or any(len(row) != width for row in value):
+        raise ValueError(f"{name} must be {wanted}, not {reprlib.repr(value)}")
+    return tuple(
+        tuple(check_number(f"{name}[{down}][{across}]", one, low, high) for across, one in enumerate(row))
+        for down, row in enumerate(value)
+    )
+
+
+def check_matrix(name: str, value: ArrayLike) -> Rows:
+    return check_rows(name, value, "3 rows of 3 numbers", range(3, 4), 3, -1e4, 1e4)
