@@ -1,0 +1,104 @@
+// Trilinear interpolation in a table of colours, with red varying fastest.
+// An entry is four words, so that its neighbour in red is fetched with it: gathers would cost several times as much.
+
+#include "pillow_transpose.cl"
+
+typedef struct { ilane entry; lane share[3]; int green_step, blue_step; } lut_cell;
+
+// `axes` has the entries along red, green and blue, and then the entries to a unit of each.
+INLINE lut_cell lut_cell_of(pixel p, global const real *axes)
+{
+    lut_cell cell;
+    lane entry = 0.0;
+    UNROLL for (int i = 2; i >= 0; i--) {
+        const lane position = lane_clamp(p.c[i] * axes[3 + i], 0.0, axes[i] - 1.0);
+        const lane below = lane_min(lane_floor(position), axes[i] - 2.0);
+        cell.share[i] = position - below;
+        entry = entry * axes[i] + below;
+    }
+    cell.entry = truncated(entry);
+    cell.green_step = axes[0];
+    cell.blue_step = axes[0] * axes[1];
+    return cell;
+}
+
+// For each pixel, the words of two entries from `entry` on, and of two more from `step` further.
+INLINE void lut_words(VECTOR(uint) found[16], global const uint *table, ilane entry, int step)
+{
+    global const uint4 *near = (global const uint4 *)table, *far = near + step;
+#ifdef STRIPS
+    typedef uint8 entry_pair __attribute__((aligned(16)));
+    // Read back from memory, which is cheaper than taking a vector apart.
+    volatile ilane_parts entries;
+    entries.all = entry;
+    UNROLL for (int i = 0; i < LANES; i++) {
+        const uint at = entries.at[i];
+        const uint8 low = *(global const entry_pair *)(near + at), high = *(global const entry_pair *)(far + at);
+        found[i] = __builtin_shufflevector(low, high, EACH_LANE(LANE_NUMBER, 0));
+    }
+    TRANSPOSE(uint16, found)
+#else
+    UNROLL for (int i = 0; i < 4; i++) {
+        global const uint4 *from = (i < 2 ? near : far) + i % 2;
+        const uint4 a = from[entry.x], b = from[entry.y], c = from[entry.z], d = from[entry.w];
+        found[4 * i] = (uint4)(a.x, b.x, c.x, d.x);
+        found[4 * i + 1] = (uint4)(a.y, b.y, c.y, d.y);
+        found[4 * i + 2] = (uint4)(a.z, b.z, c.z, d.z);
+        found[4 * i + 3] = (uint4)(a.w, b.w, c.w, d.w);
+    }
+#endif
+}
+
+// Bits 0, 1 and 2 of a corner's number stand for red, green and blue.
+INLINE lane lut_mixed(lane corners[8], const lut_cell *cell)
+{
+    UNROLL for (int i = 0; i < 4; i++) corners[i] = lane_mix(corners[2 * i], corners[2 * i + 1], cell->share[0]);
+    UNROLL for (int i = 0; i < 2; i++) corners[i] = lane_mix(corners[2 * i], corners[2 * i + 1], cell->share[1]);
+    return lane_mix(corners[0], corners[1], cell->share[2]);
+}
+
+// The fourth band is black in CMYK and otherwise alpha; the result serves as either.
+INLINE pixel lut_result(lane bands[4], pixel p, const int channels, const int colours)
+{
+    const lane fourth = channels == 4 ? bands[3] : plane_of(p, 3, colours);
+    const pixel result = {{bands[0], bands[1], bands[2], fourth}, fourth};
+    return result;
+}
+
+// For 8-bit images. A word is a channel in 64ths of a level, plus 32768, and above it its neighbour's in green.
+INLINE pixel look_up_bytes(pixel p, global const real *axes, global const uint *table, const int channels,
+                           const int colours)
+{
+    const lut_cell cell = lut_cell_of(p, axes);
+    VECTOR(uint) found[16];
+    lut_words(found, table, cell.entry, cell.blue_step);
+    lane bands[4], corners[8];
+    UNROLL for (int c = 0; c < channels; c++) {
+        UNROLL for (int i = 0; i < 8; i++)
+            corners[i] = to_lane(CONVERT(ilane, found[i / 4 * 8 + i % 2 * 4 + c] >> (i & 2) * 8 & 65535));
+        bands[c] = lut_mixed(corners, &cell) * (1.0 / 64.0) - 512.0;
+    }
+    return lut_result(bands, p, channels, colours);
+}
+
+INLINE pixel look_up_reals(pixel p, global const real *axes, global const real *table, const int channels,
+                           const int colours)
+{
+    const lut_cell cell = lut_cell_of(p, axes);
+#ifndef DOUBLE
+    VECTOR(uint) found[2][16];
+    UNROLL for (int blue = 0; blue < 2; blue++)
+        lut_words(found[blue], (global const uint *)table + 4 * blue * cell.blue_step, cell.entry, cell.green_step);
+#endif
+    lane bands[4], corners[8];
+    UNROLL for (int c = 0; c < channels; c++) {
+        UNROLL for (int i = 0; i < 8; i++)
+#ifdef DOUBLE
+            corners[i] = lookup(table + 4 * (i % 2 + i / 2 % 2 * cell.green_step + i / 4 * cell.blue_step) + c, cell.entry * 4);
+#else
+            corners[i] = from_bits(found[i / 4][i % 4 * 4 + c]);
+#endif
+        bands[c] = lut_mixed(corners, &cell);
+    }
+    return lut_result(bands, p, channels, colours);
+}

@@ -1,0 +1,56 @@
+"""What Pillow's filters share: they work on pixels as stored, and some may be changed after they are made."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from magickcl.engine.picture import Picture
+from magickcl.ops import spaces
+from magickcl.ops.base import AnyImage, Operation
+
+
+class PillowOperation(Operation):
+    """Filters every stored channel alike. In a chain it clamps and rounds, as if run alone."""
+
+    def prepare(self, image: Picture) -> Picture:
+        return spaces.settle(image).premultiplied(image.home.premultiplied).quantized()
+
+    def added_to(self, image: Picture) -> Picture:
+        return self.lower(self.prepare(image)).quantized()
+
+    def build(self, image: Picture) -> Picture:
+        # Storing the result clamps and rounds it anyway.
+        return self.lower(self.prepare(image))
+
+
+class Editable(PillowOperation):
+    """A filter with plain attributes, as in Pillow. Each use runs an immutable copy of what they then say."""
+
+    shares_plans = False
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    @abstractmethod
+    def snapshot(self) -> Operation:
+        """The same object for as long as the attributes stay the same, so that its plans are kept."""
+
+    @property
+    def steps(self) -> tuple[Operation, ...]:
+        return (self.snapshot(),)
+
+    def lower(self, image: Picture) -> Picture:
+        return self.snapshot().lower(image)
+
+    def apply(self, image: AnyImage) -> AnyImage:
+        return self.snapshot().apply(image)
+
+    def filter(self, image: Any) -> Any:
+        return self.snapshot().filter(image)
+
+    def map(self, images: Iterable[AnyImage]) -> Iterator[AnyImage]:
+        return self.snapshot().map(images)
+
+    def explain(self, image: Any) -> str:
+        return self.snapshot().explain(image)

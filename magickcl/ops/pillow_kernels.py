@@ -1,0 +1,147 @@
+"""Pillow's convolution kernels."""
+
+from __future__ import annotations
+
+import reprlib
+from abc import ABCMeta
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from PIL import ImageFilter
+
+from magickcl.engine.calls import call
+from magickcl.engine.picture import Picture
+from magickcl.engine.stages import Edge
+from magickcl.limits import check_mask_size
+from magickcl.ops.base import Operation
+from magickcl.ops.fields import REQUIRED, check_integer, number, number_list
+from magickcl.ops.pillow_base import Editable, PillowOperation
+from magickcl.ops.sums import Taps, weighted_sum
+from magickcl.spec import INT, UCHAR
+
+# Leaves float room for a sum of weights times 32-bit pixels.
+_LARGEST = 1e20
+
+
+@dataclass(frozen=True)
+class FixedKernel(PillowOperation):
+    """Pillow's `filterargs`, checked."""
+
+    size: tuple[int, int] = number_list(REQUIRED, "width and height", (2,), 1, each=check_integer)
+    scale: float = number(REQUIRED, "what the sum is divided by")
+    offset: float = number(REQUIRED, "what is added to the result", -_LARGEST, _LARGEST)
+    kernel: tuple[float, ...] = number_list(REQUIRED, "the weights, bottom row first")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_mask_size(*self.size)
+        if self.size[0] * self.size[1] != len(self.kernel):
+            raise ValueError("bad kernel size")
+        if not self.scale:
+            raise ValueError("the kernel's scale is zero; weights that sum to zero need one given, such as scale=1")
+        if max(map(abs, self.kernel)) > _LARGEST * abs(self.scale):
+            raise ValueError("the kernel's weights, divided by its scale, are too large to compute with")
+        self.__dict__["shares_plans"] = False
+
+    def lower(self, image: Picture) -> Picture:
+        (width, height), spec = self.size, image.spec
+        grid = np.reshape(self.kernel, (height, width))[::-1] / self.scale
+        taps = Taps(grid, (width - 1) // 2, (height - 1) // 2)
+        never_negative = spec.dtype == INT
+        if spec.width < width or spec.height < height or (taps.is_identity() and not (self.offset or never_negative)):
+            return image
+        offset = self.offset * spec.white / 255 if spec.dtype.kind == "f" and spec.white else self.offset
+        border = call(
+            "pillow_points.inside_border",
+            # Pillow rounds halves up, and they are common.
+            offset=offset + 2**-12 * (spec.dtype == UCHAR),
+            never_negative=never_negative,
+            left=taps.x,
+            top=taps.y,
+            width=spec.width - width + 1,
+            height=spec.height - height + 1,
+        )
+        return weighted_sum(image, taps, Edge()).point(border, image)
+
+
+_shared_kernel = lru_cache(maxsize=64)(FixedKernel)
+
+
+class _ChainsBare(ABCMeta):
+    """Lets a class such as BLUR stand in a chain, as Pillow lets it stand in `image.filter`."""
+
+    def __or__(cls, other: Any) -> Any:
+        return cls() | other if isinstance(other, Operation | _ChainsBare) else super().__or__(other)
+
+    def __ror__(cls, other: Any) -> Any:
+        return other | cls() if isinstance(other, Operation) else super().__ror__(other)
+
+
+class BuiltinFilter(Editable, ImageFilter.BuiltinFilter, metaclass=_ChainsBare):
+    """A kernel given by the attribute `filterargs`: size, scale, offset and weights."""
+
+    def snapshot(self) -> FixedKernel:
+        size, scale, offset, kernel = self.filterargs
+        make = _shared_kernel if len(kernel) <= 1 << 14 else FixedKernel
+        return make(tuple(size), scale, offset, tuple(kernel))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
+
+
+class Kernel(BuiltinFilter, ImageFilter.Kernel):
+    """Convolve with weights of any size, bottom row first. Pixels where they don't fit are copied."""
+
+    def __init__(
+        self, size: tuple[int, int], kernel: Sequence[float], scale: float | None = None, offset: float = 0
+    ) -> None:
+        check_mask_size(*size)
+        ImageFilter.Kernel.__init__(self, size, kernel, scale, offset)
+        self.snapshot()
+
+    def __repr__(self) -> str:
+        size, scale, offset, kernel = self.filterargs
+        return f"{type(self).__name__}({size}, {reprlib.repr(kernel)}, {scale}, {offset})"
+
+
+class BLUR(BuiltinFilter, ImageFilter.BLUR):
+    """Average a ring of 5×5 pixels."""
+
+
+class CONTOUR(BuiltinFilter, ImageFilter.CONTOUR):
+    """Draw outlines, dark on white."""
+
+
+class DETAIL(BuiltinFilter, ImageFilter.DETAIL):
+    """Sharpen gently."""
+
+
+class EDGE_ENHANCE(BuiltinFilter, ImageFilter.EDGE_ENHANCE):
+    """Strengthen edges."""
+
+
+class EDGE_ENHANCE_MORE(BuiltinFilter, ImageFilter.EDGE_ENHANCE_MORE):
+    """Strengthen edges further."""
+
+
+class EMBOSS(BuiltinFilter, ImageFilter.EMBOSS):
+    """Show the picture as a grey relief."""
+
+
+class FIND_EDGES(BuiltinFilter, ImageFilter.FIND_EDGES):
+    """Draw outlines, light on black."""
+
+
+class SHARPEN(BuiltinFilter, ImageFilter.SHARPEN):
+    """Sharpen."""
+
+
+class SMOOTH(BuiltinFilter, ImageFilter.SMOOTH):
+    """Smooth over 3×3 pixels."""
+
+
+class SMOOTH_MORE(BuiltinFilter, ImageFilter.SMOOTH_MORE):
+    """Smooth over 5×5 pixels."""
