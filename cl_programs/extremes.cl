@@ -1,36 +1,10 @@
-// Extremes that visit every tap of a shape. `runs` holds each run's row, first column and length.
-// `sign` is 1 for the maximum and -1 for the minimum.
+// Joins the extremes over two parts of a shape. `sign` is 1 for the maximum and -1 for the minimum. NaN wins.
 
-#include "engine/stencil.cl"
-#include "intensity.cl"
-
-#define EACH_TAP(dx, dy)                                                                       \
-    NO_UNROLL for (global const int *run = runs; run < runs + 3 * count; run += 3)             \
-        NO_UNROLL for (int dy = run[0], dx = run[1], end = dx + run[2]; dx < end; dx++)
-
-INLINE lane further(lane a, lane b, real sign) { return (a * sign > b * sign) | (a != a) ? a : b; }
-
-INLINE pixel each_channel(window w, global const int *runs, int count, real sign)
+INLINE pixel more_extreme(pixel p, pixel q, real sign)
 {
-    pixel best = tap(w, runs[1], runs[0]);
-    EACH_TAP(dx, dy) {
-        const pixel p = tap(w, dx, dy);
-        EACH_COLOUR(i) best.c[i] = further(p.c[i], best.c[i], sign);
-        best.a = further(p.a, best.a, sign);
+    UNROLL for (int i = 0; i < 5; i++) {
+        const lane a = plane_of(p, i, 4), b = plane_of(q, i, 4);
+        p = with_plane(p, i, 4, (a * sign > b * sign) | (a != a) ? a : b);
     }
-    return best;
-}
-
-// The whole pixel whose intensity is the extreme. Of equals, the first.
-INLINE pixel by_intensity(window w, global const int *runs, int count, real sign)
-{
-    pixel best = tap(w, runs[1], runs[0]);
-    lane record = -INFINITY;
-    EACH_TAP(dx, dy) {
-        const pixel p = tap(w, dx, dy);
-        const lane luma = (p.c[1] + luma_over_green(p, COLOURS)) * sign;
-        best = choose_pixel(luma > record, p, best);
-        record = lane_max(luma, record);
-    }
-    return best;
+    return p;
 }

@@ -16,6 +16,7 @@ typedef struct {
 typedef packet_bits loose_bits __attribute__((aligned(1)));
 #define BITS_AT(address) (*(global loose_bits *)(address))
 #define PACKET_AT(address) AS_PACKET(BITS_AT(address))
+#define PLAIN_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
 #define PREFETCH(address, writing) __builtin_prefetch((const void *)(size_t)(address), writing, 2)
 
 INLINE void sweep_row(const int op, const int count, global uchar *to, global const uchar *a, global const uchar *b,
@@ -72,18 +73,26 @@ INLINE void read_row(view v, global uchar *to, int left, int right, int y, int r
         BITS_AT(into + i) = BITS_AT(from + i) ^ flip;
     }
     if (bytes) BITS_AT(into + bytes - PACKET) = BITS_AT(from + bytes - PACKET) ^ flip;
-    NO_UNROLL for (int x = left; x < right; x++) {
-        if (bytes && x == plain.x) x += plain.width;
-        if (x == right) break;
+    const int size = v.at.image_width, flat = rule == EDGE_REPEAT || rule == EDGE_FILL;
+    PLAIN_LOOP for (int x = left; x < right;) {
+        if (bytes && x == plain.x) {
+            x += plain.width;
+            continue;
+        }
+        uchar one[STRIDE];
         from = pixel_bytes(v, row, x, y, rule, patterns);
-        UNROLL for (int i = 0; i < STRIDE; i++) to[(long)x * STRIDE + i] = from[i] ^ patterns[FLIP_IN + i];
+        UNROLL for (int i = 0; i < STRIDE; i++) one[i] = from[i] ^ patterns[FLIP_IN + i];
+        // A flat margin is this one pixel over and over.
+        const int until = flat && x < 0 ? least(right, 0) : flat && x >= size ? right : x + 1;
+        PLAIN_LOOP for (; x < until; x++)
+            UNROLL for (int i = 0; i < STRIDE; i++) to[(long)x * STRIDE + i] = one[i];
     }
 }
 
 INLINE void write_row(global uchar *to, long pitch, global const uchar *from, int bytes, global const uchar *patterns)
 {
     if (bytes < PACKET) {
-        NO_UNROLL for (int i = 0; i < bytes; i++) to[i] = (from[i] & patterns[KEEP + i]) ^ patterns[FLIP_OUT + i];
+        PLAIN_LOOP for (int i = 0; i < bytes; i++) to[i] = (from[i] & patterns[KEEP + i]) ^ patterns[FLIP_OUT + i];
         return;
     }
     const packet_bits keep = BITS_AT(patterns + KEEP), flip = BITS_AT(patterns + FLIP_OUT);
@@ -104,25 +113,26 @@ INLINE void clear_pixel(global uchar *row, long place, int begin, int end)
 // scratch memory the block begins at byte `lead`.
 INLINE void sweep_strip(const context *k, SCRATCH real *scratch, box b, global const int *table, int count,
                         global const uchar *patterns, int rule, int left, int right, int lead, int pitch,
-                        real amount, real slack)
+                        int dx, int dy, real amount, real slack)
 {
     global const ring_sweep *sweeps = (global const ring_sweep *)table;
     global int *heads = (global int *)scratch;
     global uchar *rings = (global uchar *)scratch;
     const amounts by = amounts_of(amount, slack);
     const view in = INPUT;
-    const long origin = lead - (long)b.x * STRIDE;
+    const int x = b.x + dx;
+    const long origin = lead - (long)x * STRIDE;
     for (int n = 0; n < count; n++) heads[n] = 0;
     for (int t = -sweeps[0].early; t < b.height; t++) {
         global uchar *to;
-        NO_UNROLL for (int n = 0; n < count; n++) {
+        PLAIN_LOOP for (int n = 0; n < count; n++) {
             global const ring_sweep *s = sweeps + n;
             if (t < -s->early) continue;
-            const int y = b.y + t + s->ahead, begin = s->begin, end = s->beyond + b.width * STRIDE;
+            const int y = b.y + dy + t + s->ahead, begin = s->begin, end = s->beyond + b.width * STRIDE;
             heads[n] = heads[n] + pitch == s->size ? 0 : heads[n] + pitch;
             to = rings + s->base + heads[n];
             if (n == 0) {
-                read_row(in, to + origin, b.x - left, b.x + b.width + right, y, rule, patterns);
+                read_row(in, to + origin, x - left, x + b.width + right, y, rule, patterns);
             } else if (s->span) {
                 const int phase = (t + s->early) % s->span;
                 if (s->op == LEAST) slide_row(LEAST, s, to, rings, heads, phase, pitch, end, by);

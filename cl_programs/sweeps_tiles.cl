@@ -45,13 +45,13 @@ INLINE packet_bits read_packet(view v, int x, int y, uint place, int rule, globa
 // A tile's rows have 1 << `shift` packets, of which the first `lead` pixels and `top` rows are margin.
 INLINE void sweep_tile(const context *k, SCRATCH real *scratch, box b, global const int *table, int count,
                        global const uchar *patterns, int rule, int lead, int right, int top, int bottom, int shift,
-                       real amount, real slack)
+                       int dx, int dy, real amount, real slack)
 {
     global const tile_sweep *sweeps = (global const tile_sweep *)table;
     local packet_bits *tiles = (local packet_bits *)scratch;
     const amounts by = amounts_of(amount, slack);
     const view in = INPUT;
-    const int thread = get_local_id(0), last = (1 << shift) - 1, x = b.x - lead, y = b.y - top;
+    const int thread = get_local_id(0), last = (1 << shift) - 1, x = b.x + dx - lead, y = b.y + dy - top;
     const int width = lead + b.width + right, height = top + b.height + bottom;
     const int inside = x >= 0 && y >= 0 && x + width <= in.at.image_width && y + height <= in.at.image_height;
 

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
-from magickcl.errors import DeviceError
 from magickcl.ops.channels import ChannelOperation
-from magickcl.ops.sweep_schedules import swept
+from magickcl.ops.sweep_schedules import swept, too_little_memory
 from magickcl.ops.sweeps import Op, Program, Tap
 
 Hull = tuple[Op, int, int]
@@ -33,7 +32,7 @@ def _hulled(image: Picture, hulls: Sequence[Hull]) -> Picture:
     if result := swept(image, program, Edge("fill"), only_if_roomy=len(hulls) > 1):
         return result
     if len(hulls) == 1:
-        raise DeviceError(f"despeckle needs more than this device's {image.target.local_memory} bytes of local memory")
+        raise too_little_memory(image)
     half = len(hulls) // 2
     return _hulled(_hulled(image, hulls[:half]), hulls[half:])
 

@@ -11,8 +11,8 @@ import numpy as np
 from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
-from magickcl.engine.stencil import Footprint, stencil
-from magickcl.ops.sweep_schedules import swept
+from magickcl.engine.stencil import GPU_LANES, Footprint
+from magickcl.ops.sweep_schedules import sweepable, swept, too_little_memory
 from magickcl.ops.sweeps import Op, Program, Tap
 from magickcl.spec import Array, Rect
 
@@ -40,12 +40,22 @@ class Shape(NamedTuple):
         return cls(tuple(parts))
 
     @property
+    def bounds(self) -> Rect:
+        x, y = min(part.x for part in self.parts), min(part.y for part in self.parts)
+        return Rect(x, y, max(part.right for part in self.parts) - x, max(part.bottom for part in self.parts) - y)
+
+    @property
     def footprint(self) -> Footprint:
         """The smallest that holds the shape and the pixel itself."""
-        parts = (*self.parts, Rect(0, 0, 1, 1))
-        left, top = -min(part.x for part in parts), -min(part.y for part in parts)
-        right, bottom = max(part.right for part in parts), max(part.bottom for part in parts)
-        return Footprint(left, top, left + right, top + bottom)
+        x, y, width, height = Shape((*self.parts, Rect(0, 0, 1, 1))).bounds
+        return Footprint(-x, -y, width, height)
+
+    def within(self, area: Rect) -> Shape:
+        def clipped(part: Rect) -> Rect:
+            x, y = max(part.x, area.x), max(part.y, area.y)
+            return Rect(x, y, min(part.right, area.right) - x, min(part.bottom, area.bottom) - y)
+
+        return Shape(tuple(part for part in map(clipped, self.parts) if part.width > 0 and part.height > 0))
 
     @property
     def is_rectangle(self) -> bool:
@@ -100,37 +110,45 @@ def add_extreme(program: Program, shape: Shape, *, maximum: bool, on_cpu: bool) 
             run = program.add(op, *(run.moved(dx - middle, 0) for dx in _covering(longer, length))).moved(middle, 0)
             length = longer
         for part in parts:
-            row = [run.moved(part.x + dx, part.y) for dx in _covering(part.width, length)]
+            row = [run.moved(part.x + dx, 0) for dx in _covering(part.width, length)]
             for tap in _column(program, op, row, part.height, on_cpu) if part.height > 1 else row:
                 if len(pending) == 4:
                     pending = [program.add(op, *pending)]
-                pending.append(tap)
+                pending.append(tap.moved(0, part.y))
     return _merged(program, op, pending)
 
 
 def _in_one_kernel(image: Picture, shape: Shape, edge: Edge, maximum: bool, only_if_roomy: bool) -> Picture | None:
-    program = Program()
-    result = add_extreme(program, shape, maximum=maximum, on_cpu=image.on_cpu)
+    # Read from the shape's middle, in whole lanes, so that one far from the pixel needs no more scratch memory.
+    bounds = shape.bounds
+    dx, dy = int((bounds.x + bounds.width // 2) / GPU_LANES) * GPU_LANES, bounds.y + bounds.height // 2
+    program = Program(offset=(dx, dy))
+    centred = Shape(tuple(part.moved(-dx, -dy) for part in shape.parts))
+    result = add_extreme(program, centred, maximum=maximum, on_cpu=image.on_cpu)
     return swept(image, program.ending_in(result), edge, only_if_roomy=only_if_roomy)
 
 
-def over_runs(image: Picture, function: str, shape: Shape, edge: Edge, *, maximum: bool) -> Picture:
-    """A function of cl_programs/extremes.cl, which visits every tap."""
-    runs = shape.runs()
-    visit = call(f"extremes.{function}", runs=runs, count=len(runs), sign=1.0 if maximum else -1.0)
-    return stencil(image, visit, shape.footprint, edge, cost=12 * sum(length for _, _, length in runs))
-
-
-def _anyhow(image: Picture, shape: Shape, edge: Edge, maximum: bool) -> Picture:
-    result = _in_one_kernel(image, shape, edge, maximum, only_if_roomy=False)
-    return result or over_runs(image, "each_channel", shape, edge, maximum=maximum)
+def _in_pieces(image: Picture, shape: Shape, edge: Edge, maximum: bool) -> Picture:
+    """Halves the shape until its pieces fit a kernel each."""
+    image = sweepable(image)
+    if result := _in_one_kernel(image, shape, edge, maximum, only_if_roomy=False):
+        return result
+    x, y, width, height = shape.bounds
+    if width == height == 1:
+        raise too_little_memory(image)
+    if width > height:
+        halves = Rect(x, y, width // 2, height), Rect(x + width // 2, y, width - width // 2, height)
+    else:
+        halves = Rect(x, y, width, height // 2), Rect(x, y + height // 2, width, height - height // 2)
+    first, second = (_in_pieces(image, shape.within(half), edge, maximum) for half in halves)
+    return first.point(call("extremes.more_extreme", sign=1.0 if maximum else -1.0), second)
 
 
 def shape_extreme(image: Picture, shape: Shape, edge: Edge, *, maximum: bool) -> Picture:
     """Each channel's minimum or maximum over a shape that is not empty, unweighted. NaN wins."""
     if shape.is_rectangle:
         return rectangle_extreme(image, shape.footprint, edge, maximum=maximum)
-    return _anyhow(image, shape, edge, maximum)
+    return _in_pieces(image, shape, edge, maximum)
 
 
 def _halves(footprint: Footprint) -> Iterator[Footprint]:
@@ -165,4 +183,4 @@ def rectangle_extreme(image: Picture, footprint: Footprint, edge: Edge, *, maxim
     halves = [] if image.on_cpu and 1 in (width, height) else list(_halves(footprint))
     for half in halves:
         image = rectangle_extreme(image, half, edge, maximum=maximum)
-    return image if halves else _anyhow(image, rectangle(footprint), edge, maximum)
+    return image if halves else _in_pieces(image, rectangle(footprint), edge, maximum)

@@ -10,9 +10,9 @@ import numpy as np
 from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
-from magickcl.engine.stencil import Footprint
+from magickcl.engine.stencil import Footprint, stencil
 from magickcl.masks import Mask
-from magickcl.ops.extremes import Shape, add_extreme, over_runs, rectangle, shape_extreme
+from magickcl.ops.extremes import Shape, add_extreme, rectangle, shape_extreme
 from magickcl.ops.overlay import _BLENDS
 from magickcl.ops.sweep_schedules import sweepable, swept
 from magickcl.ops.sweeps import Op, Program, Tap
@@ -63,10 +63,14 @@ class Extreme(NamedTuple):
         return count.of(lambda one: shape_extreme(one, shape, edge, maximum=maximum), image)
 
     def by_intensity(self, image: Picture, edge: Edge, channels: str) -> Picture:
-        def step(one: Picture) -> Picture:
-            return over_runs(one, "by_intensity", self.shape, edge, maximum=self.maximum).only_in(channels, one)
+        runs = self.shape.runs()
+        choose = call("by_intensity.by_intensity", runs=runs, count=len(runs), sign=1.0 if self.maximum else -1.0)
+        cost = 12 * sum(length for _, _, length in runs)
 
-        return self.repeats.of(step, image) if self.shape.parts else image
+        def step(one: Picture) -> Picture:
+            return stencil(one, choose, self.shape.footprint, edge, cost=cost).only_in(channels, one)
+
+        return self.repeats.of(step, image) if runs else image
 
 
 def _flat(image: Picture, level: float) -> Picture:

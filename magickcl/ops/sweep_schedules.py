@@ -12,6 +12,7 @@ from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import EDGE_RULES, Edge, Format, Schedule, Stored
 from magickcl.engine.stencil import GPU_LANES, Footprint
+from magickcl.errors import DeviceError
 from magickcl.ops.sweeps import Op, Program, Reach, Tap
 from magickcl.spec import INT, Array, round_up
 
@@ -19,8 +20,8 @@ _LINE = 64  # bytes in a CPU's packet, and in a row of the table of patterns
 _CACHE = 384 << 10  # what a core's rings should fit
 _MOST_RINGS = 1 << 30
 _TILE_BYTES = 32 << 10
-# Below this share of a tile that is output, it is never worth loading.
-_LEAST_SHARE = 0.04
+# Below this share of a tile that is output, smaller programs do the work faster.
+_LEAST_SHARE = 0.15
 
 
 class _Layout(NamedTuple):
@@ -63,6 +64,7 @@ def swept(image: Picture, program: Program, edge: Edge, *, only_if_roomy: bool =
         layout = _tiles(program, reaches, margins, held, min(image.target.local_memory, _TILE_BYTES) - 1024)
     if layout is None or (only_if_roomy and not layout.roomy):
         return None
+    dx, dy = program.offset
     entry = call(
         layout.entry,
         count=len(program.sweeps),
@@ -70,12 +72,14 @@ def swept(image: Picture, program: Program, edge: Edge, *, only_if_roomy: bool =
         rule=EDGE_RULES.index(edge.rule),
         amount=program.amount,
         slack=program.slack,
+        dx=dx,
+        dy=dy,
         **layout.values,
     )
     around = Footprint(margins.left, margins.top, margins.left + 1 + margins.right, margins.top + 1 + margins.bottom)
     schedule = Schedule(
         entry,
-        around.needs(),
+        lambda area: around.needs()(area.moved(dx, dy)),
         layout.block,
         group=(min(256, image.target.max_group), 1),
         scratch=layout.scratch,
@@ -84,6 +88,10 @@ def swept(image: Picture, program: Program, edge: Edge, *, only_if_roomy: bool =
     )
     result = image.relabelled(dtype=held.dtype).core(schedule, edge=edge, native=True)
     return result.relabelled(dtype=image.spec.dtype)
+
+
+def too_little_memory(image: Picture) -> DeviceError:
+    return DeviceError(f"this operation needs more than the device's {image.target.local_memory} bytes of local memory")
 
 
 def _patterns(held: Format, alpha: bool, edge: Edge) -> Array:

@@ -54,10 +54,11 @@ class Reach(NamedTuple):
 class Program:
     """Sweeps in order. The last one is the result."""
 
-    def __init__(self, amount: float = 0.0, slack: float = 0.0) -> None:
+    def __init__(self, amount: float = 0.0, slack: float = 0.0, offset: tuple[int, int] = (0, 0)) -> None:
         self.sweeps = [Sweep(Op.LEAST, ())]
         self.amount = amount
         self.slack = slack  # how much rounding error RISE and FALL forgive
+        self.offset = offset  # added to every position at which the input is read
 
     def add(self, op: Op, *taps: Tap, span: int = 0) -> Tap:
         self.sweeps.append(Sweep(op, taps, span))

@@ -192,6 +192,14 @@ def test_tiled_equals_untiled(schedule, edge):
         assert (operation.apply(image) == whole).all()
 
 
+@pytest.mark.parametrize("edge", EDGES[:4])
+def test_pieces_far_from_the_pixel_tile_too(schedule, edge):
+    weights = np.zeros((90, 130))
+    weights[:3, :2] = weights[-2:, -5:] = 1
+    with magickcl.use(schedule.restricted(memory=600_000)):
+        check(noise(260, 300), "dilate", Mask(weights, 3, 80), edge=edge)
+
+
 def test_neutral_settings_copy():
     image = noise(5, 6, 4)
     for operation in (CLMorphology("edge", "Disk", 0), CLMorphology("smooth", "1x1: 1", 5)):
