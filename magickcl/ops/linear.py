@@ -16,9 +16,11 @@ from magickcl.limits import MAX_RADIUS, MAX_SIGMA
 from magickcl.masks import Mask, blur_weights, gaussian_weights, optimal_width_1d, optimal_width_2d
 from magickcl.masks.mask import EPSILON
 from magickcl.ops.edges import with_edge
-from magickcl.ops.fields import custom, number
+from magickcl.ops.fields import custom, flag, number
+from magickcl.ops.histogram import CLEqualize
 from magickcl.ops.sparse import SparseTaps
 from magickcl.ops.sums import Taps, weighted_sum
+from magickcl.ops.tone import OnStoredValues
 from magickcl.ops.weighting import LinearFilter
 from magickcl.spec import Array
 
@@ -81,7 +83,8 @@ class _Peaked(NamedTuple):
         taps = self.separable
         # A small mask costs less than two passes and a second look at the centre.
         if len(self.row) > (3 if image.on_cpu else 7):
-            return weighted_sum(image, taps, edge).point(call("linear.add_centre", weight=self.extra), image)
+            blurred = weighted_sum(image, taps, edge, divided=image.spec.alpha and image.spec.premultiplied)
+            return blurred.point(call("linear.add_centre", weight=self.extra), image)
         taps = taps.dense()
         taps.grid[taps.y, taps.x] = self.centre
         return weighted_sum(image, taps, edge)
@@ -189,6 +192,30 @@ class CLEdge(_Convolution):
     def lower(self, image: Picture) -> Picture:
         width = optimal_width_1d(self.radius, 0.5)
         return self._peaked(image, _Peaked(np.ones(width), -1.0, width * width))
+
+
+@dataclass(frozen=True)
+class CLEmboss(_Convolution):
+    """Sharpen along the rising diagonal, and then equalize."""
+
+    radius: float = _radius()
+    sigma: float = _sigma()
+    _: KW_ONLY
+    linked: bool = flag(True, "equalize by intensity rather than each channel alone")
+
+    def lower(self, image: Picture) -> Picture:
+        reach = optimal_width_1d(self.radius, self.sigma) // 2
+        steps = np.arange(-reach, reach + 1)
+        # A diagonal step is √2 pixels long.
+        weights = -_half_bell(reach + 1, self.sigma / math.sqrt(2))[abs(steps)]
+        weights[reach] = 1.0
+        total = float(weights.sum())
+        weights /= math.copysign(max(abs(total), 1 / _LARGEST_GAIN), total)
+        centre, factor = self._scaled(weights[reach], weights.sum() - weights[reach])
+        taps = SparseTaps.along(np.column_stack([-steps, steps]), np.where(steps, factor * weights, centre))
+        image, _ = with_edge(image, self.edge)
+        relief = self.filtered(image, taps, self.bias).only_in(self.channels, image)
+        return OnStoredValues(CLEqualize(channel=self.channels, linked=self.linked)).added_to(relief)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,35 @@
+// The point steps of local contrast and of wavelet denoising.
+
+INLINE lane detail_luma(pixel p, global const real *shares, const int colours)
+{
+    return colours == 1 ? p.c[0] : shares[0] * p.c[0] + shares[1] * p.c[1] + shares[2] * p.c[2];
+}
+
+INLINE pixel luma_plane(pixel p, global const real *shares, const int colours)
+{
+    return flat_pixel(detail_luma(p, shares, colours));
+}
+
+// Scales the colours so that luma moves away from its surroundings.
+INLINE pixel local_contrast(pixel p, pixel around, global const real *shares, real strength, const int colours)
+{
+    const lane luma = detail_luma(p, shares, colours), change = strength * (luma - around.c[0]);
+    // Dividing the colour first keeps a tiny luma from overflowing. Black has no hue to scale, and stays.
+    UNROLL for (int i = 0; i < 3; i++) p.c[i] += luma != 0.0 ? p.c[i] / luma * change : 0.0;
+    return p;
+}
+
+// Takes from `value` a share of the detail between two levels, as far as it is within ±`noise`.
+INLINE lane without_noise(lane value, lane fine, lane coarse, real noise, real share)
+{
+    return value - share * lane_clamp(fine - coarse, -noise, noise);
+}
+
+INLINE pixel shrink_detail(pixel p, pixel fine, pixel coarse, real noise, real share)
+{
+    EACH_COLOUR(i) p.c[i] = without_noise(p.c[i], fine.c[i], coarse.c[i], noise, share);
+    p.a = without_noise(p.a, fine.a, coarse.a, noise, share);
+    return p;
+}
+
+INLINE lane hat(lane before, lane centre, lane after) { return 0.25 * before + 0.5 * centre + 0.25 * after; }
