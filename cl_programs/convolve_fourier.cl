@@ -202,8 +202,8 @@ INLINE pixel checked(const context *k, workspace w, pixel p, int x, int y, int c
 }
 #endif
 
-INLINE void convolve(const context *k, SCRATCH real *scratch, box b, int left, int top, int width, int height,
-                     int across, int down, global const real *turn_table, global const real *spectrum,
+INLINE void convolve_by_fourier(const context *k, SCRATCH real *scratch, box b, int left, int top, int width, int height,
+                                int across, int down, global const real *turn_table, global const real *spectrum,
                      real least_trusted, int heaviest, global const real *weights)
 {
     // A lane more than a power of two keeps a column's rows in different cache sets.

@@ -74,7 +74,7 @@ def fourier_schedule(
     angles = -2 * np.pi * np.arange(max(across, down)) / max(across, down)
     tolerance = 5e-11 if image.spec.dtype == UINT else 5e-6
     entry = call(
-        "convolve_fourier.convolve",
+        "convolve_fourier.convolve_by_fourier",
         across=across,
         down=down,
         turn_table=np.column_stack([np.cos(angles), np.sin(angles)]),

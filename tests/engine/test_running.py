@@ -1,0 +1,100 @@
+"""Tiles, resident images and streams of images."""
+
+import itertools
+import pickle
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import magickcl as cl
+from magickcl.runtime.streams import resources_of
+from tests.images import noise
+
+BLUR = cl.CLConvolve(np.arange(9).reshape(3, 3))
+WRAPPING = cl.CLConvolve(np.arange(9).reshape(3, 3), edge="tile")
+
+
+@pytest.mark.smoke
+def test_tiles_keep_to_the_budget_and_change_nothing(schedule, monkeypatch):
+    image, chain = noise(700, 900), WRAPPING | WRAPPING
+    whole = chain.apply(image)
+    monkeypatch.setenv("MAGICKCL_MEMORY", "1MiB")
+    resources = resources_of(schedule.open())
+    pool = resources.host_memory if schedule.target.works_in_place else resources.device_memory
+    resources.replays.clear()
+    pool.trim()
+    pool.peak = before = pool.held
+    assert (chain.apply(image) == whole).all()
+    assert (np.asarray(Image.fromarray(image).filter(chain)) == whole).all()
+    assert 0 < pool.peak - before <= 1 << 20
+
+
+def test_a_small_largest_allocation_is_respected(schedule):
+    image = noise(300, 400)
+    whole = WRAPPING.apply(image)
+    with cl.use(schedule.restricted(max_allocation=1 << 16)):
+        assert (WRAPPING.apply(image) == whole).all()
+
+
+def test_work_that_cannot_be_tiled_is_refused_with_the_reason(schedule):
+    with cl.use(schedule.restricted(memory=1 << 16)), pytest.raises(cl.DeviceError, match="MAGICKCL_MEMORY"):
+        cl.CLRotationalBlur(180).apply(noise(400, 400))
+
+
+def test_small_images_get_fresh_pixels_on_every_call(schedule):
+    chain = WRAPPING | WRAPPING
+    results = [chain.apply(np.full((9, 11, 3), value, np.uint8)) for value in range(5)]
+    assert [np.unique(result).tolist() for result in results] == [[value] for value in range(5)]
+    assert resources_of(schedule.open()).replays
+
+
+def test_a_resident_image_is_a_snapshot_that_stays(schedule):
+    image = noise(301, 403)
+    expected = BLUR.apply(BLUR.apply(image))
+    resident = cl.upload(image)
+    image[:] = 0
+    result = BLUR.apply(BLUR.apply(resident))
+    assert isinstance(result, cl.DeviceImage)
+    assert (result.shape, result.size, result.dtype) == ((301, 403, 3), (403, 301), np.uint8)
+    result.wait().numpy()[:] = 0
+    assert (result.numpy() == expected).all()
+    assert (np.asarray(result.pillow()) == expected).all()
+    with pytest.raises(TypeError, match="numpy"):
+        pickle.dumps(result)
+
+
+def test_a_resident_image_remembers_its_space():
+    image = Image.fromarray(noise(9, 11))
+    hsv = cl.CLColorspace("HSV").apply(cl.upload(image))
+    assert (hsv.space, hsv.pillow().mode) == ("HSV", "HSV")
+    assert abs(cl.CLColorspace("sRGB").apply(hsv).numpy().astype(int) - image).max() <= 4
+
+
+def test_map_is_lazy_and_ordered_even_from_one_refilled_buffer(schedule):
+    drawn = []
+
+    def frames():
+        buffer = np.empty((400, 500, 3), np.uint8)
+        for value in itertools.count():
+            drawn.append(value)
+            buffer[:] = value
+            yield buffer
+
+    results = BLUR.map(frames())
+    assert not drawn
+    assert [np.unique(result).tolist() for result in itertools.islice(results, 12)] == [[n] for n in range(12)]
+    assert len(drawn) <= 15
+
+
+def test_map_gives_the_results_before_a_bad_image(schedule):
+    results = BLUR.map([noise(5, 5), noise(6, 6), "no image"])
+    assert [next(results).shape, next(results).shape] == [(5, 5, 3), (6, 6, 3)]
+    with pytest.raises(TypeError, match="not str"):
+        next(results)
+
+
+def test_explain_shows_the_plan(schedule):
+    text = (BLUR | cl.CLNegate() | BLUR).explain(noise(9, 11, 3, np.uint16))
+    for fact in (schedule.name, "divisor 36", "kernels: 2", "-DCLQuantumType=ushort", "tiles: 1"):
+        assert fact in text
