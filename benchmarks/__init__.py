@@ -1,0 +1,1 @@
+"""Times magickcl beside every installed peer. Run `python -m benchmarks --help`."""

@@ -1,0 +1,121 @@
+"""NVIDIA Performance Primitives, through ctypes, on CuPy arrays."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Callable
+from typing import Any
+
+import cupy
+import numpy as np
+from cuda.pathfinder import load_nvidia_dynamic_lib
+
+from benchmarks.peers import Filter
+from benchmarks.peers.cupy import load, unload, wait
+from magickcl.spec import Array
+
+__all__ = ["load", "unload", "wait"]
+
+
+_REPLICATE = 2
+_TYPES = {"uint8": "8u", "uint16": "16u", "float32": "32f"}
+
+
+def _structure(*types: Any) -> Any:
+    return type("Structure", (ctypes.Structure,), {"_fields_": [(f"f{n}", one) for n, one in enumerate(types)]})
+
+
+_int = ctypes.c_int
+_Pair, _Rect = _structure(_int, _int), _structure(*[_int] * 4)
+_Context = _structure(ctypes.c_void_p, *[_int] * 4, ctypes.c_size_t, *[_int] * 4)
+_GPU = cupy.cuda.runtime.getDeviceProperties(0)
+_FACTS = ("multiProcessorCount", "maxThreadsPerMultiProcessor", "maxThreadsPerBlock", "sharedMemPerBlock")
+_CONTEXT = _Context(None, 0, *(_GPU[name] for name in (*_FACTS, "major", "minor")), 0, 0)
+_LIBRARIES = {name: ctypes.CDLL(load_nvidia_dynamic_lib(name).abs_path) for name in ("nppif", "nppig", "nppicc")}
+
+
+def _rows(image: Any) -> tuple[ctypes.c_void_p, int]:
+    return ctypes.c_void_p(image.data.ptr), image.strides[0]
+
+
+def _routine(
+    library: str, name: str, array: Array, arguments: Callable[[Any, Any], tuple[Any, ...]], shape: tuple[int, ...] = ()
+) -> Filter | None:
+    """NPP at its best: the result is allocated beforehand, and so are the arguments."""
+    name = f"nppi{name}_{_TYPES[array.dtype.name]}_C{array.shape[2]}R_Ctx"
+    function = getattr(_LIBRARIES[library], name, None)
+    out = cupy.empty(shape or array.shape, array.dtype)
+    prepared: dict[int, tuple[Any, ...]] = {}
+
+    def run(image: Any) -> Any:
+        assert function
+        if image.data.ptr not in prepared:
+            prepared[image.data.ptr] = arguments(image, out)
+        if (status := function(*prepared[image.data.ptr], _CONTEXT)) < 0:
+            raise RuntimeError(f"{name} returned {status}")
+        return out
+
+    return run if function else None
+
+
+def _bordered(library: str, name: str, array: Array, middle: Callable[[], tuple[Any, ...]]) -> Filter | None:
+    size = _Pair(array.shape[1], array.shape[0])
+    return _routine(
+        library,
+        name,
+        array,
+        lambda image, out: (*_rows(image), size, _Pair(0, 0), *_rows(out), size, *middle(), _REPLICATE),
+    )
+
+
+def _window(side: int) -> tuple[Any, Any]:
+    return _Pair(side, side), _Pair(side // 2, side // 2)
+
+
+def convolve(array: Array, mask: Array) -> Filter | None:
+    weights = cupy.asarray(np.ascontiguousarray(mask[::-1, ::-1], np.float32))
+    name = "FilterBorder" if array.dtype == np.float32 else "FilterBorder32f"
+    return _bordered("nppif", name, array, lambda: (ctypes.c_void_p(weights.data.ptr), *_window(len(mask))))
+
+
+def blur(array: Array, weights: Array, **_: Any) -> Filter | None:
+    taps = cupy.asarray(weights, np.float32)
+    return _bordered(
+        "nppif", "FilterGaussAdvancedBorder", array, lambda: (len(weights), ctypes.c_void_p(taps.data.ptr))
+    )
+
+
+def box(array: Array, radius: int) -> Filter | None:
+    return _bordered("nppif", "FilterBoxBorder", array, lambda: _window(2 * radius + 1))
+
+
+def maximum(array: Array, side: int) -> Filter | None:
+    return _bordered("nppif", "FilterMaxBorder", array, lambda: _window(side))
+
+
+def median(array: Array, side: int) -> Filter | None:
+    # Larger windows need a scratch buffer, and take seconds.
+    return _bordered("nppif", "FilterMedianBorder", array, lambda: (*_window(side), None)) if side <= 5 else None
+
+
+def hsv(array: Array) -> Filter | None:
+    size = _Pair(array.shape[1], array.shape[0])
+    return _routine("nppicc", "RGBToHSV", array, lambda image, out: (*_rows(image), *_rows(out), size))
+
+
+def resize(array: Array, size: tuple[int, int], filter: str) -> Filter | None:
+    before, after = (array.shape[1], array.shape[0]), size
+    method = {"box": 8, "lanczos": 16}[filter]
+
+    def arguments(image: Any, out: Any) -> tuple[Any, ...]:
+        return (
+            *_rows(image),
+            _Pair(*before),
+            _Rect(0, 0, *before),
+            *_rows(out),
+            _Pair(*after),
+            _Rect(0, 0, *after),
+            method,
+        )
+
+    return _routine("nppig", "Resize", array, arguments, (size[1], size[0], array.shape[2]))

@@ -1,0 +1,50 @@
+"""libvips, on every core and without its cache of results."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pyvips
+
+from benchmarks.peers import Filter
+from magickcl.spec import Array
+
+pyvips.cache_set_max(0)
+load = pyvips.Image.new_from_array
+
+
+def unload(image: Any) -> Array:
+    return image.numpy()  # type: ignore[no-any-return]
+
+
+def _precisions(array: Array) -> tuple[str, ...]:
+    return ("float",) if array.dtype.kind == "f" else ("integer", "float")
+
+
+def convolve(array: Array, mask: Array) -> list[Filter] | None:
+    # Its cost grows with the number of taps, and is far behind OpenCV's from here on.
+    if len(mask) > 9:
+        return None
+    weights = pyvips.Image.new_from_list((mask * 4096).tolist(), scale=4096)
+    return [lambda image, one=one: image.conv(weights, precision=one).cast(image.format) for one in _precisions(array)]  # type: ignore[misc]
+
+
+def blur(array: Array, sigma: float, weights: Array) -> list[Filter]:
+    def blurred(precision: str, cut: float) -> Filter:
+        return lambda image: image.gaussblur(sigma, min_ampl=cut, precision=precision).cast(image.format)
+
+    return [blurred(one, cut) for one in _precisions(array) for cut in (0.2, 0.01)]
+
+
+def resize(array: Array, size: tuple[int, int], filter: str) -> list[Filter] | None:
+    across, down = size[0] / array.shape[1], size[1] / array.shape[0]
+    if filter == "box":
+        return [lambda image: image.shrink(1 / across, 1 / down)]
+    return [lambda image, gap=gap: image.resize(across, vscale=down, gap=gap) for gap in (2, 0)]  # type: ignore[misc]
+
+
+def over(array: Array, other: Array) -> Filter | None:
+    if array.dtype != "uint8":
+        return None
+    top = load(other, interpretation="srgb")
+    return lambda image: image.copy(interpretation="srgb").composite2(top, "over")[: array.shape[2]]

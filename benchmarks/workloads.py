@@ -1,0 +1,231 @@
+"""What is timed: every operation, with typical settings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from PIL import ImageFilter as PillowFilter
+
+import magickcl as cl
+from benchmarks import grade
+from benchmarks.inputs import sticker
+from magickcl.masks import as_mask, blur_weights
+from magickcl.spec import Array
+
+Parameters = dict[str, Any]
+
+
+@dataclass
+class Task:
+    """A workload, made concrete for one input."""
+
+    operation: cl.Operation
+    kind: str = ""  # the function of the peers that does the same
+    parameters: Parameters = field(default_factory=dict)
+    wand: tuple[str, Parameters] | None = None  # our function, and Wand's method of the same name
+    margin: int = 0  # border that isn't compared, since peers' edge rules differ
+    tolerance: float = 2.0  # in 255ths of white; a peer that is further off computes something else
+    taps: int = 0  # multiply-adds for each sample, where that is the limit
+
+
+@dataclass
+class Workload:
+    family: str
+    name: str
+    task: Callable[[Array], Task]
+    channels: tuple[int, ...] = (1, 3, 4)
+    dtypes: tuple[str, ...] = ("uint8", "uint16", "float32")
+    neighbourhood: bool = True
+
+
+def _dense(side: int, matte: bool) -> Callable[[Array], Task]:
+    mask = np.random.default_rng(side).random((side, side))
+    mask /= mask.sum()
+    wand = ("convolve", {"mask": mask}) if matte else None
+    taps = side * side if side < 12 else 0
+    return lambda _: Task(cl.CLConvolve(mask, matte=matte), "convolve", {"mask": mask}, wand, side // 2, taps=taps)
+
+
+def _method(name: str, kind: str = "", margin: int = 0, peers: Parameters | None = None, **options: Any) -> Any:
+    """One of Wand's methods, and the class that has its name and parameters."""
+    operation = getattr(cl, "CL" + name.title().replace("_", ""))
+    return lambda _: Task(operation(**options), kind, peers or options, (name, options), margin)
+
+
+def _pillow(name: str, kind: str, margin: int, *arguments: Any, **peers: Any) -> Callable[[Array], Task]:
+    """One of the drop-in filters."""
+    theirs = getattr(PillowFilter, name)(*arguments)
+    return lambda _: Task(getattr(cl.ImageFilter, name)(*arguments), kind, peers | {"_pillow": theirs}, None, margin)
+
+
+def _resize(factor: float, filter: str) -> Callable[[Array], Task]:
+    def task(array: Array) -> Task:
+        size = (max(1, int(array.shape[1] * factor)), max(1, int(array.shape[0] * factor)))
+        wand = ("resize", {"width": size[0], "height": size[1], "filter": filter})
+        return Task(cl.CLResize(size, filter), "resize", {"size": size, "filter": filter}, wand, 8, 3)
+
+    return task
+
+
+def _crop(array: Array) -> Task:
+    height, width = array.shape[:2]
+    box = (width // 9, height // 9, width, height)
+    return Task(cl.CLCrop(box), "crop", {"box": box}, ("crop", {"left": box[0], "top": box[1]}))
+
+
+def _over(array: Array) -> Task:
+    other = sticker(array.shape[1], array.shape[0], array.dtype.name)
+    return Task(cl.CLOverlay(other), "over", {"other": other}, ("composite", {"image": other}))
+
+
+def _five(array: Array) -> Task:
+    """Crop, halve, convolve, desaturate in HSV, and overlay."""
+    height, width = (max(2, side * 9 // 20 * 2) for side in array.shape[:2])
+    box, size = (0, 0, width, height), (width // 2, height // 2)
+    mask = np.random.default_rng(5).random((5, 5))
+    mask /= mask.sum()
+    other = sticker(max(1, size[0] // 2), max(1, size[1] // 2), array.dtype.name)
+    chain = cl.CLCrop(box) | cl.CLResize(size, "box") | cl.CLConvolve(mask)
+    chain |= cl.CLModulate(95, 70, colorspace="HSV") | cl.CLOverlay(other)
+    parameters = {"box": box, "size": size, "mask": mask, "gains": (1, 0.7, 0.95), "other": other}
+    # Peers round to 8 bits after each step, hue included.
+    return Task(chain, "five", parameters, margin=3, tolerance=8)
+
+
+def _simple(operation: Callable[[], cl.Operation], kind: str = "", **task: Any) -> Callable[[Array], Task]:
+    return lambda _: Task(operation(), kind, **task)
+
+
+def _convolutions() -> Iterator[Workload]:
+    for side in (3, 5, 7, 9, 11, 15, 31, 63, 127, 255):
+        family = "convolve" if side <= 9 else "medium masks" if side <= 31 else "large masks"
+        yield Workload(family, f"dense {side}", _dense(side, True))
+        yield Workload(family, f"dense {side}, no matte", _dense(side, False), channels=(4,))
+    for sigma in (2, 10, 30, 100):
+        weights = blur_weights(0, sigma)
+        peers = {"sigma": sigma, "weights": weights}
+        yield Workload("gaussian", f"blur σ={sigma}", _method("blur", "blur", 0, peers, sigma=sigma))
+
+
+def _linear() -> Iterator[Workload]:
+    weights = blur_weights(0, 2)
+    unsharp = _method("unsharp_mask", "unsharp", 0, {"sigma": 2, "weights": weights}, sigma=2)
+    yield Workload("linear", "unsharp_mask", unsharp)
+    settings: dict[str, Parameters] = {
+        "gaussian_blur": {"sigma": 2},
+        "sharpen": {"sigma": 1},
+        "edge": {"radius": 1},
+        "emboss": {"sigma": 1},
+        "motion_blur": {"sigma": 6, "angle": 30},
+        "rotational_blur": {"angle": 3},
+        "local_contrast": {},
+        "wavelet_denoise": {"threshold": 0.05},
+    }
+    for name, options in settings.items():
+        yield Workload("linear", name, _method(name, **options), channels=(1, 3))
+    yield Workload("linear", "gradient", _simple(cl.CLGradient, "gradient", margin=1), channels=(1, 3))
+
+
+def _non_linear() -> Iterator[Workload]:
+    for side in (3, 5, 15, 101):
+        dtypes = ("uint8", "uint16", "float32") if side <= 5 else ("uint8",)
+        yield Workload(
+            "rank", f"MedianFilter {side}", _pillow("MedianFilter", "median", 0, side, side=side), dtypes=dtypes
+        )
+    for side in (3, 15, 101):
+        yield Workload("rank", f"MaxFilter {side}", _pillow("MaxFilter", "maximum", 0, side, side=side))
+    yield Workload("rank", "ModeFilter 5", _pillow("ModeFilter", "", 0, 5), dtypes=("uint8",))
+    yield Workload(
+        "rank", "statistic median 3", _method("statistic", "median", 0, {"side": 3}, stat="median", width=3, height=3)
+    )
+    for method, kernel in (("dilate", "Disk:5"), ("open", "Square:2")):
+        shape = ~np.isnan(as_mask(kernel).weights)
+        task = _method("morphology", "morphology", 0, {"method": method, "shape": shape}, method=method, kernel=kernel)
+        yield Workload("morphology", f"{method} {kernel}", task)
+    yield Workload("morphology", "despeckle", _method("despeckle"), channels=(1, 3))
+
+
+def _drop_in() -> Iterator[Workload]:
+    eight = ("uint8",)
+    for name in ("SMOOTH", "SMOOTH_MORE"):
+        size, scale, _, values = getattr(PillowFilter, name).filterargs
+        mask = np.reshape(values, size) / scale
+        yield Workload("ImageFilter", name, _pillow(name, "convolve", 2, mask=mask), dtypes=eight)
+    for radius in (7, 50):
+        yield Workload(
+            "ImageFilter", f"BoxBlur {radius}", _pillow("BoxBlur", "box", 0, radius, radius=radius), dtypes=eight
+        )
+    for sigma in (2, 10):
+        task = _pillow("GaussianBlur", "blur", 3 * sigma, sigma, sigma=sigma, weights=blur_weights(3 * sigma, sigma))
+        yield Workload("ImageFilter", f"GaussianBlur {sigma}", task, dtypes=eight)
+    yield Workload("ImageFilter", "UnsharpMask", _pillow("UnsharpMask", "", 0), dtypes=eight)
+    table = PillowFilter.Color3DLUT.generate(17, lambda r, g, b: (r**0.8, (g + b) / 2, b * b)).table
+    yield Workload("ImageFilter", "Color3DLUT", _pillow("Color3DLUT", "", 0, 17, table), (3, 4), eight, False)
+
+
+def _geometry_and_colour() -> Iterator[Workload]:
+    yield Workload("resize", "lanczos to 1/4", _resize(0.25, "lanczos"))
+    yield Workload("resize", "box to 1/2", _resize(0.5, "box"))
+    yield Workload("resize", "lanczos to 3/2", _resize(1.5, "lanczos"))
+    yield Workload("copy", "crop", _crop, neighbourhood=False)
+    yield Workload("copy", "negate", _method("negate", "negate"), (1, 3), neighbourhood=False)
+    yield Workload("colour", "over", _over, (3, 4), neighbourhood=False)
+    for space, kind in (("HSV", "hsv"), ("gray", "gray"), ("Lab", "lab"), ("YCbCr", "ycbcr")):
+        wand = ("transform_colorspace", {"colorspace_type": space.lower()})
+        task = _simple(lambda space=space: cl.CLColorspace(space), kind, wand=wand, tolerance=3)  # type: ignore[misc]
+        yield Workload("colour", f"to {space}", task, (3,), ("uint8",), False)
+    sepia = [[0.393, 0.769, 0.189], [0.349, 0.686, 0.168], [0.272, 0.534, 0.131]]
+    yield Workload("colour", "color_matrix", _method("color_matrix", "matrix", matrix=sepia), (3,), neighbourhood=False)
+
+
+def _tone() -> Iterator[Workload]:
+    settings: dict[str, Parameters] = {
+        "level": {"black": 0.1, "white": 0.9, "gamma": 1.2},
+        "gamma": {"adjustment_value": 1.8},
+        "brightness_contrast": {"brightness": 5, "contrast": 20},
+        "sigmoidal_contrast": {"strength": 5, "midpoint": 32768},
+        "function": {"function": "polynomial", "arguments": [-1, 2, 0]},
+    }
+    for name, options in settings.items():
+        # A curve of 8-bit values is a look-up table to every peer.
+        table = getattr(cl, "CL" + name.title().replace("_", ""))(**options)
+        yield Workload(
+            "tone", name, _method(name, "curve", 0, {"curve": table}, **options), (1, 3), neighbourhood=False
+        )
+    yield Workload("tone", "modulate", _method("modulate", saturation=120), (3, 4), neighbourhood=False)
+    for name in ("threshold", "contrast", "equalize", "normalize"):
+        yield Workload("tone", name, _method(name), (1, 3), neighbourhood=False)
+    yield Workload(
+        "tone", "contrast_stretch", _method("contrast_stretch", black_point=0.05), (1, 3), neighbourhood=False
+    )
+
+
+def _darkroom() -> Iterator[Workload]:
+    yield Workload("chains", "five operations", _five, (3,), ("uint8", "float32"))
+    yield Workload("chains", "grade", _simple(grade.chain, "graded", tolerance=12), (3,), ("uint8",), False)
+    for step in (
+        cl.CLExposure(0.5),
+        cl.CLWhiteBalance((1.1, 1, 0.9)),
+        cl.CLHighlights(0.8, "lch"),
+        cl.CLFilmInvert(),
+        cl.CLVibrance(50),
+        cl.CLColisa(0.2, 0.1, 0.1),
+        cl.CLColorCorrection(10, 10),
+        cl.CLColorContrast(1.3),
+        cl.CLLabColorize(0.1),
+        cl.CLSplitToning(),
+        cl.CLLabLevels(0.1, 0.45, 0.9),
+        cl.CLZoneSystem((0, 0.35, -1, 1)),
+        cl.CLToneCurve(grade.NODES),
+        cl.CLColorOut("Display P3"),
+        cl.CLOverexposed(),
+    ):
+        yield Workload("darkroom", type(step).__name__, _simple(lambda step=step: step), (3, 4), neighbourhood=False)  # type: ignore[misc]
+
+
+def workloads() -> list[Workload]:
+    families = (_convolutions, _linear, _non_linear, _drop_in, _geometry_and_colour, _tone, _darkroom)
+    return [workload for family in families for workload in family()]
