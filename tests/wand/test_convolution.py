@@ -74,5 +74,5 @@ def test_a_wand_image_keeps_its_quantum_through_a_change_of_depth():
 
 
 def test_other_images_are_refused():
-    with pytest.raises(TypeError, match="wand.image.Image"):
+    with pytest.raises(TypeError, match=r"wand\.image\.Image"):
         magickcl.wand.convolve(noise(3, 3), MASK)
