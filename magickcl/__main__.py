@@ -1,0 +1,7 @@
+"""`python -m magickcl` is the `magickcl` command."""
+
+import sys
+
+from magickcl.cli import main
+
+sys.exit(main())
