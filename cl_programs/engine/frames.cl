@@ -73,6 +73,9 @@ INLINE ilane within(place at, int width, int height)
     return (at.x >= 0) & (at.x < width) & (ilane)(at.y >= 0 && at.y < height ? -1 : 0);
 }
 
+// Whether a whole lane lies left or right of the image, as it does beside an overlay. Nothing keeps its values.
+INLINE int beside(view v, place at) { return at.in_order && (at.first <= -LANES || at.first >= v.at.image_width); }
+
 // In the order of EDGE_RULES in engine/stages.py.
 enum { EDGE_REPEAT, EDGE_MIRROR, EDGE_TILE, EDGE_FILL };
 

@@ -73,6 +73,8 @@ INLINE void NAMED(read_samples)(lane samples[SAMPLES], view v, place at)
 #ifdef ROWS_AHEAD
         NAMED(prefetch)(from + ROWS_AHEAD * v.at.pitch);
 #endif
+    } else if (beside(v, at)) {
+        run = 0;
     } else {
         ilane_parts x = {at.x};
         NAMED(run) gathered;
@@ -128,6 +130,8 @@ INLINE void NAMED(read_samples)(lane samples[SAMPLES], view v, place at)
 #else
             parts[j % SAMPLES].at[j / SAMPLES] = run.samples[j];
 #endif
+    } else if (beside(v, at)) {
+        UNROLL for (int s = 0; s < SAMPLES; s++) parts[s].all = 0.0;
     } else {
         ilane_parts x = {at.x};
         global const QUANTUM *row = (global const QUANTUM *)row_of(v, at.y);

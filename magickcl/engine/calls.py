@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 _HERE = Path(__file__).parents[1]
 # A wheel carries the folder inside the package; a checkout has it beside the package.
-_FOLDER = _HERE / "cl_programs" if (_HERE / "cl_programs").is_dir() else _HERE.parent / "cl_programs"
+PROGRAMS = _HERE / "cl_programs" if (_HERE / "cl_programs").is_dir() else _HERE.parent / "cl_programs"
 _INCLUDE = re.compile(r'^#include "(.+)"\n', re.MULTILINE)
 _VALUE_TYPE = re.compile(r"real|int|const int|global const \w+ \*")
 
@@ -50,7 +50,7 @@ def program_text(file: str) -> str:
 
 @cache
 def template_text(file: str) -> str:
-    return (_FOLDER / file).read_text(encoding="utf-8")
+    return (PROGRAMS / file).read_text(encoding="utf-8")
 
 
 def function_in(text: str, name: str, after: str = "") -> Function:

@@ -177,6 +177,9 @@ class Picture(NamedTuple):
             defines={"COUNTED": counted},
             hooks={"bins_of": bins_of},
         )
+        if not self.on_cpu and bins <= 256:
+            # Counted in local memory, in blocks large enough to pay for adding that to the totals.
+            schedule = schedule._replace(scratch=4 * 256 * counted, block=(128, 128), group=(32, 8))
         tally = Tally(self.spec, schedule, [self.stage], Edge())
         tally.shape, tally.copies = (counted, bins), copies
         return tally

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -19,11 +20,26 @@ _C_TYPES = {"u1": "uchar", "u2": "ushort", "u4": "uint", "i4": "int", "f4": "flo
 _ISA_LEVELS = {"": 0, "avx512": 1, "avx512vbmi": 2}
 
 
+# A literal with a point or an exponent, and no suffix. Starting on a fixed set of characters makes it quick to find.
+_LITERAL = re.compile(
+    r"[\d.](?<![\w.].)(?:x[\da-f.]+p[+-]?\d+|(?:(?<=\.)\d+|\d*\.\d*|\d*(?=[eE]))(?:[eE][+-]?\d+)?)(?![\w.])"
+)
+
+
+@lru_cache(maxsize=256)
+def _in_single_precision(text: str) -> str:
+    """Literals are written without a suffix, and are as precise as the arithmetic.
+
+    -cl-single-precision-constant would do this, but not every compiler honours it.
+    """
+    return _LITERAL.sub(r"\g<0>f", text)
+
+
 class Code:
     """A program to build. Equal programs are one object while cached, so it is a cheap key."""
 
     def __init__(self, parts: tuple[str, ...], options: tuple[str, ...]) -> None:
-        self.text = "\n".join(parts)
+        self.text = "\n".join(parts if "-DDOUBLE=1" in options else map(_in_single_precision, parts))
         self.options = options
 
 
@@ -184,6 +200,6 @@ def _options(schedule: Schedule, shape: Spec, target: Target, real: np.dtype[Any
         defines |= {"GROUP_X": schedule.group[0], "GROUP_Y": schedule.group[1], "SCRATCH_LANES": lanes}
     # Only whole numbers get here, so no text of a user's can become an option.
     yield from (f"-D{name}={int(value)}" for name, value in defines.items())
-    # Literals carry no suffix: they are as precise as the arithmetic.
-    yield "-DDOUBLE=1" if real == DOUBLE else "-cl-single-precision-constant"
+    if real == DOUBLE:
+        yield "-DDOUBLE=1"
     yield "-w"

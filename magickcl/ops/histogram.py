@@ -43,11 +43,7 @@ def _histograms(image: Picture, operation: IntensityOperation, cumulative: bool)
         coarse = _holds_bytes(image)
         bins_of = call("histogram.channel_bins", to_bins=1 if coarse else Q16 / image.white, colours=colours)
         counted = image.spec.channels if "a" in operation.channels else colours
-    tally = image.tally(bins_of, 256 if coarse else Q16 + 1, counted)
-    if coarse and not image.on_cpu:
-        # Counted in local memory, in blocks large enough to pay for adding that to the totals.
-        tally.schedule = tally.schedule._replace(scratch=4 * 256 * counted, block=(128, 128), group=(32, 8))
-    return tally
+    return image.tally(bins_of, 256 if coarse else Q16 + 1, counted)
 
 
 def _equalizing_tables(counts: Array) -> Array:

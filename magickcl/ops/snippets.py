@@ -7,7 +7,7 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from magickcl.engine.calls import _FOLDER, Function, function_in, program_text
+from magickcl.engine.calls import PROGRAMS, Function, function_in, program_text
 
 _CHANNELS = ("r", "g", "b", "key", "a")
 _PLACE = ("x", "y", "width", "height")
@@ -54,7 +54,7 @@ class Snippet(NamedTuple):
 
 @cache
 def _our_macros() -> frozenset[str]:
-    return frozenset(name for file in _FOLDER.rglob("*.cl") for name in _DEFINED.findall(file.read_text("utf-8")))
+    return frozenset(name for file in PROGRAMS.rglob("*.cl") for name in _DEFINED.findall(file.read_text("utf-8")))
 
 
 def _macros(snippet: Snippet, double: bool) -> dict[str, str]:

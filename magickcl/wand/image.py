@@ -23,7 +23,7 @@ def _method(function: Callable[..., Any]) -> Callable[..., Any]:
     original = getattr(wand.image.Image, function.__name__, None)
 
     @wraps(function)
-    def method(image: Image, *arguments: Any, **options: Any) -> Any:
+    def method(image: Image, /, *arguments: Any, **options: Any) -> Any:
         try:
             return function(image, *arguments, **options)
         except NotAccelerated:
