@@ -4,7 +4,7 @@
 // from the totals of whole runs. IN_BYTES then slides it along. Reals only ever add, in an order that the image's
 // coordinates fix, so a NaN stays within its windows and tiles agree exactly.
 
-#include "pillow_transpose.cl"
+#include "engine/transpose.cl"
 
 // Odd, so that a GPU's work-items use different banks of local memory.
 #define RUN 15
@@ -142,7 +142,7 @@ INLINE void transpose_layers(global word *at)
     NO_UNROLL for (int layer = 0; layer < LAYERS; layer++) {
         word square[LANES];
         UNROLL for (int i = 0; i < LANES; i++) square[i] = at[i * STEP + layer];
-        TRANSPOSE(word, square)
+        transpose_square(square);
         UNROLL for (int i = 0; i < LANES; i++) at[i * STEP + layer] = square[i];
     }
 }

@@ -9,7 +9,7 @@
 
 #define MOST_PASSES 3
 
-// As packed by ops/pillow_boxes.py.
+// As listed by ops/pillow_boxes.py.
 typedef struct { int size, passes, reach, inner, outer; } axis;
 typedef struct { int first, end; } span;
 
@@ -49,7 +49,10 @@ INLINE void load_band(const context *k, global word *line, span s, int y)
         } else {
             NO_UNROLL for (int r = 0; r < LANES; r++) line[r] = packed_bytes(load(k, x, y + r));
         }
-        TRANSPOSE(word, line)
+        word columns[LANES];
+        UNROLL for (int r = 0; r < LANES; r++) columns[r] = line[r];
+        transpose_words(columns);
+        UNROLL for (int r = 0; r < LANES; r++) line[r] = columns[r];
     }
 }
 
@@ -88,7 +91,7 @@ INLINE void blur_strip(const context *k, global real *scratch, box b, global con
             global word *ring = rings + i * pitch;
             word rows[LANES];
             UNROLL for (int r = 0; r < LANES; r++) rows[r] = columns[i * LANES + r];
-            TRANSPOSE(word, rows)
+            transpose_words(rows);
             int shift = needed[0].first;
             UNROLL for (int r = 0; r < LANES; r++) ring[((y - shift) & mask) + r] = rows[r];
             NO_UNROLL for (int pass = 1; pass <= down.passes; pass++, shift += down.reach) {

@@ -36,15 +36,13 @@ INLINE void lut_words(VECTOR(uint) found[16], global const uint *table, ilane en
         const uint8 low = *(global const entry_pair *)(near + at), high = *(global const entry_pair *)(far + at);
         found[i] = __builtin_shufflevector(low, high, EACH_LANE(LANE_NUMBER, 0));
     }
-    TRANSPOSE(uint16, found)
+    transpose_words(found);
 #else
     UNROLL for (int i = 0; i < 4; i++) {
         global const uint4 *from = (i < 2 ? near : far) + i % 2;
-        const uint4 a = from[entry.x], b = from[entry.y], c = from[entry.z], d = from[entry.w];
-        found[4 * i] = (uint4)(a.x, b.x, c.x, d.x);
-        found[4 * i + 1] = (uint4)(a.y, b.y, c.y, d.y);
-        found[4 * i + 2] = (uint4)(a.z, b.z, c.z, d.z);
-        found[4 * i + 3] = (uint4)(a.w, b.w, c.w, d.w);
+        uint4 *square = found + 4 * i;
+        square[0] = from[entry.x], square[1] = from[entry.y], square[2] = from[entry.z], square[3] = from[entry.w];
+        transpose_words(square);
     }
 #endif
 }
@@ -94,7 +92,7 @@ INLINE pixel look_up_reals(pixel p, global const real *axes, global const real *
     UNROLL for (int c = 0; c < channels; c++) {
         UNROLL for (int i = 0; i < 8; i++)
 #ifdef DOUBLE
-            corners[i] = lookup(table + 4 * (i % 2 + i / 2 % 2 * cell.green_step + i / 4 * cell.blue_step) + c, cell.entry * 4);
+            corners[i] = lookup(table + c, 4 * (cell.entry + i % 2 + i / 2 % 2 * cell.green_step + i / 4 * cell.blue_step));
 #else
             corners[i] = from_bits(found[i / 4][i % 4 * 4 + c]);
 #endif

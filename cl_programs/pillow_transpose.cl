@@ -1,14 +1,11 @@
-// Exchanges the rows and columns of sixteen CPU vectors, by four perfect shuffles.
+// Transposes a square of 32-bit words, whatever the size of a real.
 
-#ifdef STRIPS
-#define ZIPPED(i, first) first + i / 2 + i % 2 * 16
-#define TRANSPOSE(type, rows)                                                                          \
-    UNROLL for (int shuffle = 0; shuffle < 4; shuffle++) {                                             \
-        type zipped[16];                                                                               \
-        UNROLL for (int z = 0; z < 8; z++) {                                                           \
-            zipped[2 * z] = __builtin_shufflevector(rows[z], rows[z + 8], EACH_LANE(ZIPPED, 0));       \
-            zipped[2 * z + 1] = __builtin_shufflevector(rows[z], rows[z + 8], EACH_LANE(ZIPPED, 8));   \
-        }                                                                                              \
-        UNROLL for (int z = 0; z < 16; z++) rows[z] = zipped[z];                                       \
-    }
-#endif
+#include "engine/transpose.cl"
+
+INLINE void transpose_words(VECTOR(uint) rows[LANES])
+{
+    lane square[LANES];
+    UNROLL for (int i = 0; i < LANES; i++) square[i] = from_bits(CONVERT(ilane, rows[i]));
+    transpose_square(square);
+    UNROLL for (int i = 0; i < LANES; i++) rows[i] = CONVERT(VECTOR(uint), bits_of(square[i]));
+}

@@ -24,6 +24,9 @@ class PillowOperation(Operation):
         # Storing the result clamps and rounds it anyway.
         return self.lower(self.prepare(image))
 
+    def filter(self, image: Any) -> Any:
+        return image.copy() if 0 in image.size else super().filter(image)
+
 
 class Editable(PillowOperation):
     """A filter with plain attributes, as in Pillow. Each use runs an immutable copy of what they then say."""

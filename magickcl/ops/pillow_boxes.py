@@ -95,7 +95,7 @@ def _in_strips(image: Picture, across: _Boxes, down: _Boxes) -> Picture:
 class _Lines(NamedTuple):
     """The room in scratch memory of cl_programs/pillow_box_lines.cl."""
 
-    count: int
+    side: int  # how many lines
     length: int
     results: int  # along a line; not positive if the margins leave no room
     bytes: int
@@ -135,7 +135,7 @@ def _along(image: Picture, boxes: _Boxes, is_across: bool) -> Picture:
         entry = call("pillow_box_taps.blur_tap_by_tap", dx=is_across, dy=not is_across, **box)
         cost = 20 * image.spec.channels * boxes.reach
         return image.core(Schedule(entry, needs, (32, 8), (8, 8), cost=cost, defines={"IN_BYTES": in_bytes}))
-    block = (lines.results, lines.count) if is_across else (lines.count, lines.results)
+    block = (lines.results, lines.side) if is_across else (lines.side, lines.results)
     entry = call(
         "pillow_box_lines.blur_lines",
         block_height=block[1],
@@ -151,6 +151,6 @@ def _along(image: Picture, boxes: _Boxes, is_across: bool) -> Picture:
         group=(256, 1),
         scratch=lines.bytes,
         cost=15 * image.spec.channels * boxes.passes * lines.length / lines.results,
-        defines={"ACROSS": is_across, "IN_BYTES": in_bytes, "LINES": lines.count, "ROWS_AHEAD": CPU_LANES},
+        defines={"ACROSS": is_across, "IN_BYTES": in_bytes, "LINES": lines.side, "ROWS_AHEAD": CPU_LANES},
     )
     return image.core(schedule)

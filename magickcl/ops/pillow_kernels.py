@@ -24,6 +24,8 @@ from magickcl.spec import INT, UCHAR
 
 # Leaves float room for a sum of weights times 32-bit pixels.
 _LARGEST = 1e20
+# Larger kernels are not kept in caches that outlive them.
+_MOST_SHARED_WEIGHTS = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class FixedKernel(PillowOperation):
             raise ValueError("the kernel's scale is zero; weights that sum to zero need one given, such as scale=1")
         if max(map(abs, self.kernel)) > _LARGEST * abs(self.scale):
             raise ValueError("the kernel's weights, divided by its scale, are too large to compute with")
-        self.__dict__["shares_plans"] = False
+        self.__dict__["shares_plans"] = len(self.kernel) <= _MOST_SHARED_WEIGHTS
 
     def lower(self, image: Picture) -> Picture:
         (width, height), spec = self.size, image.spec
@@ -85,7 +87,7 @@ class BuiltinFilter(Editable, ImageFilter.BuiltinFilter, metaclass=_ChainsBare):
 
     def snapshot(self) -> FixedKernel:
         size, scale, offset, kernel = self.filterargs
-        make = _shared_kernel if len(kernel) <= 1 << 14 else FixedKernel
+        make = _shared_kernel if len(kernel) <= _MOST_SHARED_WEIGHTS else FixedKernel
         return make(tuple(size), scale, offset, tuple(kernel))
 
     def __repr__(self) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from PIL import ImageFilter
+from PIL import Image, ImageFilter
 
 from magickcl.bridges.pillow import _MODES
 from magickcl.engine.calls import Call, call
@@ -42,6 +42,9 @@ class FixedLUT(PillowOperation):
         form = {"space": target.space, "premultiplied": target.premultiplied}
         looked_up = self._in_bytes(image) if source.dtype == UCHAR and image.white == 255 else self._in_reals(image)
         return image.point(looked_up, colours=target.colours, alpha=target.alpha, **form).rehomed(**form)
+
+    def filter(self, image: Any) -> Any:
+        return Image.new(self.mode or image.mode, image.size).im if 0 in image.size else super().filter(image)
 
     def _target(self, source: Spec) -> Spec:
         if source.channels > 4:

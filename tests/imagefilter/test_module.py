@@ -43,3 +43,9 @@ def test_used_filters_can_be_pickled(name):
     image, original = picture("RGB", 20, 9), getattr(ImageFilter, name)(*ARGUMENTS.get(name, ()))
     expected = image.filter(original).tobytes()
     assert image.filter(pickle.loads(pickle.dumps(original))).tobytes() == expected
+
+
+@pytest.mark.parametrize("name", ["SHARPEN", "GaussianBlur", "Color3DLUT"])
+def test_an_empty_image_stays_empty(name):
+    found = picture("RGB", 0, 3).filter(getattr(ImageFilter, name)(*ARGUMENTS.get(name, ())))
+    assert (found.mode, found.size) == ("RGB", (0, 3))
