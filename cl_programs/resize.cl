@@ -11,10 +11,10 @@ typedef struct { int taps, pitch; global const int *first; global const real *we
 #define EACH_PLANE(c) UNROLL for (int c = 0; c < PLANES; c++)
 #define EACH(i, count) UNROLL for (int i = 0; i < count; i++)
 
-INLINE lane add_tap(lane sum, real weight, lane value)
+INLINE lane add_tap(lane sum, lane weight, lane value)
 {
 #ifdef HOLES
-    return (lane)(weight) != 0.0 ? sum + weight * value : sum;
+    return weight != 0.0 ? sum + weight * value : sum;
 #else
     return sum + weight * value;
 #endif
@@ -40,7 +40,7 @@ INLINE void sum_rows(lane sums[PLANES][ROWS], const context *k, axis down, const
     for (int y = from; y < to; y++) {
         const pixel p = direct ? load_direct(k, x, y) : load(k, x, y);
         EACH(r, ROWS) {
-            const real weight = down.weights[origins[r] + y];
+            const lane weight = (lane)(down.weights[origins[r] + y]);
             EACH_PLANE(c) sums[c][r] = add_tap(sums[c][r], weight, plane_of(p, c, COLOURS));
         }
     }
@@ -68,6 +68,6 @@ INLINE void sum_columns(lane sums[PLANES][4], const SCRATCH lane *band, int colu
     NO_UNROLL for (int t = from; t < to; t++)
         EACH(i, 4) {
             const SCRATCH lane *column = band + COLUMN_SLOT(starts[i] + t);
-            EACH_PLANE(c) sums[c][i] = add_tap(sums[c][i], weights[i][t], column[c * columns]);
+            EACH_PLANE(c) sums[c][i] = add_tap(sums[c][i], (lane)(weights[i][t]), column[c * columns]);
         }
 }

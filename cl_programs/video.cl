@@ -15,49 +15,57 @@ INLINE lane paired(lane even, lane odd, const int first)
 #endif
 }
 
-INLINE int holds(box direct, int x) { return direct.height > 0 && x >= direct.x && x + LANES <= direct.x + direct.width; }
+// Two lanes from `start` on, as the colours Y, U and V. One lane of pairs serves both, unless they start mid-pair.
+// With -DPLANAR the inputs are Y, U and V. Otherwise there is one, whose pixels are pairs: luma, U, V, luma.
+INLINE void unpack_step(const context *k, int start, int y, int end, const int direct)
+{
+#define READ(n, x, y) (direct ? load_direct##n(k, x, y) : load##n(k, x, y))
+    const int mid_pair = !direct && start & 1;
+    pixel pairs = flat_pixel(0.0);
+    UNROLL for (int second = 0; second < 2; second++) {
+        const int x = start + second * LANES, first = mid_pair ? 1 : second * LANES;
+        if (!direct && x >= end) return;
+        if (!second || mid_pair) {
+#ifdef PLANAR
+            pairs.c[1] = READ(1, x >> 1, y >> 1).c[0];
+            pairs.c[2] = READ(2, x >> 1, y >> 1).c[0];
+#else
+            pairs = READ(, x >> 1, y);
+#endif
+        }
+        pixel p = pairs;
+#ifdef PLANAR
+        p.c[0] = READ(, x, y).c[0];
+#else
+        p.c[0] = paired(pairs.c[0], pairs.c[3], first);
+#endif
+        UNROLL for (int c = 1; c < 3; c++) p.c[c] = paired(pairs.c[c], pairs.c[c], first);
+        store(k, x, y, p);
+    }
+}
 
-// A row's part of a block, for direct_part(). A GPU may load only at whole lanes from its left.
-INLINE box pairs_of(box b, int y) { return box_of(b.x >> 1, y, b.width / 2 + 2 * LANES, 1); }
+// The width of a direct part, if it starts at column x.
+INLINE int width_from(box direct, int x) { return direct.x == x && direct.height > 0 ? most(direct.width, 0) : 0; }
 
-// A lane of pairs: the first pixel's luma, U, V, and the second pixel's luma.
-// With -DPLANAR the inputs are Y, U and V; otherwise the one input holds such pairs.
-// Gives Y, U and V as three colours. A step is two lanes, which one lane of pairs serves unless it starts mid-pair.
+// How many pixels from the left of a row of the block need no checks.
+INLINE int direct_width(const context *k, box b, int y)
+{
+    const int x = b.x >> 1;
+#ifdef PLANAR
+    const box chroma = direct_part2(k, direct_part1(k, box_of(x, y >> 1, b.width / 2, 1)));
+    const int width = least(width_from(direct_part(k, box_of(b.x, y, b.width, 1)), b.x), 2 * width_from(chroma, x));
+#else
+    const int width = 2 * width_from(direct_part(k, box_of(x, y, b.width / 2, 1)), x);
+#endif
+    return b.x & 1 ? 0 : width / (2 * LANES) * (2 * LANES);
+}
+
 INLINE void unpack_frame(const context *k, SCRATCH real *scratch, box b)
 {
-    const int mid_pair = b.x & 1;
     EACH_ROW_OF(b, y) {
-#ifdef PLANAR
-        const box direct_y = direct_part(k, box_of(b.x, y, b.width + LANES, 1));
-        const box direct = overlap(direct_part1(k, pairs_of(b, y >> 1)), direct_part2(k, pairs_of(b, y >> 1)));
-#else
-        const box direct = direct_part(k, pairs_of(b, y));
-#endif
-        EACH_STEP_OF(b, start, 2 * LANES) {
-            pixel pairs = flat_pixel(0.0);
-            UNROLL for (int second = 0; second < 2; second++) {
-                const int x = start + second * LANES;
-                if (x >= b.x + b.width) break;
-                if (!second || mid_pair) {
-                    // Half a lane on is not aligned for a GPU.
-                    const int plain = !second && holds(direct, x >> 1);
-#ifdef PLANAR
-                    pairs.c[1] = (plain ? load_direct1(k, x >> 1, y >> 1) : load1(k, x >> 1, y >> 1)).c[0];
-                    pairs.c[2] = (plain ? load_direct2(k, x >> 1, y >> 1) : load2(k, x >> 1, y >> 1)).c[0];
-#else
-                    pairs = plain ? load_direct(k, x >> 1, y) : load(k, x >> 1, y);
-#endif
-                }
-                const int first = mid_pair ? 1 : second * LANES;
-                pixel p = pairs;
-#ifdef PLANAR
-                p.c[0] = (holds(direct_y, x) ? load_direct(k, x, y) : load(k, x, y)).c[0];
-#else
-                p.c[0] = paired(pairs.c[0], pairs.c[3], first);
-#endif
-                UNROLL for (int c = 1; c < 3; c++) p.c[c] = paired(pairs.c[c], pairs.c[c], first);
-                store(k, x, y, p);
-            }
-        }
+        const box inner = box_of(b.x, y, direct_width(k, b, y), 1);
+        const box rest = box_of(b.x + inner.width, y, b.width - inner.width, 1);
+        EACH_STEP_OF(inner, start, 2 * LANES) unpack_step(k, start, y, b.x + b.width, 1);
+        EACH_STEP_OF(rest, start, 2 * LANES) unpack_step(k, start, y, b.x + b.width, 0);
     }
 }

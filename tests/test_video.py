@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import magickcl
-from magickcl import CLCrop, CLOverlay, CLResize, dispatch
+from magickcl import CLConvolve, CLCrop, CLOverlay, CLResize, dispatch
 from magickcl.video import UYVY, YUV420, rgb_to_yuv
 from tests.images import assert_close, noise
 from tests.reference.resize import resize
@@ -94,9 +94,11 @@ def test_crops_start_anywhere(schedule, kind):
 @pytest.mark.parametrize("kind", [UYVY, YUV420])
 def test_tiled_equals_untiled(schedule, kind):
     frame, _ = frame_of(kind, 701, 301)
-    whole = frame.rgb()
-    with magickcl.use(schedule.restricted(memory=1 << 17)):
+    wrapping = CLConvolve(np.ones((3, 3)), edge="tile")
+    whole, wrapped = frame.rgb(), wrapping.apply(frame)
+    with magickcl.use(schedule.restricted(memory=1 << 18)):
         np.testing.assert_array_equal(frame.rgb(), whole)
+        np.testing.assert_array_equal(wrapping.apply(frame), wrapped)
 
 
 def test_a_frame_is_an_image():

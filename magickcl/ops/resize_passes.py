@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Schedule
@@ -23,6 +25,8 @@ _GROUP = 128
 def resampled(image: Picture, across: Axis, down: Axis, support: float) -> Picture:
     if not (across.changes or down.changes):
         return image
+    if _can_permute(image, across, down):
+        return image.core(_permuted(image, across, down), width=across.new_size, height=down.new_size)
     most_taps = _MOST_TAPS[image.target.schedule]
     if down.taps > most_taps or down.drift(GPU_LANES) > 4 * most_taps:
         image = _long_pass(image, Axis.unchanged(across.size), down, "down")
@@ -46,6 +50,44 @@ def _needs(across: Axis, down: Axis, margin: int) -> Callable[[Rect], Sequence[R
     return needs
 
 
+def _holes(image: Picture) -> dict[str, int]:
+    return {"HOLES": 1} if may_be_infinite(image) else {}
+
+
+def _can_permute(image: Picture, across: Axis, down: Axis) -> bool:
+    """Only AVX-512 picks from two lanes at once, and only floats."""
+    able = image.on_cpu and image.target.isa != "" and image.real != DOUBLE
+    return able and down.taps <= 16 and across.drift(CPU_LANES) + across.taps <= 2 * CPU_LANES
+
+
+def _permuted(image: Picture, across: Axis, down: Axis) -> Schedule:
+    width, planes = 256, image.spec.channels
+    pitch, ring_rows = width + CPU_LANES, 1 << (down.taps - 1).bit_length()
+    columns = round_up(across.drift(width), CPU_LANES) + 2 * CPU_LANES
+    weights = np.zeros((across.taps, round_up(across.new_size, CPU_LANES) + CPU_LANES))
+    weights[:, : across.new_size] = across.weights.T
+    entry = call(
+        "resize_permutes.resample",
+        columns=columns,
+        ring_rows=ring_rows,
+        x_taps=across.taps,
+        x_pitch=weights.shape[1],
+        x_first=np.concatenate([across.first, np.full(CPU_LANES, across.first[-1])]),
+        x_weights=weights,
+        y_taps=down.taps,
+        y_first=down.first,
+        y_weights=down.weights,
+    )
+    return Schedule(
+        entry,
+        _needs(across, down, CPU_LANES),
+        block=(width, 32),
+        scratch=(ring_rows * pitch + columns) * planes * image.real.itemsize,
+        cost=planes * (2 * across.taps + down.taps + 4),
+        defines=_holes(image) | {"PITCH": pitch, "ROWS": 1, "ROWS_AHEAD": 4},
+    )
+
+
 def _fused(image: Picture, across: Axis, down: Axis, support: float) -> Schedule | None:
     """None if the input of one lane of results has no room."""
     lanes = CPU_LANES if image.on_cpu else GPU_LANES
@@ -60,7 +102,7 @@ def _fused(image: Picture, across: Axis, down: Axis, support: float) -> Schedule
     columns = round_up(across.drift(width) + across.taps + (0 if image.on_cpu else lanes - 1), max(lanes, 8))
     if columns > room:
         return None
-    defines = {"HOLES": 1} if may_be_infinite(image) else {}
+    defines = _holes(image)
     if image.on_cpu:
         # Rows share loads only as far as their taps overlap, and as far as there are registers for the sums.
         rows = 1 if support <= 0.5 else 4 if support > 1 and image.target.isa and image.real != DOUBLE else 2

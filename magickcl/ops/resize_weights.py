@@ -31,7 +31,7 @@ def _windowed_sinc(lobes: int, window: Callable[[Array], Array], stretch: float 
 
 
 def _tent(x: Array) -> Array:
-    return np.maximum(1 - x, 0)
+    return np.where(x < 1, 1 - x, 0)
 
 
 _SPLINE = _cubic(1, 0)

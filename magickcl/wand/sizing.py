@@ -75,7 +75,7 @@ def _crop_frame(frame: BaseImage, left: int, top: int, width: int, height: int, 
 def _filter_name(filter: str | int) -> str:
     if not isinstance(filter, str | Integral):
         raise TypeError(f"filter must be a name from wand.image.FILTER_TYPES or its number, not {filter!r}")
-    if filter not in FILTER_TYPES and filter not in range(len(FILTER_TYPES)):
+    if filter not in (*FILTER_TYPES, *range(len(FILTER_TYPES))):
         raise ValueError(f"filter must be one of {', '.join(FILTER_TYPES)}; not {filter!r}")
     name: str = filter if isinstance(filter, str) else FILTER_TYPES[filter]
     if name != "undefined" and name not in FILTERS:
@@ -119,4 +119,6 @@ def _resize_frame(frame: BaseImage, size: tuple[int, int], name: str, blur: floa
     in_place(frame, CLResize(size, name, blur=blur))
     across, down = size[0] / spec.width, size[1] / spec.height
     page = math.floor(across * page_width + 0.5), math.floor(down * page_height + 0.5)
+    if bridge.MAJOR >= 7 and abs(across - down) < 2:
+        across = down = min(across, down)  # version 7 scales the offset evenly unless the stretch is strong
     frame.page = (*page, math.ceil(across * x - 0.5), math.ceil(down * y - 0.5))

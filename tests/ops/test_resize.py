@@ -44,6 +44,22 @@ def test_quanta_and_channels(schedule, dtype, channels):
         check(noise(41, 67, channels, dtype), size)
 
 
+def test_without_avx512(schedule):
+    with magickcl.use(schedule.restricted(isa="")):
+        for size in SIZES:
+            check(noise(41, 67), size)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [("point", "NEAREST"), ("triangle", "BILINEAR"), ("catrom", "BICUBIC"), ("lanczos", "LANCZOS")]
+)
+def test_agrees_with_pillow_on_floats(ours, theirs):
+    image = Image.fromarray(noise(41, 67, 1, np.float32)[..., 0])
+    for size in [(12, 10), (150, 100)]:
+        expected = image.resize(size, Image.Resampling[theirs])
+        np.testing.assert_allclose(image.filter(CLResize(size, ours)), expected, rtol=0, atol=1e-5)
+
+
 def test_several_blocks(schedule):
     check(noise(150, 2500), (611, 37))
     check(noise(20, 700), (2300, 70))
@@ -140,7 +156,8 @@ def test_new_sizes_compile_nothing(schedule):
     def options(old, new):
         return [word for word in CLResize(new).explain(noise(*old)).split() if word.startswith("-D")]
 
-    assert options((400, 300), (100, 77)) == options((31, 57), (900, 1000)) != []
+    assert options((400, 300), (100, 77)) == options((900, 1000), (111, 97)) != []
+    assert options((31, 57), (900, 1000)) == options((100, 77), (133, 99))
 
 
 def test_is_a_value():

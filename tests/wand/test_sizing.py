@@ -89,6 +89,7 @@ def test_pages(page):
     image = sample()
     image.page = page
     compare(resize, image, 20, 31)
+    compare(resize, image, 20, 99)
     for reset_coords in (True, False):
         compare(crop, image, 2, 1, 20, 15, reset_coords=reset_coords)
         compare(crop, image, 9, 8, width=70, height=70, reset_coords=reset_coords)
