@@ -35,7 +35,7 @@ INLINE lane spline_at(lane x, global const real *spline)
     const lane inside = kept_between(x, spline[0], spline[SPLINE_END]);
     const int segments = (int)spline[SPLINE_SEGMENTS];
     ilane segment = 0;
-    NO_UNROLL for (int i = 1; i < segments; i++) segment -= inside >= spline[i];
+    NO_UNROLL for (int i = 1; i < segments; i++) segment = inside >= spline[i] ? (ilane)(i) : segment;
     const lane t = inside - lookup32(spline, segment);
     lane y = lookup32(spline + 128, segment);
     UNROLL for (int row = 3; row > 0; row--) y = y * t + lookup32(spline + 32 * row, segment);
