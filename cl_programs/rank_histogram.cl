@@ -1,6 +1,11 @@
-// What both schedules share for ranks and modes of large 8-bit windows. Channels are counted one at a time.
+// What the histogram methods for ranks and modes share. They count one channel at a time.
 
 #include "rank_keys.cl"
+
+// Counters, by their size in bytes.
+#define COUNTER_1 uchar
+#define COUNTER_2 ushort
+#define COUNTER_4 uint
 
 typedef struct {
     border outside;
@@ -33,10 +38,11 @@ INLINE void select_by_histogram(const context *k, SCRATCH real *scratch, box b, 
 #endif
     for (int s = 0; s < Samples; s++) {
         const int twin = twins[s];
-        const uchar padding = (uchar)fill[s];
+        const key padding = fill_key(q.outside, s);
         for (int y = b.y; twin != s && y < b.y + b.height; y++) {
-            global uchar *row = output_at(k, b.x, y);
-            for (int x = first; x < b.width; x += step) row[x * Samples + s] = twin < 0 ? padding : row[x * Samples + twin];
+            global key *row = output_at(k, b.x, y);
+            for (int x = first; x < b.width; x += step)
+                row[x * Samples + s] = twin < 0 ? padding : row[x * Samples + twin];
         }
     }
 }

@@ -5,9 +5,6 @@
 
 #include "rank_histogram.cl"
 
-#define COUNTER_1 uchar
-#define COUNTER_2 ushort
-#define COUNTER_4 uint
 typedef PASTE(COUNTER_, COLUMN_BYTES) column_count;
 typedef PASTE(COUNTER_, TOTAL_BYTES) total_count;
 
@@ -24,9 +21,11 @@ typedef total_count total_bins __attribute__((ext_vector_type(BINS), aligned(16)
 
 #if MODE
 
-INLINE void count_value(global column_bins *column, int pitch, int value, const int change)
+// Counts the value `come`, and takes back `gone` if the window is `full`.
+INLINE void count_values(global column_bins *column, long pitch, long come, long gone, const int full)
 {
-    ((global column_count *)column)[value] += change;
+    ((global column_count *)column)[come]++;
+    if (full) ((global column_count *)column)[gone]--;
 }
 
 #define HALVED(from, to, op) const __auto_type to = from.lo op from.hi ? from.lo : from.hi
@@ -40,7 +39,6 @@ INLINE void count_value(global column_bins *column, int pitch, int value, const 
 INLINE void answer_row(const context *k, question q, global const column_bins *columns, int pitch, box row, int s)
 {
     global uchar *to = output_at(k, row.x, row.y) + s;
-    global const uchar *original = row_of(INPUT, row.y) + s;
     union { total_bins all; total_count at[BINS]; } numbers;
     for (int i = 0; i < BINS; i++) numbers.at[i] = i;
     total_bins total = 0;
@@ -50,15 +48,15 @@ INLINE void answer_row(const context *k, question q, global const column_bins *c
         total += WIDE(columns[x + q.width - 1]);
         const int outside = crosses ? left_out(k, q, row.x + x, row.y) : 0;
         if (__builtin_expect(outside != discounted, 0)) {
-            total -= numbers.all == (total_count)0 ? (total_bins)((total_count)(outside - discounted)) : (total_bins)(0);
+            const total_bins change = (total_count)(outside - discounted);
+            total -= numbers.all == (total_count)0 ? change : (total_bins)(0);
             discounted = outside;
         }
         total_count highest, mode;
         EXTREME(total, highest, >)
         const total_bins tied = total == highest ? numbers.all : (total_bins)((total_count)-1);
         EXTREME(tied, mode, <)
-        const uchar unchanged = original[(long)column_of(INPUT, row.x + x) * Samples];
-        to[x * Samples] = highest >= q.wanted ? mode : unchanged;
+        to[x * Samples] = __builtin_expect(highest >= q.wanted, 1) ? mode : key_at(k, q.outside, row.x + x, row.y, s);
         total -= WIDE(columns[x]);
     }
 }
@@ -67,16 +65,16 @@ INLINE void answer_row(const context *k, question q, global const column_bins *c
 
 // Counts are cumulative, so finding a rank is one comparison. The first level counts by a value's upper
 // four bits. The sixteen others, `pitch` apart, each count one of its bins by the lower four.
-constant column_count STAIRS[32] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
-                                    1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
-typedef column_bins loose_bins __attribute__((aligned(1)));
+#define REACHED(i, bin) i >= bin
+#define ONES_FROM(bin) {EACH_LANE(REACHED, bin)}
+#define FOUR_FROM(bin) ONES_FROM(bin), ONES_FROM(bin + 1), ONES_FROM(bin + 2), ONES_FROM(bin + 3)
+constant column_bins STAIRS[16] = {FOUR_FROM(0), FOUR_FROM(4), FOUR_FROM(8), FOUR_FROM(12)};
 
-INLINE column_bins ones_from(long bin) { return *(constant loose_bins *)(STAIRS + 16 - bin); }
-
-INLINE void count_value(global column_bins *column, long pitch, long value, const int change)
+INLINE void count_values(global column_bins *column, long pitch, long come, long gone, const int full)
 {
-    column[0] += (column_count)change * ones_from(value >> 4);
-    column[pitch + (value >> 4) * pitch] += (column_count)change * ones_from(value & 15);
+    column[0] += full ? STAIRS[come >> 4] - STAIRS[gone >> 4] : STAIRS[come >> 4];
+    column[pitch + (come >> 4) * pitch] += STAIRS[come & 15];
+    if (full) column[pitch + (gone >> 4) * pitch] -= STAIRS[gone & 15];
 }
 
 INLINE int first_above(total_bins counts, total_count rank)
@@ -97,7 +95,7 @@ INLINE void answer_row(const context *k, question q, global const column_bins *c
     global uchar *to = output_at(k, row.x, row.y) + s;
     const long reach = q.width - 1;
     total_bins coarse = 0, fine = 0, kept[17];
-    int kept_at[17], bin = 16;
+    int kept_at[17], bin = 16;  // no bin yet
     union { total_bins all[2]; total_count at[32]; } below;
     below.all[0] = 0;
     UNROLL for (int i = 0; i < 16; i++) kept_at[i] = -q.width;
@@ -146,13 +144,11 @@ INLINE void count_channel(const context *k, global real *scratch, box b, questio
             FETCH_SOON(output_at(k, b.x, y + 1) + i, 1);
         }
         if (y > b.y) {
-            NO_UNROLL for (long i = 0; i < length; i++) {
-                const int gone = leaving[i * Samples + s], come = entering[i * Samples + s];
-                count_value(columns + i, pitch, gone, -1);
-                count_value(columns + i, pitch, come, 1);
-            }
+            NO_UNROLL for (long i = 0; i < length; i++)
+                count_values(columns + i, pitch, entering[i * Samples + s], leaving[i * Samples + s], 1);
         } else {
-            NO_UNROLL for (long i = 0; i < length; i++) count_value(columns + i, pitch, entering[i * Samples + s], 1);
+            NO_UNROLL for (long i = 0; i < length; i++)
+                count_values(columns + i, pitch, entering[i * Samples + s], 0, 0);
         }
         if (y >= b.y) answer_row(k, q, columns, pitch, box_of(b.x, y, b.width, 1), s);
     }

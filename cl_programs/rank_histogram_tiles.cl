@@ -53,7 +53,8 @@ INLINE void count_row(const context *k, question q, histogram h, const int held,
         NO_UNROLL for (int i = member; i < member + q.width - common; i++)
             count_value(h, 1, value_at(k, q, 0, x + i + (i < TEAM - 1 ? 0 : common), y, s), change);
     }
-    for (int i = TEAM - 1 + member; i < q.width; i += TEAM) count_value(h, 0, value_at(k, q, held, x + i, y, s), change);
+    for (int i = TEAM - 1 + member; i < q.width; i += TEAM)
+        count_value(h, 0, value_at(k, q, held, x + i, y, s), change);
 }
 
 #if MODE

@@ -44,14 +44,19 @@ INLINE global key *output_at(const context *k, int x, int y)
     return (global key *)address_in(k->out, x, y, PIXEL_SIZE);
 }
 
+INLINE key fill_key(border outside, int s)
+{
+    union { CLQuantumType value; key bits; } sample = {(CLQuantumType)outside.fill[s]};
+    return TO_KEY(sample.bits);
+}
+
 // Sample `s` of the pixel at any position.
 INLINE key key_at(const context *k, border outside, int x, int y, int s)
 {
     const int column = fold(x, INPUT.at.image_width, outside.rule), row = fold(y, INPUT.at.image_height, outside.rule);
-    union { CLQuantumType value; key bits; } sample;
-    if (outside.rule == EDGE_FILL && (column != x || row != y)) sample.value = (CLQuantumType)outside.fill[s];
-    else sample.bits = ((global const key *)row_of(INPUT, row))[(long)column_of(INPUT, column) * Samples + s];
-    return TO_KEY(sample.bits);
+    if (outside.rule == EDGE_FILL && (column != x || row != y)) return fill_key(outside, s);
+    const key bits = ((global const key *)row_of(INPUT, row))[(long)column_of(INPUT, column) * Samples + s];
+    return TO_KEY(bits);
 }
 
 // The part of `wanted` that address_in() can reach.
@@ -79,8 +84,9 @@ typedef key keys __attribute__((ext_vector_type(KEYS), aligned(1)));
 typedef count counts __attribute__((ext_vector_type(KEYS), aligned(1)));
 
 // A row of `columns` pixels from (x, y) on.
-OUTLINE void fetch_keys(const context *k, border outside, global key *to, int x, int y, int columns)
+OUTLINE void fetch_keys(const context *restrict k, border outside, global key *restrict to, int x, int y, int columns)
 {
+    if (outside.rule != EDGE_FILL) y = fold(y, INPUT.at.image_height, outside.rule);
     const box held = held_part(k, box_of(x, y, columns, 1));
     const int start = held.x - x, length = held.height > 0 && held.width * Samples >= KEYS ? held.width : 0;
     if (length) {
@@ -94,7 +100,7 @@ OUTLINE void fetch_keys(const context *k, border outside, global key *to, int x,
     }
     NO_UNROLL for (int i = 0; i < columns - length; i++) {
         const int column = i < start ? i : i + length;
-        NO_UNROLL for (int s = 0; s < Samples; s++) to[column * Samples + s] = key_at(k, outside, x + column, y, s);
+        UNROLL for (int s = 0; s < Samples; s++) to[column * Samples + s] = key_at(k, outside, x + column, y, s);
     }
 }
 

@@ -13,12 +13,13 @@
 // KEYS samples of ROWS output rows.
 typedef struct {
     const SCRATCH key *lines[LINES];
+    global key *results[ROWS];
+    int rows;   // how many of them lie in the block
     int at, y;  // the first sample within the block's row, and the first row
     int top, image_height;
     int wanted;  // the place in the band, or the fewest occurrences that make a mode
     int clipped;
     counts columns;  // how many of the window's columns count
-    keys results[ROWS];
 } spot;
 
 INLINE keys key_tap(const spot *s, int line, int column)
@@ -58,39 +59,16 @@ INLINE keys chosen(const spot *s, const int r, const keys sorted[BAND])
 #endif
 
 // network() calls this for each of its rows.
-INLINE void finish_row(spot *s, const int r, const keys sorted[BAND])
+INLINE void finish_row(const spot *s, const int r, const keys sorted[BAND])
 {
     const keys found = chosen(s, r, sorted);
-    s->results[r] = FROM_KEY(found);
-}
-
-INLINE void network(spot *s);
-
-OUTLINE void put_some(global key *to, const key *from, int length)
-{
-    NO_UNROLL for (int i = 0; i < length; i++) to[i] = from[i];
-}
-
-INLINE void compute_spot(const context *k, spot *s, box b)
-{
-    network(s);
-    const int length = b.width * Samples - s->at;
-    UNROLL for (int r = 0; r < ROWS; r++) {
-        if (s->y + r >= b.y + b.height) continue;
-        global key *to = output_at(k, b.x, s->y + r) + s->at;
-#ifdef STRIPS
-        // The next rows arrive from memory while these are computed.
-        FETCH_SOON(address_in(INPUT, b.x, s->y + r + LINES - s->top, PIXEL_SIZE) + s->at * KEY_BYTES, 0);
-        FETCH_SOON((global uchar *)to + ROWS * k->out.at.pitch, 1);
-        if (length < KEYS) {
-            const keys last = s->results[r];
-            put_some(to, (const key *)&last, length);
-            continue;
-        }
+#ifndef STRIPS
+    if (r < s->rows)
 #endif
-        *(global keys *)to = s->results[r];
-    }
+        *(global keys *)(s->results[r] + s->at) = FROM_KEY(found);
 }
+
+INLINE void network(const spot *s);
 
 INLINE void select_by_network(const context *k, SCRATCH real *scratch, box b, int left, int top, int rule,
                               global const real *fill, int wanted, int clipped)
@@ -104,9 +82,11 @@ INLINE void select_by_network(const context *k, SCRATCH real *scratch, box b, in
     s.wanted = wanted;
     s.clipped = clipped;
 #ifdef STRIPS
-    // A ring of lines, and after it the counts of columns.
+    // After the ring of lines come the counts of columns, and a spare line for results that overhang the block.
     global count *columns = (global count *)(lines + LINES * PITCH);
-    for (int i = 0; MODE && i < b.width * Samples; i++)
+    global key *spare = lines + (LINES + 1) * PITCH;
+    const int length = b.width * Samples, last = most(length - KEYS, 0);
+    for (int i = 0; MODE && i < length; i++)
         columns[i] = counted(from.x + i / Samples, WIDTH, INPUT.at.image_width, clipped);
     const context copy = *k;  // lets `k` stay in registers
     for (int row = 0, fetched = 0; row < b.height; row += ROWS) {
@@ -114,10 +94,21 @@ INLINE void select_by_network(const context *k, SCRATCH real *scratch, box b, in
             fetch_keys(&copy, outside, lines + fetched % LINES * PITCH, from.x, from.y + fetched, from.width);
         UNROLL for (int j = 0; j < LINES; j++) s.lines[j] = lines + (row + j) % LINES * PITCH;
         s.y = b.y + row;
-        NO_UNROLL for (s.at = 0; s.at < b.width * Samples; s.at += KEYS) {
+        s.rows = least(ROWS, b.height - row);
+        UNROLL for (int r = 0; r < ROWS; r++)
+            s.results[r] = r < s.rows && length >= KEYS ? output_at(k, b.x, s.y + r) : spare + r * KEYS;
+        NO_UNROLL for (int next = 0; next < length; next += KEYS) {
+            s.at = least(next, last);
             s.columns = *(global const counts *)(columns + s.at);
-            compute_spot(k, &s, b);
+            // The next rows arrive from memory while these are computed.
+            UNROLL for (int r = 0; r < ROWS; r++) {
+                FETCH_SOON((global key *)address_in(INPUT, b.x, from.y + row + LINES + r, PIXEL_SIZE) + s.at, 0);
+                FETCH_SOON(output_at(k, b.x, s.y + ROWS + r) + s.at, 1);
+            }
+            network(&s);
         }
+        for (int r = 0; length < KEYS && r < s.rows; r++)
+            NO_UNROLL for (int i = 0; i < length; i++) output_at(k, b.x, s.y + r)[i] = spare[r * KEYS + i];
     }
 #else
     const int held = is_held(k, from);
@@ -137,9 +128,11 @@ INLINE void select_by_network(const context *k, SCRATCH real *scratch, box b, in
     NO_UNROLL for (int row = get_local_id(1) * ROWS; row < b.height; row += GROUP_Y * ROWS) {
         UNROLL for (int j = 0; j < LINES; j++) s.lines[j] = lines + (row + j) * PITCH;
         s.y = b.y + row;
+        s.rows = b.height - row;
+        UNROLL for (int r = 0; r < ROWS; r++) s.results[r] = output_at(k, b.x, s.y + r);
         NO_UNROLL for (s.at = get_local_id(0); s.at < b.width * Samples; s.at += GROUP_X) {
             s.columns = counted(from.x + s.at / Samples, WIDTH, INPUT.at.image_width, clipped);
-            compute_spot(k, &s, b);
+            network(&s);
         }
     }
 #endif

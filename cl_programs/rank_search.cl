@@ -47,8 +47,8 @@ INLINE lane plane_rank(area a, const int plane, int rank)
         EACH_TAP(a) {
             const lane v = tap_plane(a.w, plane, dx, dy);
             lower -= v <= middle;
-            under = v <= middle ? lane_max(v, under) : under;
-            over = v > middle ? lane_min(v, over) : over;
+            under = lane_max(v <= middle ? v : low, under);
+            over = lane_min(v > middle ? v : high, over);
         }
         const ilane open = low < high;
         high = open & (lower > rank) ? under : high;
@@ -75,7 +75,7 @@ INLINE lane plane_mode(area a, const int plane, int fewest)
             const lane v = tap_plane(a.w, plane, dx, dy);
             equal -= v == value;
             remaining -= v > value;
-            next = v > value ? lane_min(v, next) : next;
+            next = lane_min(v > value ? v : ENDLESS, next);
         }
         mode = equal > highest ? value + 0.0 : mode;
         highest = ilane_max(equal, highest);
@@ -95,7 +95,7 @@ INLINE lane plane_runner_up(area a, const int plane, real sign)
     lane first = ENDLESS, second = ENDLESS, last = -ENDLESS;
     EACH_TAP(a) {
         const lane v = tap_plane(a.w, plane, dx, dy) * sign;
-        second = v < first ? first : v > first ? lane_min(v, second) : second;
+        second = lane_min(v < first ? first : v > first ? v : ENDLESS, second);
         first = lane_min(v, first);
         last = lane_max(v, last);
     }

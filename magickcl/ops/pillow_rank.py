@@ -11,9 +11,8 @@ from PIL import Image
 from magickcl.engine.picture import Picture
 from magickcl.engine.stencil import Footprint
 from magickcl.limits import MAX_MASK_TAPS
-from magickcl.ops import spaces
-from magickcl.ops.base import Operation
 from magickcl.ops.fields import REQUIRED, check_integer, integer
+from magickcl.ops.pillow_base import PillowOperation
 from magickcl.ops.rank import commonest, ranked
 
 _LARGEST_SIZE = int(MAX_MASK_TAPS**0.5)
@@ -28,15 +27,8 @@ def _copied(source: Any, target: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class _BandFilter(Operation):
-    """Filters each band by itself, as the image stores it."""
-
-    def prepare(self, image: Picture) -> Picture:
-        return spaces.settle(image).premultiplied(image.home.premultiplied).quantized()
-
-    def added_to(self, image: Picture) -> Picture:
-        # Even a window of one pixel clamps and rounds.
-        return self.lower(self.prepare(image))
+class _BandFilter(PillowOperation):
+    """Also takes the bilevel, palette and empty images that Pillow does."""
 
     def filter(self, image: Any) -> Any:
         if 0 in image.size:

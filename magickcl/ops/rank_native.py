@@ -1,4 +1,4 @@
-"""Schedules for ranks and modes that work on stored samples: networks, and 8-bit histograms."""
+"""Schedules for ranks and modes that work on stored samples: networks and histograms."""
 
 from __future__ import annotations
 
@@ -11,12 +11,11 @@ from magickcl.engine.picture import Picture
 from magickcl.engine.stages import EDGE_RULES, Edge, Format, Point, Schedule, Shift, Stage
 from magickcl.engine.stencil import Footprint
 from magickcl.ops import rank_networks
-from magickcl.spec import UCHAR, round_up
+from magickcl.spec import UCHAR, USHORT, round_up
 
 _LONGEST_NETWORK_SIDE = 15
-_LARGEST_NETWORK = 121
-# A mode needs a full sort, which an 8-bit histogram overtakes sooner.
-_LARGEST_BYTE_MODE_NETWORK = 81
+# Up to this many pixels, a search beats a 16-bit histogram.
+_LARGEST_SEARCH = 64
 # Ranks other than the median share a network with their neighbours, so that few of them need a build.
 _BANDS = 4
 # GPU work-items that share a histogram, and the height up to which their own 16-bit counts suffice.
@@ -41,17 +40,26 @@ def natively(image: Picture, question: Question) -> Picture | None:
     _, _, width, height = question.footprint
     # Part-way through a chain, values must not be rounded.
     dtype = image.spec.dtype if _fits(image.stage, image.spec.dtype) else image.real
-    largest = _LARGEST_BYTE_MODE_NETWORK if question.mode and dtype == UCHAR else _LARGEST_NETWORK
-    if width * height <= largest and max(width, height) <= _LONGEST_NETWORK_SIDE:
+    if width * height <= _largest_network(question, dtype) and max(width, height) <= _LONGEST_NETWORK_SIDE:
         method = _network
     elif dtype == UCHAR and (image.on_cpu or height <= _TALLEST_FOR_TEAMS):
-        method = _histograms
+        method = _byte_histograms
+    elif dtype == USHORT and image.on_cpu and (question.mode or width * height > _LARGEST_SEARCH):
+        method = _sliding_histogram
     else:
         return None
     held = _held(image, dtype)
     assert held.stage.format
     result = held.core(method(held, held.stage.format, question), edge=question.edge, native=True)
     return image._replace(stage=result.stage)
+
+
+def _largest_network(question: Question, dtype: np.dtype[Any]) -> int:
+    """In pixels. A median needs the least of a sort, and 8-bit histograms overtake networks soonest."""
+    median = len(_band(question)) == 1
+    if dtype == UCHAR:
+        return 121 if median else 81
+    return 169 if median else 121
 
 
 def _fits(stage: Stage, dtype: np.dtype[Any]) -> bool:
@@ -108,7 +116,7 @@ def _network(image: Picture, format: Format, question: Question) -> Schedule:
     if image.on_cpu:
         # The ring of lines stays in the first cache. Each has room for its last vector to overhang.
         block = (max(64, 2048 // format.pixel_bytes // 64 * 64), round_up(4 * height, rows))
-        pitch, lines = round_up((block[0] + width - 1) * samples, 64) + 64, rows + height
+        pitch, lines = round_up((block[0] + width - 1) * samples, 64) + 64, rows + height + 2
     else:
         block = (max(1, 256 // key_bytes // samples), 16)
         pitch, lines = (block[0] + width - 1) * samples, block[1] + height - 1
@@ -128,32 +136,51 @@ def _counter_bytes(largest: int) -> int:
     return np.min_scalar_type(largest).itemsize
 
 
-def _histograms(image: Picture, format: Format, question: Question) -> Schedule:
-    _, _, width, height = question.footprint
+def _histogram_call(file: str, image: Picture, format: Format, question: Question) -> Call:
     layout, channels = format.layout, image.spec.packed
-    arguments = _arguments(image, format, question) | {
-        "width": width,
-        "height": height,
-        "firsts": [layout.index(letter) for letter in channels],
-        "twins": [layout.index(letter) if letter in channels else -1 for letter in layout],
-    }
+    return call(
+        f"rank_histogram_{file}.select_by_histogram",
+        **_arguments(image, format, question),
+        width=question.footprint.width,
+        height=question.footprint.height,
+        firsts=[layout.index(letter) for letter in channels],
+        twins=[layout.index(letter) if letter in channels else -1 for letter in layout],
+    )
+
+
+def _sliding_histogram(image: Picture, format: Format, question: Question) -> Schedule:
+    _, _, width, height = question.footprint
+    total_bytes, side = max(2, _counter_bytes(width * height)), 128
+    keys = (side + width - 1) * (side + height - 1 + len(format.layout))
+    return Schedule(
+        _histogram_call("sliding", image, format, question),
+        question.footprint.needs(),
+        block=(side, side),
+        scratch=(65536 + 2048) * total_bytes + 2 * keys,
+        cost=image.spec.channels * (2000 + 200 * min(width, height) + 20 * question.mode * width * height),
+        defines={"KEY_BYTES": 2, "MODE": question.mode, "TOTAL_BYTES": total_bytes, "SIDE": side},
+    )
+
+
+def _byte_histograms(image: Picture, format: Format, question: Question) -> Schedule:
+    _, _, width, height = question.footprint
     defines = {"KEY_BYTES": 1, "MODE": int(question.mode)}
     if image.on_cpu:
         # Blocks grow with the window, so that their margins stay a small share.
         block = (min(max(512, round_up(8 * width, 64)), 4096), 4 * height)
         column_bytes, total_bytes = _counter_bytes(height), _counter_bytes(width * height)
         defines |= {"COLUMN_BYTES": column_bytes, "TOTAL_BYTES": total_bytes if question.mode else max(2, total_bytes)}
-        scratch = (block[0] + width + 16) * (272 * column_bytes + 2 * len(layout))
+        scratch = (block[0] + width + 16) * (272 * column_bytes + 2 * len(format.layout))
     else:
         block = (2 * _TEAM, max(32, 3 * height // 2))
         defines["TEAM"] = _TEAM
         scratch = 272 * (2 * block[0] + 4 * block[0] // _TEAM)
     return Schedule(
-        call(f"rank_histogram_{image.target.schedule}.select_by_histogram", **arguments),
+        _histogram_call(image.target.schedule, image, format, question),
         question.footprint.needs(),
         block,
         group=(2 * _TEAM, 1),
         scratch=scratch,
-        cost=len(channels) * ((1000 if question.mode else 400) + (0 if image.on_cpu else 2 * width)),
+        cost=image.spec.channels * ((1000 if question.mode else 400) + (0 if image.on_cpu else 2 * width)),
         defines=defines,
     )

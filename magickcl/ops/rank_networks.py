@@ -98,7 +98,7 @@ class Network:
             for row in [row for row, wires in unfinished.items() if max(wires) == wire]:
                 values = ", ".join(f"v{one}" for one in unfinished.pop(row))
                 statements.append(f"{{ const keys sorted[BAND] = {{{values}}}; finish_row(s, {row}, sorted); }}")
-        return "INLINE void network(spot *s)\n{\n" + "\n".join(statements) + "\n}\n"
+        return "INLINE void network(const spot *s)\n{\n" + "\n".join(statements) + "\n}\n"
 
 
 class Program(NamedTuple):
@@ -108,14 +108,15 @@ class Program(NamedTuple):
 
 
 # More gates than this take seconds to compile, and overflow a CPU's instruction cache.
-_MOST_GATES = 3000
+_MOST_GATES = 4000
 
 
 @lru_cache(maxsize=64)
 def program(width: int, height: int, band: range) -> Program:
     """The cheapest network of a bearable size."""
     networks = [Network(width, height, band, rows) for rows in (1, 2, 4)]
-    bearable = [one for one in networks if len(one.gates) <= _MOST_GATES] or networks[:1]
-    best = min(bearable, key=lambda one: len(one.gates) / len(one.outputs))
+    # Choosing from a band adds a few gates for each of its values.
+    bearable = [one for one in networks if len(one.gates) + 4 * len(band) * len(one.outputs) <= _MOST_GATES]
+    best = min(bearable or networks[:1], key=lambda one: len(one.gates) / len(one.outputs))
     function = function_in(program_text("rank_network.cl") + best.text(), "select_by_network")
     return Program(function, len(best.outputs), len(best.gates) // len(best.outputs))

@@ -7,7 +7,7 @@ from wand.image import STATISTIC_TYPES, BaseImage
 
 from magickcl.bridges import wand as bridge
 from magickcl.ops.statistic import MagickStatistic
-from magickcl.wand.inplace import Channel, in_place
+from magickcl.wand.inplace import Channel, NotAccelerated, in_place
 
 
 def statistic(
@@ -17,11 +17,15 @@ def statistic(
     height: int | None = None,
     channel: Channel = None,
 ) -> bool:
-    """`CLStatistic` in place. As in ImageMagick, "undefined" is the mean, and a side of 0 is 1."""
+    """`CLStatistic` in place. As in ImageMagick, "undefined" is the mean on version 7 and the median on 6."""
     assertions.string_in_list(STATISTIC_TYPES, "wand.image.STATISTIC_TYPES", statistic=stat)
     assertions.assert_integer(width=width, height=height)
+    if bridge.MAJOR < 7 and 0 in (width, height):
+        raise NotAccelerated("a side of 0, for which ImageMagick 6 chooses a size itself, is not accelerated")
+    if stat == "undefined":
+        stat = "median" if bridge.MAJOR < 7 else "mean"
     operation = MagickStatistic(
-        "mean" if stat == "undefined" else stat,
+        stat,
         width or 1,
         height or 1,
         edge=bridge.edge_of(image),
