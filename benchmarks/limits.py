@@ -10,6 +10,7 @@ import numpy as np
 import pyopencl
 
 from magickcl import Device
+from magickcl.runtime.memory import host_block
 
 _SOURCE = """
 kernel void copy(global const uint4 *from, global uint4 *to, int each) {
@@ -30,8 +31,8 @@ def rates(device: Device) -> tuple[float, float, float]:
     """Bytes a second in the device's memory and in the host's (read plus written), and multiply-adds a second."""
     context, gpu = device.open(), device.kind == "gpu"
     queue, program = context.new_queue(), context.build(_SOURCE, ("-w",))
-    host = np.ones((2, _BYTES), np.uint8)
-    host[1] = 0
+    host = host_block(2 * _BYTES).array.reshape(2, -1)
+    host[:] = 0
     placing = pyopencl.mem_flags.COPY_HOST_PTR if gpu else pyopencl.mem_flags.USE_HOST_PTR
     buffers = [pyopencl.Buffer(context.cl, placing, hostbuf=half) for half in host]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pickle
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
@@ -80,7 +81,11 @@ def measure(case: Case, device: Device, patience: float, pillow_simd: str | None
         return error <= task.tolerance + 1e-6
 
     for contender in lineup[1:]:
-        seconds, output = timing.once(contender)
+        try:
+            seconds, output = timing.once(contender)
+        except Exception as refusal:  # each library has its own
+            print(f"{contender.name} refuses: {refusal}", file=sys.stderr)
+            continue
         # A GPU library's first run compiles, so it is never that library's figure.
         seconds = timing.once(contender)[0] if contender.name in ("CuPy", "NPP", "PyTorch") else seconds
         if agrees(contender.name, contender.pixels(output)):
