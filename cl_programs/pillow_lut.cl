@@ -40,9 +40,9 @@ INLINE void lut_words(VECTOR(uint) found[16], global const uint *table, ilane en
 #else
     UNROLL for (int i = 0; i < 4; i++) {
         global const uint4 *from = (i < 2 ? near : far) + i % 2;
-        uint4 *square = found + 4 * i;
-        square[0] = from[entry.x], square[1] = from[entry.y], square[2] = from[entry.z], square[3] = from[entry.w];
+        uint4 square[4] = {from[entry.x], from[entry.y], from[entry.z], from[entry.w]};
         transpose_words(square);
+        UNROLL for (int w = 0; w < 4; w++) found[4 * i + w] = square[w];
     }
 #endif
 }

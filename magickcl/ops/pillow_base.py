@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 from magickcl.engine.picture import Picture
+from magickcl.engine.stages import Core, upstream
 from magickcl.ops import spaces
 from magickcl.ops.base import AnyImage, Operation
 
@@ -14,8 +15,14 @@ from magickcl.ops.base import AnyImage, Operation
 class PillowOperation(Operation):
     """Filters every stored channel alike. In a chain it clamps and rounds, as if run alone."""
 
+    reads_around: ClassVar[bool] = True
+
     def prepare(self, image: Picture) -> Picture:
-        return spaces.settle(image).premultiplied(image.home.premultiplied).quantized()
+        image = spaces.settle(image).premultiplied(image.home.premultiplied)
+        # Two cores need a buffer between them, and one of the image's own quantum is the smallest.
+        if self.reads_around and any(isinstance(stage, Core) for stage in upstream(image.stage)):
+            return image.stored()
+        return image.quantized()
 
     def added_to(self, image: Picture) -> Picture:
         return self.lower(self.prepare(image)).quantized()
