@@ -117,5 +117,4 @@ def wavelet_denoise(image: BaseImage, threshold: float = 0.0, softness: float = 
     if threshold < 0:
         raise NotAccelerated("a negative threshold is not accelerated")
     threshold, softness = (one * bridge.WHITE if 0 < one <= 1 else one for one in (threshold, softness))
-    channel = "rgb" if bridge.MAJOR >= 7 else "rgbk"
-    return in_place(image, CLWaveletDenoise(threshold / bridge.WHITE, softness, channel=channel))
+    return in_place(image, CLWaveletDenoise(threshold / bridge.WHITE, softness))

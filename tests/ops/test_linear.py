@@ -197,7 +197,7 @@ def test_neutral_settings_are_free(operation):
 
 
 @pytest.mark.parametrize("kind", [CLBlur, CLGaussianBlur, CLSharpen, CLUnsharpMask, CLMotionBlur])
-def test_a_sweep_of_sigma_needs_few_builds(kind):
+def test_a_sweep_of_sigma_needs_few_builds(schedule, kind):
     plans = [plan_of(kind(0, sigma)) for sigma in np.geomspace(0.5, 50, 40)]
     assert len({(kernel.code.text, kernel.code.options) for plan in plans for kernel in plan.kernels}) <= 12
     assert len(plans[10].kernels) == 1
