@@ -99,12 +99,12 @@ INLINE void count_channel(const context *k, local real *scratch, box b, question
     const int held = is_held(k, box_of(b.x - q.left, b.y - q.top, GROUP_X + q.width - 1, b.height + q.height - 1));
     for (int i = item; i < OWN_WORDS + GROUP_X / TEAM * BINS; i += GROUP_X) words[i] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
-    NO_UNROLL for (int i = 0; i < q.height - 1; i++) count_row(k, q, h, held, x, b.y - q.top + i, s, 1);
-    NO_UNROLL for (int y = b.y; y < b.y + b.height; y++) {
-        if (y > b.y) count_row(k, q, h, held, x, y - q.top - 1, s, -1);
-        count_row(k, q, h, held, x, y - q.top + q.height - 1, s, 1);
+    NO_UNROLL for (int y = b.y - q.height + 1; y < b.y + b.height; y++) {
+        // Takes back the row that leaves, once the window is full, and counts the one that enters.
+        NO_UNROLL for (int change = y > b.y ? -1 : 1; change <= 1; change += 2)
+            count_row(k, q, h, held, x, y - q.top - 1 + (change > 0 ? q.height : 0), s, change);
         barrier(CLK_LOCAL_MEM_FENCE);
-        if (item < b.width) output_at(k, b.x + item, y)[s] = answer(k, q, h, b.x + item, y, s);
+        if (y >= b.y && item < b.width) output_at(k, b.x + item, y)[s] = answer(k, q, h, b.x + item, y, s);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 }

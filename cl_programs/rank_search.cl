@@ -17,10 +17,14 @@ typedef struct { window w; int left, top, width, height; } area;
 
 INLINE int any_lane(ilane condition)
 {
+#ifdef STRIPS
     const ilane_parts parts = {condition};
     whole found = 0;
     UNROLL for (int i = 0; i < LANES; i++) found |= parts.at[i];
     return found != 0;
+#else
+    return any(condition);
+#endif
 }
 
 // Turns a real's bits into a whole number in the same order, and back.
@@ -31,30 +35,31 @@ INLINE ilane in_order(ilane bits) { return bits < 0 ? bits ^ ~bits_of((lane)(-0.
 INLINE lane plane_rank(area a, const int plane, int rank)
 {
     lane low = ENDLESS, high = -ENDLESS;
-    ilane numbers = 0;
+    // A true comparison is -1, so these count down: to below zero, if the rank is among what they count.
+    ilane numbers = rank;
     EACH_TAP(a) {
         const lane v = tap_plane(a.w, plane, dx, dy);
         low = lane_min(v, low);
         high = lane_max(v, high);
-        numbers -= v == v;
+        numbers += v == v;
     }
     while (any_lane(low < high)) {
         const ilane from = in_order(bits_of(low)), to = in_order(bits_of(high));
         lane middle = from_bits(in_order((from & to) + ((from ^ to) >> 1)));
         middle = middle < high ? middle : low;
         lane under = low, over = high;
-        ilane lower = 0;
+        ilane lower = rank;
         EACH_TAP(a) {
             const lane v = tap_plane(a.w, plane, dx, dy);
-            lower -= v <= middle;
+            lower += v <= middle;
             under = lane_max(v <= middle ? v : low, under);
             over = lane_min(v > middle ? v : high, over);
         }
         const ilane open = low < high;
-        high = open & (lower > rank) ? under : high;
-        low = open & (lower <= rank) ? over : low;
+        high = open & (lower < 0) ? under : high;
+        low = open & (lower >= 0) ? over : low;
     }
-    return numbers > rank ? low : (lane)((real)NAN);
+    return numbers < 0 ? low : (lane)((real)NAN);
 }
 
 INLINE pixel rank_of(window w, int left, int top, int width, int height, int rank)
@@ -66,21 +71,21 @@ INLINE pixel rank_of(window w, int left, int top, int width, int height, int ran
 INLINE lane plane_mode(area a, const int plane, int fewest)
 {
     lane mode = tap_plane(a.w, plane, 0, 0), value = -ENDLESS;
-    ilane highest = fewest - 1, remaining;
+    ilane best = 1 - fewest, remaining;  // counts are negative here too
     do {
         lane next = ENDLESS;
         ilane equal = 0;
         remaining = 0;
         EACH_TAP(a) {
             const lane v = tap_plane(a.w, plane, dx, dy);
-            equal -= v == value;
-            remaining -= v > value;
+            equal += v == value;
+            remaining += v > value;
             next = lane_min(v > value ? v : ENDLESS, next);
         }
-        mode = equal > highest ? value + 0.0 : mode;
-        highest = ilane_max(equal, highest);
+        mode = equal < best ? value + 0.0 : mode;
+        best = ilane_min(equal, best);
         value = next;
-    } while (any_lane(remaining > highest));
+    } while (any_lane(remaining < best));
     return mode;
 }
 
