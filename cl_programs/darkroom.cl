@@ -31,32 +31,6 @@ INLINE pixel with_lab(pixel p, lane lightness, lane a, lane b)
 // The pixel at a new lightness, with a and b multiplied by `gain`.
 INLINE pixel relit(pixel p, lane lightness, lane gain) { return with_lab(p, lightness, p.c[1] * gain, p.c[2] * gain); }
 
-// What `curved`, which is lab_curve(t), lacks. The bits give 1 / (3 · square) within 3%, which is enough.
-INLINE lane lab_remainder(lane t, lane curved)
-{
-#ifdef DOUBLE
-    return 0.0;
-#else
-    const lane square = curved * curved;
-    return t > 216.0 / 24389.0 ? (t - square * curved) * from_bits(0x7e26c000 - bits_of(square)) : 0.0;
-#endif
-}
-
-// Lab from XYZ divided by the white point. On the way back, an error in a or b grows a hundredfold in the
-// dark channel of a bright colour, so 16 bits need the cube roots to more places than a float holds.
-INLINE pixel to_fine_lab(pixel p)
-{
-    lane f[3], rest[3];
-    UNROLL for (int i = 0; i < 3; i++) {
-        f[i] = lab_curve(p.c[i]);
-        rest[i] = lab_remainder(p.c[i], f[i]);
-    }
-    p.c[0] = p.c[1] > 216.0 / 24389.0 ? 116.0 * f[1] + (116.0 * rest[1] - 16.0) : p.c[1] * (24389.0 / 27.0);
-    p.c[1] = 500.0 * ((f[0] - f[1]) + (rest[0] - rest[1]));
-    p.c[2] = 200.0 * ((f[1] - f[2]) + (rest[1] - rest[2]));
-    return p;
-}
-
 // Black must give exactly 0: a root would make a rounding error visible.
 INLINE lane lightness_from_y(lane y)
 {

@@ -24,7 +24,7 @@ INLINE pixel shift_and_gain_sites(pixel p, place at, global const real *blacks, 
 // Both pixels and the result are XYZ, with no white point. `weights` are the original's shares of L, C and h.
 INLINE pixel blend_lch(pixel clipped, pixel original, global const real *weights)
 {
-    const pixel from = to_fine_lab(clipped), to = to_fine_lab(original);
+    const pixel from = to_lab(clipped), to = to_lab(original);
     const lane start = lane_sqrt(from.c[1] * from.c[1] + from.c[2] * from.c[2]);
     const lane chroma = lane_mix(start, lane_sqrt(to.c[1] * to.c[1] + to.c[2] * to.c[2]), weights[1]);
     const lane gain = chroma / start;

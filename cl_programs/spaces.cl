@@ -118,14 +118,30 @@ INLINE pixel from_hsl(pixel p)
 INLINE lane lab_curve(lane t) { return t > 216.0 / 24389.0 ? lane_cbrt(t) : t * (841.0 / 108.0) + 4.0 / 29.0; }
 INLINE lane lab_uncurve(lane f) { return f > 6.0 / 29.0 ? f * f * f : (f - 4.0 / 29.0) * (108.0 / 841.0); }
 
-// From XYZ divided by the white point.
+// What `curved`, which is lab_curve(t), lacks. The bits give 1 / (3 · square) within 3%, which is enough.
+INLINE lane lab_remainder(lane t, lane curved)
+{
+#ifdef DOUBLE
+    return 0.0;
+#else
+    const lane square = curved * curved;
+    return t > 216.0 / 24389.0 ? (t - square * curved) * from_bits(0x7e26c000 - bits_of(square)) : 0.0;
+#endif
+}
+
+// Lab from XYZ divided by the white point. On the way back, an error in a or b grows a hundredfold in the
+// dark channel of a bright colour, so 16 bits need the cube roots to more places than a float holds.
 INLINE pixel to_lab(pixel p)
 {
-    const lane x = lab_curve(p.c[0]), y = lab_curve(p.c[1]), z = lab_curve(p.c[2]);
+    lane f[3], rest[3];
+    UNROLL for (int i = 0; i < 3; i++) {
+        f[i] = lab_curve(p.c[i]);
+        rest[i] = lab_remainder(p.c[i], f[i]);
+    }
     // Near black, L is taken straight from Y, where 116y - 16 would cancel.
-    p.c[0] = p.c[1] > 216.0 / 24389.0 ? 116.0 * y - 16.0 : p.c[1] * (24389.0 / 27.0);
-    p.c[1] = 500.0 * (x - y);
-    p.c[2] = 200.0 * (y - z);
+    p.c[0] = p.c[1] > 216.0 / 24389.0 ? 116.0 * f[1] + (116.0 * rest[1] - 16.0) : p.c[1] * (24389.0 / 27.0);
+    p.c[1] = 500.0 * ((f[0] - f[1]) + (rest[0] - rest[1]));
+    p.c[2] = 200.0 * ((f[1] - f[2]) + (rest[1] - rest[2]));
     return p;
 }
 

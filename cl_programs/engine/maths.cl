@@ -1,5 +1,5 @@
-// Functions of lanes. In float they are polynomials, accurate to about 2e-7, because the built-ins
-// are up to fifty times slower on CPU runtimes.
+// Functions of lanes. The usual ones are polynomials, accurate to about 2e-7 in float and 1e-15 in double,
+// because the built-ins are up to fifty times slower on CPU runtimes.
 
 // A built-in, in pieces of at most 256 bits.
 #if !defined(STRIPS)
@@ -33,9 +33,34 @@ INLINE lane lane_atan2(lane y, lane x) { return BUILT_IN_2(atan2, y, x); }
 INLINE lane lane_mix(lane from, lane to, lane share) { return from + share * (to - from); }
 
 #ifdef DOUBLE
-INLINE lane lane_log2(lane x) { return BUILT_IN(log2, x); }
-INLINE lane lane_exp2(lane x) { return BUILT_IN(exp2, x); }
-INLINE lane lane_cbrt(lane x) { return BUILT_IN(cbrt, x); }
+INLINE lane lane_log2(lane x)
+{
+    const ilane exponent = (bits_of(x) - 0x3fe6a09e667f3bcdL) >> 52;
+    const lane mantissa = from_bits(bits_of(x) - (exponent << 52)), s = (mantissa - 1.0) / (mantissa + 1.0);
+    lane series = 0.0;  // of atanh(s) / s
+    UNROLL for (int n = 19; n > 0; n -= 2) series = series * (s * s) + 1.0 / n;
+    return series * s * 2.8853900817779268 + to_lane(exponent);
+}
+
+INLINE lane lane_exp2(lane x)
+{
+    x = lane_clamp(x, -1021.0, 1023.0);
+    const lane shifted = x + ROUNDER, f = (x - (shifted - ROUNDER)) * 0.6931471805599453;
+    lane series = 0.0;
+    real term = 1.0 / 6227020800.0;  // 1 / 13!
+    UNROLL for (int n = 13; n > 0; term *= n--) series = series * f + term;
+    return from_bits(bits_of(series * f + 1.0) + (bits_of(shifted) << 52));
+}
+
+INLINE lane lane_cbrt(lane x)
+{
+    lane r = from_bits(0x553ef0ff00000000L - truncated(to_lane(bits_of(x)) * (1.0 / 3.0)));
+    UNROLL for (int step = 0; step < 3; step++) {
+        const lane miss = 1.0 - x * r * (r * r);
+        r += r * miss * (miss * (2.0 / 9.0) + 1.0 / 3.0);
+    }
+    return x * r * r;
+}
 #else
 // For positive x.
 INLINE lane lane_log2(lane x)

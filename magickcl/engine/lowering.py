@@ -42,7 +42,8 @@ class Lowered:
                 f"{wide[0]} pixels need double arithmetic to stay accurate, and this device has none. "
                 "Convert them to float32 or uint16, or choose a CPU with MAGICKCL_DEVICE=cpu."
             )
-        if result.real != DOUBLE and (wide or any(isinstance(one, Core) and one.schedule.doubles for one in stages)):
+        asked = result.notes.get("doubles") or any(isinstance(one, Core) and one.schedule.doubles for one in stages)
+        if result.real != DOUBLE and target.doubles and (wide or asked):
             result = lower(DOUBLE)
         if magick:
             result = result.scaled_to(source.white) if result.home.rescaled else result

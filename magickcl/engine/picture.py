@@ -87,7 +87,10 @@ class Picture(NamedTuple):
         return self._replace(home=self.home._replace(**changes))
 
     def noted(self, **facts: Any) -> Picture:
-        """`recoloured=True` tells the bridges that the source's ICC profile no longer applies."""
+        """`recoloured=True` tells the bridges that the source's ICC profile no longer applies.
+
+        `doubles=True` asks for double arithmetic, where the device has it.
+        """
         return self._replace(notes={**self.notes, **facts})
 
     def point(self, function: Call, *others: Picture, **changes: Any) -> Picture:

@@ -9,8 +9,8 @@ from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
 from magickcl.ops import spaces
 from magickcl.ops.base import Operation
-from magickcl.ops.darkroom_colour import D50
 from magickcl.ops.fields import choice
+from magickcl.spec import USHORT
 
 LAB, LINEAR = "LabD50", "linear"
 #: As in cl_programs/darkroom.cl.
@@ -65,12 +65,15 @@ class DarkroomOperation(Operation):
             return converted if image.decoded else kept_between(converted, -most, most)
         linear = spaces.convert(image, LINEAR)
         if space == LINEAR:
-            # What comes from Lab is finite already.
-            return linear if image.spec.space == LAB else kept_between(linear, -MOST_LINEAR, MOST_LINEAR)
+            if image.spec.space != LAB:
+                return kept_between(linear, -MOST_LINEAR, MOST_LINEAR)
+            # Float's rounding on the way back from Lab is already near half a 16-bit quantum in dark
+            # channels, and this step may magnify it. What comes from Lab is finite.
+            return linear.noted(doubles=True) if image.spec.dtype == USHORT else linear
         linear = kept_between(linear, -MOST_FOR_LAB, MOST_FOR_LAB)
         if image.spec.colours == 1:
             return linear.point(call("darkroom.grey_to_lightness"))
-        return spaces.mixed(linear, spaces.TO_XYZ_D50 / D50[:, None]).point(call("darkroom.to_fine_lab"), space=LAB)
+        return spaces.convert(linear, LAB)
 
     def added_to(self, image: Picture) -> Picture:
         if self.is_neutral:

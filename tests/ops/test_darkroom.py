@@ -163,17 +163,15 @@ def test_sixteen_bit_photographs_are_within_a_quantum(name):
 @pytest.mark.parametrize("dtype", QUANTA)
 def test_every_quantum_keeps_alpha(dtype):
     image = noise(19, 35, 4, dtype)
-    result = chain_of(FIVE[:4]).apply(image)
-    assert_close(result, expected_from_srgb(image, FIVE[:4]))
+    result = chain_of(FIVE).apply(image)
+    assert_close(result, expected_from_srgb(image, FIVE))
     np.testing.assert_array_equal(result[..., 3], image[..., 3])
 
 
-def test_a_step_that_magnifies_rounding_costs_little_at_sixteen_bits():
-    """Split toning pulls colours from beyond white down to where sRGB is steepest. The manual states this bound."""
-    image = noise(150, 150, 3, np.uint16)
-    error = np.abs(chain_of(FIVE).apply(image) - 65535 * np.clip(expected_from_srgb(image, FIVE), 0, 1))
-    assert error.max() < 1.5
-    assert (error > 1).mean() < 1e-4
+def test_a_step_that_magnifies_rounding_stays_within_a_sixteen_bit_quantum():
+    """Split toning pulls colours from beyond white down to where sRGB is steepest."""
+    image = noise(700, 700, 3, np.uint16)
+    assert_close(chain_of(FIVE).apply(image), expected_from_srgb(image, FIVE))
 
 
 @pytest.mark.smoke
@@ -411,9 +409,9 @@ def test_wand_images_keep_their_depth():
     import wand.image
 
     pixels = noise(9, 21, 3, np.uint16)
-    with wand.image.Image.from_array(pixels, channel_map="RGB") as image, chain_of(FIVE[:4]).apply(image) as result:
+    with wand.image.Image.from_array(pixels, channel_map="RGB") as image, chain_of(FIVE).apply(image) as result:
         found = np.array(result.export_pixels(channel_map="RGB", storage="short"), np.uint16)
-    assert_close(found.reshape(pixels.shape), expected_from_srgb(pixels, FIVE[:4]))
+    assert_close(found.reshape(pixels.shape), expected_from_srgb(pixels, FIVE))
 
 
 def test_operations_survive_pickling():
