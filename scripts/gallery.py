@@ -1,0 +1,118 @@
+"""Writes docs/gallery.md and its before-and-after pictures. Usage: python scripts/gallery.py"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from skimage import data
+
+import magickcl
+
+DOCS = Path(__file__).parents[1] / "docs"
+_COLUMNS = 2
+
+#: Each is shown as it stands, and evaluated with magickcl's names in scope.
+EXAMPLES = [
+    "CLConvolve([[-2, -1, 0], [-1, 1, 1], [0, 1, 2]])",
+    "CLBlur(sigma=3)",
+    "CLGaussianBlur(sigma=1.5)",
+    "CLSharpen(sigma=2)",
+    "CLUnsharpMask(sigma=3, amount=1.5)",
+    "CLEdge(1)",
+    "CLEmboss(sigma=1)",
+    "CLMotionBlur(sigma=8, angle=30)",
+    "CLRotationalBlur(12)",
+    "CLLocalContrast(100, 60)",
+    "CLWaveletDenoise(0.15)",
+    "CLGradient(scale=0.5)",
+    "CLMorphology('open', 'Disk:4')",
+    "CLStatistic('median', 9)",
+    "CLDespeckle()",
+    "CLCrop((60, 10, 180, 130))",
+    "CLResize((30, 20)) | CLResize((240, 160), 'point')",
+    "CLOverlay(disc, 110, 20, 'screen')",
+    "CLColorspace('gray')",
+    "CLColorMatrix([[0.39, 0.77, 0.19], [0.35, 0.69, 0.17], [0.27, 0.53, 0.13]])",
+    "CLLevel(0.1, 0.8, 1.3)",
+    "CLGamma(1.8)",
+    "CLNegate()",
+    "CLThreshold(0.4)",
+    "CLContrast()",
+    "CLBrightnessContrast(10, 30)",
+    "CLSigmoidalContrast(strength=8, midpoint=30000)",
+    "CLFunction('sinusoid', (1.5, -90))",
+    "CLModulate(saturation=80, hue=160)",
+    "CLEqualize()",
+    "CLNormalize()",
+    "CLContrastStretch(0.1, 0.1)",
+    "CLExposure(1)",
+    "CLWhiteBalance((0.75, 1, 1.8))",
+    "CLExposure(1) | CLHighlights(0.3, 'lch')",
+    "CLFilmInvert((1, 0.8, 0.6))",
+    "CLVibrance(100)",
+    "CLColisa(0.3, 0.15, -0.3)",
+    "CLColorCorrection(a_hi=0, b_hi=25, a_lo=-20, b_lo=-30)",
+    "CLColorContrast(0.3, 0, 1.3)",
+    "CLLabColorize(0.58, 0.4, 50, 90)",
+    "CLSplitToning(0.6, 0.8, 0.12, 0.8, 0.4, 10)",
+    "CLLabLevels(0.05, 0.35, 0.9)",
+    "CLZoneSystem((0, 0.45, -1, 1))",
+    "CLToneCurve([(0, 0), (0.3, 0.18), (0.7, 0.85), (1, 1)])",
+    "CLColorOut('Rec.2020')",
+    "CLOverexposed(4, 92)",
+    "CLAssume(space='linear') | CLColorspace('sRGB')",
+    "CLDepth('float32') | CLExposure(2) | CLClamp() | CLExposure(-1) | CLDepth('uint8')",
+    "CLPointKernel('value = floor(value * steps + 0.5f) / steps;', per_channel=True, steps=3.0)",
+    "CLNeighbourhoodKernel('value = 0.5f + 2 * (at(1, 1) - at(-1, -1));', per_channel=True, radius=1)",
+    "ImageFilter.CONTOUR",
+    "ImageFilter.BoxBlur(4)",
+    "ImageFilter.GaussianBlur(2)",
+    "ImageFilter.UnsharpMask(3, 200)",
+    "ImageFilter.Kernel((7, 1), [1] * 7)",
+    "ImageFilter.RankFilter(5, 18)",
+    "ImageFilter.MedianFilter(5)",
+    "ImageFilter.MinFilter(5)",
+    "ImageFilter.MaxFilter(5)",
+    "ImageFilter.ModeFilter(7)",
+    "ImageFilter.Color3DLUT.generate(9, lambda r, g, b: (g, r, b))",
+]
+
+
+def _scope() -> dict[str, Any]:
+    y, x = np.mgrid[-1:1:110j, -1:1:110j]
+    disc = np.full((110, 110, 4), (40, 140, 255, 0), np.uint8)
+    disc[..., 3] = 255 * np.clip(4 * (1 - np.hypot(x, y)), 0, 1)
+    return {name: getattr(magickcl, name) for name in dir(magickcl)} | {"disc": disc}
+
+
+def pair(before: Image.Image, example: str) -> Image.Image:
+    both = Image.new("RGB", (2 * before.width + 4, before.height), "white")
+    both.paste(before)
+    both.paste(before.filter(eval(example, _scope())), (before.width + 4, 0))
+    return both
+
+
+def main() -> None:
+    photograph = Image.fromarray(data.coffee())
+    small = photograph.filter(magickcl.CLResize((240, 160)))
+    (DOCS / "gallery").mkdir(exist_ok=True)
+    cells = []
+    for number, example in enumerate(EXAMPLES, 1):
+        name = f"gallery/{number:02}.jpg"
+        pair(small, example).save(DOCS / name, quality=80)
+        cells.append(f"![Before and after]({name})<br>`" + example.replace("|", r"\|") + "`")
+    headline = "CLUnsharpMask(sigma=2) | CLExposure(0.4) | CLColisa(0.2, 0.1, -0.2) | CLSplitToning(0.6, 0.5, 0.12)"
+    pair(photograph.filter(magickcl.CLResize((420, 280))), headline).save(DOCS / "gallery/headline.jpg", quality=85)
+    rows = ["| " + " | ".join(cells[start : start + _COLUMNS]) + " |" for start in range(0, len(cells), _COLUMNS)]
+    head = (
+        "# Gallery\n\nEach operation, before and after. `scripts/gallery.py` writes this page. "
+        "The photograph is by Rachel Michetti (CC0), from scikit-image's samples.\n"
+    )
+    (DOCS / "gallery.md").write_text("\n".join([head, "| | |", "|---|---|", *rows, ""]), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
