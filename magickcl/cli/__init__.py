@@ -1,17 +1,44 @@
-"""The `magickcl` command."""
+"""The `magickcl` command. Each part is imported when it is needed, because start-up is most of a short run."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
 
+FAILED, MISUSED, INTERRUPTED = 1, 2, 130
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command line, by default this process's. The result is the exit status."""
-    words = list(sys.argv[1:] if arguments is None else arguments)
+    from magickcl.errors import DeviceError
+
+    try:
+        return _run(list(sys.argv[1:] if arguments is None else arguments))
+    except (ValueError, OSError, DeviceError) as error:
+        print(f"magickcl: {error}", file=sys.stderr)
+        return MISUSED if isinstance(error, ValueError) else FAILED
+    except KeyboardInterrupt:
+        print("magickcl: interrupted", file=sys.stderr)
+        return INTERRUPTED
+
+
+def _run(words: list[str]) -> int:
     if words == ["doctor"]:
         from magickcl.cli.doctor import doctor
 
         return doctor()
-    print("usage: magickcl doctor", file=sys.stderr)
-    return 2
+    if words in (["-version"], ["--version"]):
+        from importlib.metadata import version
+
+        print(f"magickcl {version('magickcl')}")
+        return 0
+    if not words or words[0] in ("help", "-help", "--help", "-h"):
+        from magickcl.cli.manual import manual
+
+        print(manual(words[1:]), file=sys.stdout if words else sys.stderr)
+        return 0 if words else MISUSED
+
+    from magickcl.cli.batch import run
+    from magickcl.cli.command import parse
+
+    return 0 if run(parse(words)) else FAILED

@@ -1,0 +1,89 @@
+"""Runs a command on all its files."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from itertools import islice
+
+from PIL import Image
+
+from magickcl.cli.command import Command
+from magickcl.cli.conversion import Converter, FileError
+from magickcl.cli.paths import Task, folder_of, tasks_of
+from magickcl.runtime.devices import current
+from magickcl.runtime.settings import thread_limit
+
+# Each holds an image and its result.
+_MOST_WORKERS = 16
+
+
+def run(command: Command) -> bool:
+    """Whether every file was written. Those that weren't are reported, and don't stop the others."""
+    tasks = tasks_of(command)
+    with ExitStack() as stack:
+        stack.enter_context(_as_a_command())
+        try:
+            converter = Converter(command.steps, command.settings, current())
+        except FileError as error:
+            raise OSError(error) from error
+        if folder := folder_of(command):
+            os.makedirs(folder, exist_ok=True)
+        attempt = partial(_attempt, converter)
+        if len(tasks) == 1:
+            outcomes: Iterator[str | None] = map(attempt, tasks)
+        else:
+            outcomes = stack.enter_context(closing(_overlapped(attempt, tasks)))  # type: ignore[type-var]
+        say: Callable[..., None] = print
+        if len(tasks) > 1 and sys.stderr.isatty() and not command.settings.quiet:
+            from tqdm import tqdm
+
+            outcomes, say = stack.enter_context(tqdm(outcomes, total=len(tasks), unit="file")), tqdm.write
+        failures = 0
+        for message in filter(None, outcomes):
+            failures += 1
+            say(f"magickcl: {message}", file=sys.stderr)
+    if failures and len(tasks) > 1:
+        print(f"magickcl: {failures} of {len(tasks)} files failed", file=sys.stderr)
+    return not failures
+
+
+def _attempt(converter: Converter, task: Task) -> str | None:
+    """What went wrong, as text: an exception would keep the file's pixels alive."""
+    try:
+        converter.convert(task)
+    except FileError as error:
+        return str(error)
+    return None
+
+
+def _overlapped(attempt: Callable[[Task], str | None], tasks: Sequence[Task]) -> Iterator[str | None]:
+    """Each thread takes a file from start to end. Codecs and kernels release the GIL, so their stages overlap."""
+    from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+
+    workers, waiting = min(thread_limit() + 1, _MOST_WORKERS), iter(tasks)
+    pool = ThreadPoolExecutor(workers, thread_name_prefix="magickcl-file")
+    try:
+        running = {pool.submit(attempt, task) for task in islice(waiting, 2 * workers)}
+        while running:
+            done, running = wait(running, return_when=FIRST_COMPLETED)
+            running |= {pool.submit(attempt, task) for task in islice(waiting, len(done))}
+            yield from (future.result() for future in done)
+    finally:
+        pool.shutdown(cancel_futures=True)  # Files already begun are finished.
+
+
+@contextmanager
+def _as_a_command() -> Iterator[None]:
+    """`-limit area` replaces Pillow's limit, and `kill` cleans up as Ctrl-C does."""
+    with ExitStack() as stack:
+        stack.callback(setattr, Image, "MAX_IMAGE_PIXELS", Image.MAX_IMAGE_PIXELS)
+        Image.MAX_IMAGE_PIXELS = None
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
+        yield

@@ -1,0 +1,208 @@
+"""Reads a command line from left to right, as ImageMagick does. It opens no image."""
+
+from __future__ import annotations
+
+import reprlib
+from collections import deque
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import magickcl
+from magickcl import geometry
+from magickcl.cli import steps
+from magickcl.cli.options import arguments_of, operation_for, options
+from magickcl.cli.settings import DEFINES, LIMITS, SETTINGS, Settings, change
+from magickcl.limits import MAX_CHAIN_LENGTH
+from magickcl.ops.base import Operation
+from magickcl.ops.fields import check_choice, check_number
+
+
+class Overlay(NamedTuple):
+    """A `-composite` whose image is still to be read."""
+
+    name: str
+    steps: tuple[Operation | Overlay, ...]
+    settings: Settings
+
+
+class Named(NamedTuple):
+    """An image on the command line."""
+
+    name: str
+    start: int  # how many steps came before it
+    own: tuple[Operation | Overlay, ...] = ()  # its steps in parentheses
+
+
+@dataclass
+class Command:
+    images: list[Named] = field(default_factory=list)
+    steps: list[Operation | Overlay] = field(default_factory=list)
+    settings: Settings = field(default_factory=Settings)
+    output: str | None = None  # None if the results go to `settings.path`, or replace the inputs
+
+    def take_last(self) -> tuple[str, tuple[Operation | Overlay, ...]]:
+        """Remove the last image. Returns its name and the steps that it has been through."""
+        name, start, own = self.images.pop()
+        return name, (*own, *self.steps[start:])
+
+
+def _resize(command: Command, text: str) -> None:
+    command.steps.append(steps.Resize(text, command.settings.filter, command.settings.filter_blur))
+
+
+def _thumbnail(command: Command, text: str) -> None:
+    _resize(command, text)
+    command.settings.strip_but_profile = True
+
+
+def _crop(command: Command, text: str) -> None:
+    command.steps.append(steps.Crop(text, command.settings.gravity))
+
+
+def _composite(command: Command) -> None:
+    from magickcl.ops.overlay import OPERATORS
+
+    if len(command.images) < 2:
+        raise ValueError("name the image and then the overlay first, as in: photo.jpg logo.png -composite out.jpg")
+    settings = command.settings
+    operator = check_choice("-compose", settings.compose, (*OPERATORS, "dissolve"))
+    opacity = check_number("compose:args, as a fraction,", settings.opacity, 0, 1)
+    name, own = command.take_last()
+    given = geometry.parse(settings.geometry)
+    if given.width or given.height:
+        own += (steps.Resize(settings.geometry, settings.filter),)
+    fixed = replace(settings, compose="over" if operator == "dissolve" else operator, opacity=opacity)
+    command.steps.append(Overlay(name, own, fixed))
+    settings.geometry = f"{int(given.x or 0):+}{int(given.y or 0):+}"  # The size was for this overlay alone.
+
+
+def _alpha(command: Command, text: str = "remove") -> None:
+    method = check_choice("the method", text, ("on", "set", "off", "remove"))
+    command.steps.append(
+        steps.Flatten(command.settings.background) if method == "remove" else steps.Alpha(method != "off")
+    )
+
+
+def _set(command: Command, name: str, text: str) -> None:
+    check_choice("the property", name, ("colorspace",))
+    command.steps.append(magickcl.CLAssume("linear" if text.lower() == "rgb" else text))
+
+
+def _define(command: Command, text: str) -> None:
+    key, _, value = text.partition("=")
+    if key.lower() not in DEFINES:
+        raise ValueError(unsupported(key, DEFINES))
+    change(command.settings, DEFINES[key.lower()], value)
+
+
+def _limit(command: Command, resource: str, text: str) -> None:
+    change(command.settings, LIMITS[check_choice("the resource", resource, LIMITS)], text)
+
+
+class Action(NamedTuple):
+    arguments: str
+    help: str
+    run: Callable[..., None]
+
+
+ACTIONS = {
+    "resize": Action("GEOMETRY", "Resample to a size such as 50%, 800x600, 800x600> or 800x600^.", _resize),
+    "thumbnail": Action("GEOMETRY", "Resize, and leave out all metadata but the ICC profile.", _thumbnail),
+    "crop": Action("WxH+X+Y", "Keep a region.", _crop),
+    "composite": Action("", "Lay the last image named on the others.", _composite),
+    "alpha": Action("METHOD", "on or set adds alpha, off discards it, and remove is -flatten.", _alpha),
+    "flatten": Action("", "Lay the image on the -background colour.", _alpha),
+    "set": Action("colorspace SPACE", "Declare the colour space that the pixels are in.", _set),
+    "define": Action("KEY=VALUE", "Set one of the defines.", _define),
+    "limit": Action("area PIXELS", LIMITS["area"].help, _limit),
+}
+
+
+def option_names() -> list[str]:
+    return [f"-{name}" for name in (*options(), *ACTIONS, *SETTINGS)]
+
+
+def unsupported(word: str, known: Collection[str]) -> str:
+    from difflib import get_close_matches
+
+    word = word[:64]
+    nearest = get_close_matches(word.lower(), known, n=1, cutoff=0)[0]
+    return f"{word} is not supported; the nearest is {nearest}. `magickcl -help` lists them all"
+
+
+def _option(command: Command, word: str, rest: deque[str]) -> None:
+    name, plus = word[1:].removeprefix("-").lower(), word[0] == "+"
+    setting, action, option = SETTINGS.get(name), ACTIONS.get(name), options().get(name)
+    if setting:
+        wanted = [] if plus else setting.argument.split()
+    elif action and not plus:
+        wanted = action.arguments.split()
+    elif option and (option.plus or not plus):
+        wanted = arguments_of(option)
+    else:
+        raise ValueError(unsupported(word, option_names()))
+    if len(rest) < len(wanted):
+        raise ValueError(f"{word} must be followed by {' '.join(wanted)}")
+    texts = [rest.popleft() for _ in wanted]
+    try:
+        if setting:
+            change(command.settings, setting, None if plus else "".join(texts))
+        elif action:
+            action.run(command, *texts)
+        elif option:
+            command.steps.append(operation_for(option, texts, command.settings, plus))
+    except (ValueError, TypeError, OSError) as error:
+        shown = " ".join([word, *(text if 0 < len(text) < 60 else reprlib.repr(text) for text in texts)])
+        raise ValueError(f"{shown}: {error}") from None
+    if len(command.steps) > MAX_CHAIN_LENGTH:
+        raise ValueError(f"the command is past the limit of {MAX_CHAIN_LENGTH} operations")
+
+
+def _is_option(word: str) -> bool:
+    return len(word) > 1 and word[0] in "-+" and word[1] != "["
+
+
+def _read_words(command: Command, rest: deque[str], nested: bool = False) -> bool:
+    """Up to the end, or to a closing parenthesis. Returns whether the last word was a name."""
+    named = False
+    while rest:
+        word, named = rest.popleft(), False
+        if word == ")" and nested:
+            return False
+        if word == "(" and not nested:
+            inner = Command(settings=command.settings)  # As in ImageMagick, settings outlast the parentheses.
+            _read_words(inner, rest, nested=True)
+            if len(inner.images) != 1:
+                raise ValueError("parentheses must hold one image and its options")
+            name, own = inner.take_last()
+            command.images.append(Named(name, len(command.steps), own))
+        elif word in ("(", ")"):
+            raise ValueError("parentheses must come in pairs, and can't be nested")
+        elif _is_option(word):
+            _option(command, word, rest)
+        else:
+            command.images.append(Named(word, len(command.steps)))
+            named = True
+    if nested:
+        raise ValueError("a parenthesis is not closed")
+    return named
+
+
+def parse(words: Sequence[str]) -> Command:
+    """The command that the words give. ValueError says what is wrong with them."""
+    command, rest = Command(), deque(words)
+    tool = rest.popleft() if rest and rest[0] in ("convert", "mogrify") else None
+    ends_in_name = _read_words(command, rest)
+    if tool != "mogrify" and command.settings.path is None:
+        if not ends_in_name or len(command.images) < 2:
+            raise ValueError("name the inputs first, and the output file or folder last")
+        command.output = command.images.pop().name
+    if not command.images:
+        raise ValueError("there is no input")
+    if len({(image.start, bool(image.own)) for image in command.images}) > 1 or any(
+        image.own for image in command.images[1:]
+    ):
+        raise ValueError("all inputs get the same operations, so name them together; an overlay needs -composite")
+    command.steps[:0] = command.images[0].own
+    return command

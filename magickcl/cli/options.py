@@ -1,0 +1,54 @@
+"""An option for each operation, derived from its name and its fields."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import magickcl
+from magickcl.cli.settings import Settings
+from magickcl.cli.spellings import SPELLINGS, Spelling
+from magickcl.cli.values import in_order, positional, split_named, value_of
+from magickcl.ops.base import Operation
+from magickcl.ops.fields import rules_of
+
+# The first four have options of another shape. The others would make kernel source of a command's text.
+_NOT_DERIVED = ("CLResize", "CLCrop", "CLOverlay", "CLDepth", "CLPointKernel", "CLNeighbourhoodKernel")
+
+
+@cache
+def options() -> dict[str, Spelling]:
+    """By name, without the hyphen. This imports no operation."""
+    taken = {*_NOT_DERIVED, *(spelling.operation for spelling in SPELLINGS.values())}
+    plain = [name for name in dir(magickcl) if name.startswith("CL") and name not in taken]
+    return SPELLINGS | {re.sub("(?<=.)(?=[A-Z])", "-", name[2:]).lower(): Spelling(name) for name in plain}
+
+
+def class_of(option: Spelling) -> Any:
+    return getattr(magickcl, option.operation)
+
+
+def arguments_of(option: Spelling) -> list[str]:
+    """A word for each argument that follows the option."""
+    if option.read or option.plus:
+        return option.arguments.split()
+    return ",".join(positional(class_of(option))).upper().split()
+
+
+def operation_for(option: Spelling, texts: Sequence[str], settings: Settings, plus: bool) -> Operation:
+    kind = class_of(option)
+    rules = rules_of(kind)
+    steering = {"channel": settings.channel, "edge": settings.edge, "bias": settings.bias}
+    if "bias" in rules:  # Elsewhere, a scale is not `convolve:scale`.
+        steering["scale"] = settings.scale
+    values = {name: value for name, value in steering.items() if name in rules and value is not None}
+    if texts:
+        last, named = (texts[-1], {}) if texts[-1].startswith("@") else split_named(texts[-1], rules)
+        if not option.read:
+            values |= in_order(kind, last)
+        elif last or len(texts) > 1 or not named:
+            values |= option.read(settings, *texts[:-1], last)
+        values |= {name: value_of(name, rules[name], text) for name, text in named.items()}
+    return kind(**values | (option.plus if plus and option.plus else {}))  # type: ignore[no-any-return]

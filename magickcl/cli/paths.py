@@ -1,0 +1,151 @@
+"""Which file becomes which, and how a result takes its place all at once."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, NamedTuple
+
+from magickcl.cli.command import Command
+from magickcl.cli.formats import FORMATS, Format, format_named
+
+STANDARD_STREAM = "-"
+
+
+class Source(NamedTuple):
+    path: str
+    frame: int | None = None
+
+    def open(self) -> IO[bytes]:
+        return io.BytesIO(sys.stdin.buffer.read()) if self.path == STANDARD_STREAM else open(self.path, "rb")
+
+
+class Task(NamedTuple):
+    source: Source
+    output: str
+    format: Format
+
+
+def _without_prefix(name: str) -> tuple[str, str]:
+    """`png:out` as its format and its path."""
+    prefix, colon, path = name.partition(":")
+    return (prefix, path) if colon and prefix.lower() in FORMATS else ("", name)
+
+
+def _extension(path: str) -> str:
+    return os.path.splitext(path)[1][1:]
+
+
+def source_named(name: str) -> Source:
+    if os.path.exists(name):
+        return Source(name)
+    path = _without_prefix(name)[1]
+    match = re.fullmatch(r"(.+)\[([0-9]{1,9})\]", path)
+    return Source(match[1], int(match[2])) if match else Source(path)
+
+
+def _sources(name: str) -> list[Source]:
+    """A folder stands for the images in it, and a pattern that the shell left alone for its matches."""
+    source = source_named(name)
+    if os.path.isdir(source.path):
+        names = [one for one in os.listdir(source.path) if _extension(one).lower() in FORMATS and one[0] != "."]
+        paths = [os.path.join(source.path, one) for one in names]
+    elif re.search(r"[*?]", source.path) and not os.path.exists(source.path):
+        from glob import glob
+
+        paths = glob(source.path)
+    else:
+        return [source]
+    if not paths:
+        raise ValueError(f"{name}: there are no images there")
+    return [source._replace(path=path) for path in sorted(paths)]
+
+
+def folder_of(command: Command) -> str | None:
+    output = command.output
+    if output is None:
+        return command.settings.path
+    return output if output.endswith(("/", os.sep)) or os.path.isdir(output) else None
+
+
+def tasks_of(command: Command) -> list[Task]:
+    """Every conversion, or ValueError if one would destroy another's input or result."""
+    sources = [source for image in command.images for source in _sources(image.name)]
+    folder, output = folder_of(command), command.output
+    if output is not None and folder is None:
+        if len(sources) > 1 or os.path.isdir(command.images[0].name):
+            raise ValueError(f"several inputs need an output folder, and {output} is none; end its name with /")
+        if command.images[0].start and os.path.isfile(output):
+            # `-resize 50% *.jpg` would otherwise overwrite the second of two photographs with the first.
+            raise ValueError(f"to overwrite {output}, name the input before the operations")
+        prefix, path = _without_prefix(output)
+        extension = prefix or _extension(path) or command.settings.format or _extension(sources[0].path)
+        if not extension:
+            raise ValueError(f"name the output's format, as in png:{path}")
+        return [Task(sources[0], path, format_named(extension))]
+
+    tasks = [_task(source, folder, command.settings.format) for source in sources]
+    inputs = {_identity(source.path): source for source in sources}
+    outputs: dict[str, Task] = {}
+    for task in tasks:
+        identity = _identity(task.output)
+        if (other := outputs.setdefault(identity, task)) is not task:
+            raise ValueError(f"{other.source.path} and {task.source.path} would both be written to {task.output}")
+        if identity in inputs and (folder is not None or inputs[identity] != Source(task.source.path)):
+            raise ValueError(f"{task.output} is an input; choose another folder, or replace files with mogrify")
+    return tasks
+
+
+def _task(source: Source, folder: str | None, extension: str | None) -> Task:
+    path = source.path
+    if extension:
+        path = f"{os.path.splitext(path)[0]}.{extension.lstrip('.')}"
+    try:
+        format = format_named(_extension(path))
+    except ValueError as error:
+        raise ValueError(f"{source.path}: {error}. Choose one with -format") from None
+    return Task(source, path if folder is None else os.path.join(folder, os.path.basename(path)), format)
+
+
+def _identity(path: str) -> str:
+    # The usual file systems of macOS and Windows ignore case.
+    real = os.path.realpath(path)
+    return real if sys.platform == "linux" else real.casefold()
+
+
+@contextmanager
+def replacing(task: Task) -> Iterator[IO[bytes]]:
+    """A file that becomes the output if the block ends well, and otherwise leaves no trace."""
+    path = task.output
+    existing = os.stat(path) if path != STANDARD_STREAM and os.path.exists(path) else None
+    if path == STANDARD_STREAM or (existing and not stat.S_ISREG(existing.st_mode)):
+        # A pipe or a device can't be replaced, only written to.
+        yield (buffer := io.BytesIO())
+        if path == STANDARD_STREAM:
+            sys.stdout.buffer.write(buffer.getbuffer())
+            sys.stdout.buffer.flush()
+        else:
+            with open(path, "wb") as stream:
+                stream.write(buffer.getbuffer())
+        return
+    if existing and not os.access(path, os.W_OK):
+        raise PermissionError("the file is read-only")
+    path = os.path.realpath(path)
+    temporary = os.path.join(os.path.dirname(path), f".magickcl-{os.urandom(8).hex()}.tmp")
+    try:
+        with open(temporary, "x+b") as file:
+            if existing:
+                os.chmod(temporary, stat.S_IMODE(existing.st_mode))
+            yield file
+            if _identity(path) == _identity(task.source.path):  # The only copy must survive a power cut.
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(temporary, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(temporary)

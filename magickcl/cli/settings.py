@@ -1,0 +1,179 @@
+"""Options that change no pixels themselves, but steer later operations or the output file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from magickcl import geometry
+from magickcl.cli.values import fraction, number, truth
+from magickcl.ops.channels import channel_letters
+from magickcl.ops.fields import check_choice, check_integer, check_number
+
+#: The most pixels in one image that is read or made, unless `-limit area` says otherwise: a gibibyte of RGBA.
+DEFAULT_AREA = 2**28
+
+
+@dataclass
+class Settings:
+    channel: str | None = None
+    edge: str | None = None
+    filter: str = "undefined"
+    gravity: str | None = None
+    compose: str = "over"
+    geometry: str = "+0+0"
+    background: tuple[float, ...] = (1.0, 1.0, 1.0)
+    bias: float | None = None
+    scale: str | None = None
+    filter_blur: float = 1.0
+    modulate_space: str = "HSL"
+    merging: str | None = None
+    opacity: float = 1.0
+
+    quality: int | None = None
+    sampling: str | None = None
+    progressive: bool = False
+    optimize: bool = False
+    lossless: bool | None = None
+    compression: str = "zlib"
+    png_level: int | None = None
+    depth: int | None = None
+    floating: bool | None = None
+    density: tuple[float, float] | None = None
+    strip: bool = False
+    strip_but_profile: bool = False
+
+    full_size: bool = False
+    area: int = DEFAULT_AREA
+    path: str | None = None
+    format: str | None = None
+    quiet: bool = False
+
+
+class Setting(NamedTuple):
+    field: str | None  # of Settings; None if the option asks for what always happens
+    argument: str
+    help: str
+    read: Callable[[str], Any] = str
+
+
+def _one_of(**meanings: Any) -> Callable[[str], Any]:
+    return lambda text: meanings[check_choice("the value", text, meanings)]
+
+
+def _whole(low: int, high: int) -> Callable[[str], int]:
+    return lambda text: check_integer("the value", number(text.removesuffix("%")), low, high)
+
+
+def _channel(text: str) -> str | None:
+    letters = re.sub(r"(?i)\b(sync|default)\b", "", text)
+    return channel_letters("the value", letters) if letters.strip(", ") else None
+
+
+def _edge(text: str) -> str:
+    from magickcl.ops.edges import EDGES
+
+    return check_choice("the value", text.lower().replace("grey", "gray"), EDGES)
+
+
+def _gravity(text: str) -> str | None:
+    name = check_choice("the value", text, (*geometry.GRAVITIES, "none", "forget"))
+    return name if name in geometry.GRAVITIES else None
+
+
+def _geometry(text: str) -> str:
+    geometry.parse(text)
+    return text
+
+
+def _colour(text: str) -> tuple[float, ...]:
+    from PIL import ImageColor
+
+    return tuple(min(level, 255) / 255 for level in ImageColor.getrgb(text)[:3])
+
+
+def _density(text: str) -> tuple[float, float]:
+    given = geometry.numbers(text)
+    across = check_number("the value", given.get(0, 0), 1, 65535)
+    return across, check_number("the value", given.get(1, across), 1, 65535)
+
+
+def _sampling(text: str) -> str:
+    factors = {"1x1": "4:4:4", "2x1": "4:2:2", "2x2": "4:2:0"}
+    name = check_choice("the value", text.removesuffix(",1x1,1x1"), (*factors.values(), *factors))
+    return factors.get(name, name)
+
+
+def _area(text: str) -> int:
+    match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?(?:([kmg])(i?))?[pb]?", text.lower())
+    if not match:
+        raise ValueError(f"expected a number of pixels, such as 500MP or 2GP, not {text!r}")
+    digits, prefix, binary = match.groups()
+    return int(float(digits) * (1024 if binary else 1000) ** " kmg".index(prefix or " "))
+
+
+SETTINGS = {
+    "channel": Setting("channel", "CHANNELS", "Limit later operations to these, such as RGB or alpha.", _channel),
+    "virtual-pixel": Setting("edge", "METHOD", "What lies outside the image: edge, mirror, tile, black, ...", _edge),
+    "filter": Setting("filter", "NAME", "The filter for -resize."),
+    "gravity": Setting("gravity", "SIDE", "Where -crop and -composite measure from, such as SouthEast.", _gravity),
+    "compose": Setting("compose", "OPERATOR", "How -composite combines the images."),
+    "geometry": Setting("geometry", "WxH+X+Y", "The overlay's size and offset, for -composite.", _geometry),
+    "background": Setting("background", "COLOUR", "What shows through where alpha is removed; white.", _colour),
+    "bias": Setting("bias", "LEVEL", "Added to the results of convolutions, such as 50%.", fraction),
+    "quality": Setting(
+        "quality", "1..100", "For JPEG, WebP and AVIF; for PNG, ten times zlib's level.", _whole(0, 100)
+    ),
+    "sampling-factor": Setting("sampling", "4:2:0", "JPEG's chroma subsampling.", _sampling),
+    "interlace": Setting(
+        "progressive",
+        "TYPE",
+        "Any but none makes a JPEG progressive.",
+        _one_of(none=False, line=True, plane=True, jpeg=True),
+    ),
+    "compress": Setting(
+        "compression",
+        "TYPE",
+        "For TIFF: none, zip, lzw or zstd.",
+        _one_of(none="none", zip="zlib", lzw="lzw", zstd="zstd"),
+    ),
+    "depth": Setting(
+        "depth", "BITS", "Of the output: 8, 16, 32 or 64.", _one_of(**{str(n): n for n in (8, 16, 32, 64)})
+    ),
+    "density": Setting("density", "DPI", "The resolution to record.", _density),
+    "strip": Setting("strip", "", "Leave out the ICC profile, EXIF, XMP and comments."),
+    "auto-orient": Setting(None, "", "Always done: images are turned upright as they are read."),
+    "repage": Setting(None, "", "As +repage. Always done: a crop leaves no offset behind."),
+    "coalesce": Setting(None, "", "Always done: an animation's frames are filtered whole."),
+    "path": Setting("path", "FOLDER", "Write every result into this folder."),
+    "format": Setting("format", "EXTENSION", "The format of the results in a folder; by default each input's."),
+    "quiet": Setting("quiet", "", "Show no progress bar."),
+}
+DEFINES = {
+    "convolve:scale": Setting("scale", "FACTOR", "Scales the masks of convolutions; ! normalises them."),
+    "convolve:bias": SETTINGS["bias"],
+    "filter:blur": Setting("filter_blur", "FACTOR", "Widens or narrows the filter of -resize.", number),
+    "modulate:colorspace": Setting("modulate_space", "MODEL", "HSL or HSB, for -modulate."),
+    "morphology:compose": Setting("merging", "OPERATOR", "How -morphology merges the results of a kernel list."),
+    "compose:args": Setting(
+        "opacity", "PERCENT", "The overlay's opacity.", lambda text: number(text.removesuffix("%")) / 100
+    ),
+    "quantum:format": Setting(
+        "floating", "FORMAT", "For TIFF: floating-point or unsigned.", _one_of(floating_point=True, unsigned=False)
+    ),
+    "jpeg:optimize-coding": Setting("optimize", "true", "Makes JPEG files smaller, and slower to write.", truth),
+    "jpeg:full-size": Setting("full_size", "true", "Decodes every pixel, even to make a small thumbnail.", truth),
+    "jpeg:size": Setting(None, "WxH", "Not needed: the size to decode at is chosen automatically."),
+    "png:compression-level": Setting("png_level", "0..9", "zlib's level.", _whole(0, 9)),
+    "webp:lossless": Setting("lossless", "true", "By default, only if the input is lossless WebP.", truth),
+}
+LIMITS = {"area": Setting("area", "PIXELS", f"The most in one image, such as 2GP; {DEFAULT_AREA} by default.", _area)}
+
+
+def change(settings: Settings, setting: Setting, text: str | None) -> None:
+    """Take on a value, or the default if there is no `text`."""
+    if setting.field:
+        given = getattr(Settings, setting.field) if text is None else not setting.argument or setting.read(text)
+        setattr(settings, setting.field, given)

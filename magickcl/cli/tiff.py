@@ -1,0 +1,132 @@
+"""TIFF through tifffile, which has every depth. Pillow reads the tags, and the pages that aren't plain samples."""
+
+from __future__ import annotations
+
+import io
+import struct
+from collections.abc import Iterator, Sequence
+from typing import IO, Any
+
+import numpy as np
+import tifffile
+from PIL import Image, TiffImagePlugin
+
+from magickcl.cli import reading
+from magickcl.cli.formats import EXIF_IFD, GPS_IFD, INTEROP_IFD, ORIENTATION, XMP, Frame, check_area
+from magickcl.cli.settings import Settings
+from magickcl.spec import Array, Pixels
+
+_WHITE_IS_ZERO, _GREY, _RGB, _CMYK = 0, 1, 2, 5
+_COLOURS = {_WHITE_IS_ZERO: 1, _GREY: 1, _RGB: 3, _CMYK: 4}
+_PREMULTIPLIED, _STRAIGHT = 1, 2
+_WIDER = {"int8": np.int32, "int16": np.int32, "float16": np.float32}
+
+
+def read_tiff(file: IO[bytes], area: int, only: int | None) -> Iterator[Frame]:
+    with tifffile.TiffFile(file) as tiff:
+        pages: list[Any] = [page.aspage() for page in tiff.pages]
+        if not pages:
+            raise ValueError("the file is damaged: it has no pages")
+        if pages[0].is_dng or (pages[0].subifds and pages[0].is_reduced):
+            raise ValueError("camera raw files are not supported")
+        # Previews and the lower levels of a pyramid are not pages of their own.
+        pages = [page for page in pages if not (page.is_reduced or page.is_mask)] or pages[:1]
+        for index in reading.chosen(range(len(pages)), only):
+            page = pages[index]
+            check_area(page.imagewidth, page.imagelength, area)
+            tags = Image.Exif()
+            tags.bigtiff, tags.endian = tiff.is_bigtiff, tiff.byteorder
+            tags.load_from_fp(file, page.offset)
+            orientation = tags.get(ORIENTATION, 1)
+            if page.photometric in _COLOURS and page.bitspersample >= 8:
+                pixels, stored_as = _samples(page, orientation)
+            else:
+                image = reading.opened(file)
+                image.seek(page.index)
+                pixels, stored_as = reading.decoded(image).pixels, None
+            frame = reading.from_tiff_tags(pixels, tags, orientation)
+            frame.stored_as = stored_as
+            if page.is_shaped or page.is_imagej or page.is_ome:  # These descriptions state the old size.
+                frame.exif.pop(270, None)
+            yield frame
+
+
+def _samples(page: Any, orientation: int) -> tuple[Pixels, np.dtype[Any] | None]:
+    colours = _COLOURS[page.photometric]
+    if page.imagedepth > 1 or not colours <= page.samplesperpixel <= colours + 1:
+        raise ValueError(f"a page of shape {page.shape} is not supported: only colour and one channel of alpha are")
+    planes = page.asarray(squeeze=False)[:, 0]
+    samples: Array = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
+    dtype = samples.dtype
+    if dtype.kind == "u" and page.bitspersample < 8 * dtype.itemsize:
+        samples = np.rint(samples * (np.iinfo(dtype).max / (2**page.bitspersample - 1))).astype(dtype)
+    if page.photometric == _WHITE_IS_ZERO:
+        samples[..., 0] = 1 - samples[..., 0] if dtype.kind == "f" else ~samples[..., 0]
+    samples = samples.astype(_WIDER.get(dtype.name, dtype), copy=False)
+    alpha = page.samplesperpixel > colours
+    # The array bridge knows four channels at most, so it describes the first alone.
+    spec = reading.upright(samples[..., :1], orientation).spec._replace(
+        colours=colours,
+        alpha=alpha,
+        space="CMYK" if colours == 4 else "sRGB",
+        premultiplied=alpha and _PREMULTIPLIED in page.extrasamples,
+    )
+    pixels = Pixels(spec, spec.packed, reading.turned_upright(samples, orientation))
+    return pixels, dtype if dtype.name in _WIDER else None
+
+
+def write_tiff(file: IO[bytes], frames: Sequence[Frame], settings: Settings) -> None:
+    size = sum(np.asarray(frame.pixels.array).nbytes for frame in frames)
+    directories = [_directories(frame.exif) for frame in frames]
+    with tifffile.TiffWriter(file, byteorder="<", bigtiff=size > 2**31) as tiff:
+        for frame, linked in zip(frames, directories, strict=True):
+            spec, samples = frame.pixels.spec, _narrowed(frame)
+            texts = {tag: value for tag, value in frame.exif.items() if isinstance(value, str)}
+            tags: list[Any] = [(tag, "s", 0, text.encode("latin-1", "replace"), False) for tag, text in texts.items()]
+            tags += [(XMP, "B", len(frame.xmp), frame.xmp, False)] if frame.xmp else []
+            tags += [(tag - 1, "I", 1, 0, False) for tag in linked]
+            tiff.write(
+                samples[..., 0] if spec.channels == 1 else samples,
+                photometric={1: _GREY, 3: _RGB, 4: _CMYK}[spec.colours],
+                planarconfig="contig" if spec.channels > 1 else None,
+                extrasamples=[_PREMULTIPLIED if spec.premultiplied else _STRAIGHT] * spec.alpha,
+                compression=settings.compression,
+                predictor=settings.compression != "none" and samples.dtype.kind == "u" and samples.itemsize <= 2,
+                resolution=frame.dpi,
+                iccprofile=frame.profile,
+                extratags=tags,
+                metadata=None,
+                software=False,
+            )
+    if any(directories):
+        _link(file, directories)
+
+
+def _narrowed(frame: Frame) -> Array:
+    samples, dtype = np.asarray(frame.pixels.array), frame.stored_as
+    if dtype is None or samples.dtype != _WIDER[dtype.name]:
+        return samples
+    limits: Any = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
+    return np.asarray(np.clip(samples, limits.min, limits.max), dtype)
+
+
+def _directories(exif: Image.Exif) -> dict[int, dict[int, Any]]:
+    return {tag: entries for tag in (EXIF_IFD, GPS_IFD) if tag in exif and (entries := exif.get_ifd(tag))}
+
+
+def _link(file: IO[bytes], directories: Sequence[dict[int, dict[int, Any]]]) -> None:
+    """Appends the EXIF and GPS directories. tifffile won't write their tags, so each had a stand-in one lower."""
+    file.seek(0)
+    with tifffile.TiffFile(file) as tiff:
+        big = tiff.is_bigtiff
+        pages = [page.aspage().tags for page in tiff.pages]
+    for tags, linked in zip(pages, directories, strict=True):
+        for tag, entries in linked.items():
+            header = b"II+\0\x08" + bytes(11) if big else b"II*\0" + bytes(4)
+            directory = TiffImagePlugin.ImageFileDirectory_v2(header, group=tag)
+            directory.update({key: value for key, value in entries.items() if key != INTEROP_IFD})
+            file.write(bytes(file.seek(0, io.SEEK_END) % 2))
+            start = file.tell()
+            file.write(directory.tobytes(start))
+            file.seek(tags[tag - 1].offset)
+            file.write(struct.pack("<HHQQ", tag, 16, 1, start) if big else struct.pack("<HHII", tag, 4, 1, start))

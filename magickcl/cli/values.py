@@ -1,0 +1,81 @@
+"""The values of options, from their text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from dataclasses import fields
+from typing import Any
+
+from magickcl import geometry
+from magickcl.ops.fields import Rule, check_choice, rules_of
+
+#: White, where ImageMagick's options take a level without `%`.
+QUANTUM_RANGE = 65535
+
+_NUMBER = re.compile(rf"[+-]?{geometry.UNSIGNED_NUMBER}")
+_BETWEEN = re.compile(r"[\s,;]+")
+# The length of a row, for the parameters that are tables.
+_ROWS = {"nodes": 2, "nodes_a": 2, "nodes_b": 2, "matrix": 3, "camera": 3, "colours": 3}
+
+
+def number(text: str) -> float:
+    if len(text) > 64 or not _NUMBER.fullmatch(text.strip()):
+        raise ValueError(f"expected a number, not {text[:64]!r}")
+    return float(text)
+
+
+def fraction(text: str) -> float:
+    """Of white, from a percentage or a 16-bit level."""
+    return number(text.removesuffix("%")) / (100 if text.endswith("%") else QUANTUM_RANGE)
+
+
+def truth(text: str) -> bool:
+    yes, no = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+    return check_choice("the value", text, yes + no) in yes
+
+
+def items(text: str) -> list[str]:
+    return [item for item in _BETWEEN.split(text) if item]
+
+
+def value_of(name: str, rule: Rule, text: str) -> Any:
+    """What an operation's parameter takes for this text. The operation itself checks the range."""
+    if rule.kind in ("number", "integer"):
+        return number(text)
+    if rule.kind == "flag":
+        return truth(text)
+    if rule.kind == "numbers":
+        return [number(item) for item in items(text)]
+    if name not in (*_ROWS, "curves") or text[:1].isalpha():
+        return text
+    values = [number(item) for item in items(text)]
+    if row := _ROWS.get(name):
+        return [values[start : start + row] for start in range(0, len(values), row)]
+    return values[0] if len(values) == 1 else values
+
+
+def split_named(text: str, names: Collection[str]) -> tuple[str, dict[str, str]]:
+    """`1,2,black=0.1` as its leading part and its named values."""
+    leading, *rest = re.split(r"(?:^|[\s,])([a-zA-Z][\w-]{0,40})=", text)
+    named = zip(rest[::2], rest[1::2], strict=True)
+    return leading.strip(", "), {check_choice("a parameter", name, names): value.strip(", ") for name, value in named}
+
+
+def positional(kind: type) -> list[str]:
+    """The parameters that can be given without their names."""
+    return [one.name for one in fields(kind) if not one.kw_only and one.name in rules_of(kind)]
+
+
+def in_order(kind: type, text: str) -> dict[str, Any]:
+    """Values for an operation's parameters, in the order of their declaration. A list takes all that remain."""
+    values: dict[str, Any] = {}
+    text = "" if text == "default" else text
+    for name in positional(kind):
+        if text:
+            rule = rules_of(kind)[name]
+            first, *rest = [text] if rule.kind in ("numbers", "custom") else _BETWEEN.split(text, 1)
+            values[name], text = value_of(name, rule, first), "".join(rest)
+    if text:
+        raise ValueError(f"too many values; it takes {', '.join(positional(kind))}")
+    return values

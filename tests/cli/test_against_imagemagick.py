@@ -1,0 +1,61 @@
+"""The same command lines through ImageMagick's own parser, which its library exports."""
+
+import ctypes
+import shlex
+
+import numpy as np
+import pytest
+from PIL import Image, ImageFilter
+
+from tests.images import noise
+
+pytestmark = pytest.mark.wand
+
+
+def magick(line):
+    from wand.api import libmagick, library
+
+    from tests.magick import MAJOR
+
+    pointer = ctypes.c_void_p
+    words = [b"magick", *(word.encode() for word in shlex.split(line))]
+    info, error = (ctypes.CFUNCTYPE(pointer)((f"Acquire{name}Info", libmagick))() for name in ("Image", "Exception"))
+    signature = ctypes.CFUNCTYPE(ctypes.c_int, pointer, ctypes.c_int, pointer, pointer, pointer)
+    command = signature(("MagickImageCommand" if MAJOR >= 7 else "ConvertImageCommand", library))
+    assert command(info, len(words), (ctypes.c_char_p * (len(words) + 1))(*words), None, error)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "-resize 50% -blur 0x2 -modulate 100,120",
+        "-filter Triangle -resize 30x30^ -gravity center -crop 30x30+0+0 +repage",
+        "-resize '100x100>' -unsharp 0x1+0.8+0",
+        "-crop 20x10+3+4 +repage -gravity SouthEast -crop 50%x50%+1+2 +repage",
+        "-virtual-pixel black -channel RB -gaussian-blur 2 +channel -negate",
+        "-sharpen 0x1",
+        "-level 10%,90%,1.2",
+        "-level 5000",
+        "-gamma 1.4 -brightness-contrast -10",
+        "-sigmoidal-contrast 4",
+        "+sigmoidal-contrast 3x40%",
+        "-function Polynomial -1,1",
+        "-channel RGB -threshold 50.1%",
+        "-median 3",
+        "-morphology Dilate:2 Diamond",
+        "-define convolve:scale=! -morphology Convolve 3x1:1,2,4",
+        "-color-matrix '0 1 0 0 0 1 1 0 0'",
+        "-colorspace Gray",
+        "-colorspace RGB -resize 50% -colorspace sRGB",
+        "logo.png -gravity SouthEast -geometry +3+2 -composite",
+        "( logo.png -negate -alpha off ) -compose Multiply -geometry 200%x200%-4+5 -composite",
+    ],
+)
+def test_a_command_means_what_it_does_to_imagemagick(cli, options):
+    Image.fromarray(noise(36, 48) // 2 + 64).filter(ImageFilter.SMOOTH).save("in.png")
+    Image.fromarray(noise(9, 12, 4) // 2 + 64).save("logo.png")
+    cli(f"in.png {options} ours.png")
+    magick(f"in.png {options} -depth 8 theirs.png")
+    ours, theirs = (np.asarray(Image.open(name).convert("RGB"), int) for name in ("ours.png", "theirs.png"))
+    assert ours.shape == theirs.shape
+    assert abs(ours - theirs).max() <= 1

@@ -1,0 +1,143 @@
+"""Many files, and what happens to them when something goes wrong."""
+
+import errno
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from magickcl.cli import batch, writing
+from tests.images import noise
+
+
+def flats(count, folder="in"):
+    os.makedirs(folder)
+    for level in range(count):
+        Image.new("L", (8, 8), level).save(f"{folder}/{level}.png")
+
+
+def level_of(name):
+    with Image.open(name) as image:
+        return image.getpixel((0, 0))
+
+
+def contents():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["in -negate -format bmp out/", "'in/*.png' -negate -format bmp out/", "mogrify -path out -format bmp -negate in"],
+)
+def test_each_file_gets_its_own_result(cli, line):
+    flats(20)
+    assert cli(line) == ""
+    assert len(os.listdir("out")) == 20
+    assert [level_of(f"out/{level}.bmp") for level in range(20)] == [255 - level for level in range(20)]
+
+
+def test_one_overlay_goes_on_every_file(cli):
+    flats(3)
+    Image.new("L", (2, 2), 100).save("logo.png")
+    cli("in logo.png -compose plus -composite out/")
+    assert [level_of(f"out/{level}.png") for level in range(3)] == [100, 101, 102]
+    assert "none.png: No such file" in cli("in none.png -composite out/", status=1)
+
+
+def test_corrupt_files_are_named_and_the_others_finish(cli):
+    flats(3)
+    Path("in/text.png").write_text("no image")
+    for name in ("in/cut.jpg", "in/cut.png", "in/cut.tif"):
+        Image.fromarray(noise(64, 64)).save(name)
+        os.truncate(name, 1500)
+    printed = cli("in missing.jpg -negate out/", status=1)
+    for name in ("text.png", "cut.jpg", "cut.png", "cut.tif", "missing.jpg"):
+        assert f"{name}: " in printed
+    assert "5 of 8 files failed" in printed
+    assert sorted(os.listdir("out")) == ["0.png", "1.png", "2.png"]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("in other out/", "in/0.png and other/0.png would both be written to out/0.png"),
+        ("in -negate in", "in/0.png is an input"),
+        ("in -negate link/", "link/0.png is an input"),
+        ("in/0.png in/1.png -negate other/0.png", "need an output folder"),
+        ("-negate in/0.png in/1.png", "to overwrite in/1.png, name the input before"),
+    ],
+)
+def test_a_command_that_would_lose_a_file_does_nothing(cli, line, message):
+    flats(2)
+    flats(1, "other")
+    os.symlink("in", "link")
+    before = contents()
+    assert message in cli(line, status=2)
+    assert contents() == before
+
+
+def test_replacing_a_file_keeps_its_permissions_and_links(cli):
+    flats(1)
+    os.chmod("in/0.png", 0o600)
+    os.symlink("in/0.png", "link.png")
+    cli("mogrify -negate link.png")
+    assert (level_of("in/0.png"), os.stat("in/0.png").st_mode & 0o777, os.listdir("in")) == (255, 0o600, ["0.png"])
+
+
+def full_disk():
+    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+@pytest.mark.parametrize(
+    ("fault", "status", "message"),
+    [(full_disk, 1, "in/0.png: No space left"), (lambda: signal.raise_signal(signal.SIGTERM), 130, "interrupted")],
+)
+def test_a_failure_while_writing_leaves_everything_as_it_was(cli, monkeypatch, fault, status, message):
+    flats(1)
+    before = contents()
+    monkeypatch.setattr(writing, "write", lambda file, *_: (file.write(b"half"), file.flush(), fault()))
+    assert message in cli("in/0.png -negate in/0.png", status)
+    assert contents() == before
+
+
+def test_an_interrupted_batch_stops_early_and_leaves_only_whole_files(cli, monkeypatch):
+    flats(100)
+    write, once = writing.write, threading.Lock()
+
+    def interrupting(*arguments):
+        if once.acquire(blocking=False):
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGTERM)
+        write(*arguments)
+
+    monkeypatch.setattr(writing, "write", interrupting)
+    cli("in -negate out/", status=130)
+    for thread in threading.enumerate():
+        if thread.name.startswith("magickcl-file"):
+            thread.join()
+    assert 1 <= len(os.listdir("out")) < 100
+    assert all(level_of(f"out/{name}") == 255 - int(Path(name).stem) for name in os.listdir("out"))
+
+
+def test_files_overlap_and_only_a_few_are_begun_ahead():
+    together, begun = threading.Barrier(2, timeout=20), []
+
+    def attempt(task):
+        begun.append(task)
+        return together.wait() if task < 2 else None
+
+    outcomes = batch._overlapped(attempt, range(1000))
+    next(outcomes)
+    outcomes.close()
+    assert not together.broken
+    assert len(begun) <= 64
+
+
+def test_a_terminal_gets_a_progress_bar(cli, monkeypatch):
+    flats(3)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert "3/3" in cli("in out/")
+    assert cli("in -quiet out/") == ""

@@ -1,0 +1,192 @@
+"""Files keep their depth, alpha, metadata and animation."""
+
+import io
+import struct
+import subprocess
+import sys
+import zlib
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image, ImageCms, ImageOps, ImageSequence
+
+from tests.images import noise
+
+PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+EXIF, GPS = 34665, 34853
+
+
+def opened(name):
+    return Image.open(io.BytesIO(Path(name).read_bytes()))
+
+
+def photograph(name, orientation=1, **options):
+    exif = Image.Exif()
+    exif.update({274: orientation, 271: "Maker", EXIF: {36867: "2020:01:02 03:04:05", 40962: 48}, GPS: {1: "N"}})
+    image = Image.fromarray(noise(3, 4)).resize((48, 32), Image.Resampling.BICUBIC)
+    image.save(name, exif=exif, icc_profile=PROFILE, dpi=(300, 150), **options)
+
+
+@pytest.mark.parametrize(
+    "output", ["out.jpg", "out.png", "out.tif", "out.webp", "-depth 16 out.png", "-depth 16 out.tif"]
+)
+def test_profile_exif_and_resolution_stay_right_there_and_back(cli, output):
+    photograph("in.jpg", orientation=6)
+    cli(f"in.jpg -crop 20x40+0+0 {output}")
+    cli(f"{output.split()[-1]} back.jpg")
+    for name in (output.split()[-1], "back.jpg"):
+        image = opened(name)
+        exif = image.getexif()
+        assert (image.size, exif.get(274, 1), exif[271]) == ((20, 40), 1, "Maker")
+        assert exif.get_ifd(EXIF) == {36867: "2020:01:02 03:04:05", 40962: 20}
+        assert exif.get_ifd(GPS) == {1: "N"}
+        assert image.info["icc_profile"] == PROFILE
+        if "webp" not in output:
+            assert image.info["dpi"] == pytest.approx((150, 300), abs=0.1)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_orientation_comes_out_upright(cli, orientation):
+    photograph("in.jpg", orientation)
+    stored = np.asarray(opened("in.jpg"))
+    tifffile.imwrite("in.tif", stored, extratags=[(274, "H", 1, orientation)])
+    for name in ("in.jpg", "in.tif"):
+        cli(f"{name} out.png")
+        np.testing.assert_array_equal(opened("out.png"), ImageOps.exif_transpose(opened("in.jpg")))
+
+
+@pytest.mark.parametrize(
+    ("options", "profile", "exif"),
+    [
+        ("-strip", False, False),
+        ("-thumbnail 100%", True, False),
+        ("-colorspace Gray", False, True),
+        ("-color-out Rec.2020", False, True),
+        ("-set colorspace RGB -colorspace sRGB", False, True),
+        ("-colorspace Lab", True, True),
+    ],
+)
+def test_metadata_goes_when_asked_or_false(cli, options, profile, exif):
+    photograph("in.jpg")
+    cli(f"in.jpg {options} out.jpg")
+    assert ("icc_profile" in opened("out.jpg").info, bool(opened("out.jpg").getexif())) == (profile, exif)
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_16_bits_keep_their_low_bytes(cli, channels):
+    pixels = noise(9, 12, channels, np.uint16)
+    Path("in.png").write_bytes(imagecodecs.png_encode(pixels))
+    cli("in.png -channel R -negate out.tif")
+    cli("out.tif -channel R -negate out.png")
+    np.testing.assert_array_equal(np.atleast_3d(tifffile.imread("out.tif"))[..., 0], 65535 - pixels[..., 0])
+    np.testing.assert_array_equal(np.atleast_3d(imagecodecs.imread("out.png")), pixels)
+    if channels % 2:
+        cli("in.png out.pnm")
+        cli("out.pnm back.png")
+        np.testing.assert_array_equal(np.atleast_3d(imagecodecs.imread("back.png")), pixels)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i2", "u4"])
+def test_tiff_keeps_its_samples_and_pages(cli, dtype):
+    pages = (noise(18, 12, 3, np.float64) * 9 - 4 * (dtype != "u4")).astype(dtype).reshape(2, 9, 12, 3)
+    planes = np.moveaxis(pages, 3, 1)
+    tifffile.imwrite("in.tif", planes, photometric="rgb", planarconfig="separate", byteorder=">", compression="lzw")
+    cli("in.tif -crop 5x4+1+2 out.tif")
+    np.testing.assert_array_equal(tifffile.imread("out.tif"), pages[:, 2:6, 1:6], strict=True)
+
+
+def test_depth_is_reduced_only_as_far_as_the_format_needs(cli):
+    tifffile.imwrite("in.tif", np.float32([[-1, 32896 / 65535, 2]]))
+    cli("in.tif deep.png")
+    cli("deep.png -depth 8 out.png")
+    assert np.asarray(opened("deep.png")).tolist() == [[0, 32896, 65535]]
+    assert np.asarray(opened("out.png")).tolist() == [[0, 128, 255]]
+
+
+@pytest.mark.parametrize("output", ["out.gif", "out.png", "out.webp"])
+@pytest.mark.parametrize("loop", [{}, {"loop": 0}, {"loop": 3}])
+def test_an_animation_keeps_its_colours_and_timings(cli, output, loop):
+    red, blue = (Image.new("RGB", (8, 8), colour) for colour in ("red", "blue"))
+    red.save("in.gif", save_all=True, append_images=[blue], duration=[40, 80], **loop)
+    cli(f"in.gif -channel RGB -negate -define webp:lossless=true {output}")
+    cli(f"{output} back.gif")
+    for name in (output, "back.gif"):
+        frames = [frame.convert("RGB") for frame in ImageSequence.Iterator(opened(name))]
+        assert [frame.getpixel((3, 3)) for frame in frames] == [(0, 255, 255), (255, 255, 0)]
+        assert [frame.info["duration"] for frame in frames] == [40, 80]
+    assert opened("back.gif").info.get("loop") == loop.get("loop")
+
+
+def test_transparent_frames_leave_no_trail_and_one_frame_can_be_chosen(cli):
+    pixels = np.zeros((2, 4, 4, 4), np.uint8)
+    pixels[0, 0], pixels[1, 2] = (255, 0, 0, 255), (0, 0, 0, 255)
+    Image.fromarray(pixels[0]).save("in.png", save_all=True, append_images=[Image.fromarray(pixels[1])], duration=50)
+    cli("in.png out.gif")
+    frames = np.array([frame.convert("RGBA") for frame in ImageSequence.Iterator(opened("out.gif"))])
+    np.testing.assert_array_equal(frames * (frames[..., 3:] > 0), pixels)
+    assert "out.gif[0]" in cli("out.gif out.jpg", status=1)
+    cli("out.gif[1] out.bmp")
+    assert np.asarray(opened("out.bmp"))[:, 0, 0].tolist() == [255, 255, 0, 255]
+
+
+def test_hidden_colour_stays_hidden_in_a_format_without_alpha(cli):
+    Image.fromarray(np.uint8([[[0, 255, 0, 0], [255, 0, 0, 51]]])).save("in.png")
+    cli("in.png -background blue out.bmp")
+    assert np.asarray(opened("out.bmp")).tolist() == [[[0, 0, 255], [51, 0, 204]]]
+
+
+def test_a_transparent_colour_becomes_alpha(cli):
+    Image.fromarray(np.uint8([[[1, 2, 3], [4, 5, 6]]])).save("in.png", transparency=(1, 2, 3))
+    cli("in.png out.png")
+    assert np.asarray(opened("out.png")).tolist() == [[[1, 2, 3, 0], [4, 5, 6, 255]]]
+
+
+def test_cmyk_stays_cmyk_where_the_format_has_it(cli):
+    Image.new("CMYK", (8, 8), (0, 255, 255, 0)).save("in.jpg", quality=100)
+    cli("in.jpg out.tif")
+    cli("out.tif out.jpg")
+    cli("out.jpg out.png")
+    assert opened("out.jpg").getpixel((0, 0)) == (0, 255, 255, 0)
+    assert opened("out.png").getpixel((0, 0)) == (255, 0, 0)
+
+
+def test_jpeg_keeps_its_quality_unless_told_otherwise(cli):
+    photograph("in.jpg", quality=97, subsampling=0)
+    photograph("in.png")
+    for line, quality in (("in.jpg", 97), ("in.jpg -quality 60", 60), ("in.png", 92)):
+        cli(f"{line} out.jpg")
+        photograph("expected.jpg", quality=quality, subsampling=0)
+        ours, expected = opened("out.jpg"), opened("expected.jpg")
+        assert (ours.quantization, ours.layer) == (expected.quantization, expected.layer)
+
+
+@pytest.mark.parametrize(("geometry", "reduced"), [("x20", True), ("50%", False)])
+def test_reduced_decoding_is_invisible(cli, geometry, reduced):
+    Image.fromarray(noise(12, 16)).resize((256, 192), Image.Resampling.BICUBIC).save("in.jpg", subsampling=0)
+    cli(f"in.jpg -resize {geometry} quick.png")
+    cli(f"in.jpg -define jpeg:full-size=true -resize {geometry} full.png")
+    error = abs(np.asarray(opened("quick.png"), int) - opened("full.png"))
+    assert error.any() == reduced
+    assert error.max() <= 5
+
+
+def test_oversized_images_are_refused_from_the_header_at_a_limit_that_can_be_raised(cli):
+    Image.new("L", (40, 30)).save("in.png")
+    data = Path("in.png").read_bytes()
+    header = b"IHDR" + struct.pack(">II", 60000, 60000) + data[24:29]
+    Path("huge.png").write_bytes(data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:])
+    assert "huge.png: a 60000x60000 image is past the limit of 268435456" in cli("huge.png out.png", status=1)
+    assert "-limit area" in cli("in.png -resize 30000x30000 out.png", status=1)
+    assert "limit of 1000 pixels" in cli("-limit area 1kp in.png out.png", status=1)
+    assert not Path("out.png").exists()
+    cli("-limit area 1200 in.png out.png")
+
+
+def test_pipes(tmp_path):
+    Image.new("L", (3, 2), 55).save(tmp_path / "in.bmp")
+    command = [sys.executable, "-m", "magickcl", "-", "-negate", "png:-"]
+    child = subprocess.run(command, input=(tmp_path / "in.bmp").read_bytes(), capture_output=True, check=True)
+    assert np.asarray(Image.open(io.BytesIO(child.stdout), formats=["PNG"])).tolist() == [[200] * 3] * 2
