@@ -31,7 +31,7 @@ def _options() -> argparse.Namespace:
     add("pattern", nargs="?", default="^convolve", help="a regular expression for 'family: workload'; '.' is all")
     add("--interfaces", nargs="+", choices=contests.INTERFACES, default=contests.INTERFACES)
     add("--dtypes", nargs="+", default=("uint8", "uint16", "float32"))
-    add("--channels", nargs="+", type=int, default=(1, 3, 4))
+    add("--channels", nargs="+", type=int, default=(1, 2, 3, 4))
     add("--sizes", nargs="+", type=_size, default=[(4000, 3000)], metavar="WxH")
     add("--wand-pixels", type=float, default=2.1e6, help="Wand is slow, so larger images are scaled to this")
     add("--draw", type=int, metavar="N", help="run N cases drawn afresh, at odd sizes and shapes")

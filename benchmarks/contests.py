@@ -48,7 +48,8 @@ def _through(peer: Any, run: Filter, before: Callable[[Any], Any], after: Callab
 
 
 def _numpy(task: Task, array: Array, gpu: bool) -> Iterator[Contender]:
-    yield Contender("magickcl", task.operation.apply, lambda: array, np.asarray)
+    frame = task.frame or np.asarray
+    yield Contender("magickcl", lambda given: task.operation.apply(frame(given)), lambda: array, np.asarray)
     for name, peer, run in _filters(("opencv", "cupy") if gpu else ("opencv", "vips"), task, array):
         yield Contender(name, _through(peer, run, np.asarray, np.asarray), lambda: array, np.asarray)
 
@@ -119,5 +120,7 @@ def _wand(task: Task, array: Array, gpu: bool) -> Iterator[Contender]:
 
 def contenders(interface: str, task: Task, array: Array, gpu: bool) -> list[Contender]:
     """Ours comes first. Empty if the interface can't take this task or input."""
+    if task.frame and (interface != "numpy" or len(array) % 6 or array.shape[1] % 2):
+        return []
     lineup = {"numpy": _numpy, "pillow": _pillow, "wand": _wand, "resident": _resident}[interface]
     return list(lineup(task, array, gpu))

@@ -68,6 +68,8 @@ def measure(case: Case, device: Device, patience: float, pillow_simd: str | None
     workload, interface, dtype, channels, size = case
     array = photograph(*size, channels, dtype)
     task = workload.task(array)
+    if task.frame:
+        array = np.clip(array, 16, 235)  # legal video
     lineup = contests.contenders(interface, task, array, device.kind == "gpu")
     if not lineup:
         return None

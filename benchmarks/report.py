@@ -8,7 +8,7 @@ from statistics import geometric_mean
 
 from benchmarks.measure import Result
 
-_CHANNELS = {1: "grey", 3: "RGB", 4: "RGBA"}
+_CHANNELS = {1: "grey", 2: "4:2:2", 3: "RGB", 4: "RGBA"}
 
 
 def comparisons(result: Result) -> Iterator[tuple[str, str, float]]:

@@ -12,6 +12,7 @@ from PIL import ImageFilter as PillowFilter
 import magickcl as cl
 from benchmarks import grade
 from benchmarks.inputs import sticker
+from magickcl import video
 from magickcl.masks import as_mask, blur_weights
 from magickcl.spec import Array
 
@@ -29,6 +30,7 @@ class Task:
     margin: int = 0  # border that isn't compared, since peers' edge rules differ
     tolerance: float = 2.0  # in 255ths of white; a peer that is further off computes something else
     taps: int = 0  # multiply-adds for each sample, where that is the limit
+    frame: Callable[[Array], Any] | None = None  # for video: what the array's bytes are to us
 
 
 @dataclass
@@ -181,6 +183,17 @@ def _geometry_and_colour() -> Iterator[Workload]:
     yield Workload("colour", "color_matrix", _method("color_matrix", "matrix", matrix=sepia), (3,), neighbourhood=False)
 
 
+def _video() -> Iterator[Workload]:
+    def packed(array: Array) -> Any:
+        return video.UYVY(array, array.shape[1], len(array))
+
+    def planar(array: Array) -> Any:
+        return video.YUV420(array, array.shape[1], len(array) * 2 // 3)
+
+    for name, frame, channels in (("uyvy", packed, 2), ("i420", planar, 1)):
+        yield Workload("video", f"{name} to RGB", _simple(cl.Chain, name, frame=frame), (channels,), ("uint8",), False)
+
+
 def _tone() -> Iterator[Workload]:
     settings: dict[str, Parameters] = {
         "level": {"black": 0.1, "white": 0.9, "gamma": 1.2},
@@ -227,5 +240,5 @@ def _darkroom() -> Iterator[Workload]:
 
 
 def workloads() -> list[Workload]:
-    families = (_convolutions, _linear, _non_linear, _drop_in, _geometry_and_colour, _tone, _darkroom)
+    families = (_convolutions, _linear, _non_linear, _drop_in, _geometry_and_colour, _video, _tone, _darkroom)
     return [workload for family in families for workload in family()]

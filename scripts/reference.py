@@ -48,7 +48,7 @@ def _section(operation: type[magickcl.Operation]) -> Iterator[str]:
 
 
 def text() -> str:
-    head = "# Reference\n\nEvery operation and its parameters; `name=` is keyword-only. `scripts/reference.py` writes this page.\n"
+    head = "# Reference\n\n`name=` is keyword-only. `scripts/reference.py` writes this page from the operations.\n"
     names = [name for name in dir(magickcl) if name.startswith("CL")]
     return "\n".join([head, *(line for name in names for line in _section(getattr(magickcl, name)))]).rstrip() + "\n"
 

@@ -96,6 +96,14 @@ def hsv(array: Array) -> Filter:
     return lambda image: cv2.cvtColor(image, cv2.COLOR_RGB2HSV_FULL)
 
 
+def uyvy(array: Array) -> Filter:
+    return lambda frame: cv2.cvtColor(frame, cv2.COLOR_YUV2RGB_UYVY)
+
+
+def i420(array: Array) -> Filter:
+    return lambda frame: cv2.cvtColor(frame, cv2.COLOR_YUV2RGB_I420)
+
+
 def lab(array: Array) -> Filter:
     return lambda image: cv2.cvtColor(image, cv2.COLOR_RGB2Lab)
 

@@ -1,0 +1,96 @@
+"""Times the command line: a batch of JPEGs beside `magick mogrify` and pyvips, and the start-up of one small call."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from benchmarks.inputs import photograph
+
+_OURS = [sys.executable, "-m", "magickcl"]
+_QUALITY = 90
+# The same three steps. Scaling saturation in HSL keeps each pixel's lightness, which is the mean of its extremes.
+_PYVIPS = f"""
+import sys, pathlib, pyvips
+scale, out, *paths = sys.argv[1:]
+for path in paths:
+    width = round(pyvips.Image.new_from_file(path).width * float(scale))
+    image = pyvips.Image.thumbnail(path, width, height=10 * width).copy_memory()
+    image = image * 2 - image.gaussblur(1, min_ampl=0.01)
+    red, green, blue = image.bandsplit()
+    lightness = (red.maxpair(green).maxpair(blue) + red.minpair(green).minpair(blue)) * 0.5
+    image = image * 1.2 - lightness * 0.2
+    (image + 0.5).cast("uchar").jpegsave(str(pathlib.Path(out, pathlib.Path(path).name)), Q={_QUALITY})
+"""
+
+
+def run(command: list[str]) -> tuple[float, float]:
+    """Seconds, and peak memory in MiB."""
+    start = time.perf_counter()
+    _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
+    if status:
+        raise SystemExit(f"{command[:4]} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def batch(folder: Path, count: int, percent: int) -> None:
+    paths = [str(folder / f"{number}.jpg") for number in range(count)]
+    for number, path in enumerate(paths):
+        if number < 4:
+            Image.fromarray(photograph(4000, 3000, 3, "uint8", number)).save(path, quality=_QUALITY)
+        else:
+            shutil.copy(paths[number % 4], path)
+    steps = ["-resize", f"{percent}%", "-unsharp", "0x1+1+0", "-modulate", "100,120", "-quality", str(_QUALITY)]
+    commands = {
+        "magickcl": lambda out, inputs: [*_OURS, "-path", out, *steps, *inputs],
+        "pyvips": lambda out, inputs: [sys.executable, "-c", _PYVIPS, str(percent / 100), out, *inputs],
+    }
+    if magick := shutil.which("magick"):
+        commands["magick mogrify"] = lambda out, inputs: [magick, "mogrify", "-path", out, *steps, *inputs]
+    print(f"\n| {count} JPEGs to {percent}% | Seconds | Ratio | Peak MiB | Mean difference |\n|---|---|---|---|---|")
+    for name, command in commands.items():
+        out = folder / name
+        out.mkdir(exist_ok=True)
+        run(command(str(out), paths[:1]))
+        seconds, memory = run(command(str(out), paths))
+        pixels = np.asarray(Image.open(out / "0.jpg"), float)
+        if name == "magickcl":
+            ours, expected = seconds, pixels
+        print(
+            f"| {name} | {seconds:.1f} | {seconds / ours:.1f}× | {memory:.0f} | {abs(pixels - expected).mean():.2f} |"
+        )
+
+
+def start_up(folder: Path) -> None:
+    small = str(folder / "small.jpg")
+    Image.fromarray(photograph(320, 240, 3, "uint8")).save(small)
+    imports = [sys.executable, "-c", "import numpy, PIL.Image, pyopencl"]
+    call = [*_OURS, small, "-resize", "50%", "-blur", "0x2", "-modulate", "100,120", str(folder / "small.png")]
+    rounds = [(run(imports)[0], run(call)[0]) for _ in range(22)][1:]
+    floor, ours = (statistics.median(times) for times in zip(*rounds, strict=True))
+    print(f"One small file: {ours * 1e3:.0f} ms, {ours / floor:.2f}× the {floor * 1e3:.0f} ms of the imports alone")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.command_line", description=__doc__)
+    parser.add_argument("--count", type=int, default=100, help="files in the batch")
+    parser.add_argument("--percent", type=int, nargs="*", default=[50, 25], help="the sizes to resize to")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        start_up(Path(folder))
+        for percent in options.percent:
+            batch(Path(folder), options.count, percent)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+"""How a chain's time and memory grow with the image, up to 400 megapixels in a 256 MiB device budget."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import resource
+import time
+
+from benchmarks.inputs import photograph
+
+
+def measure(side: int) -> str:
+    import magickcl as cl
+    from magickcl.runtime.devices import current
+    from magickcl.runtime.streams import resources_of
+
+    chain = cl.CLBlur(sigma=2) | cl.CLModulate(saturation=120) | cl.CLConvolve([[0, -1, 0], [-1, 5, -1], [0, -1, 0]])
+    chain.apply(photograph(2000, 2000, 3, "uint8"))
+    image = photograph(side, side, 3, "uint8")
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    times = []
+    for _ in range(3):
+        start = time.perf_counter()
+        chain.apply(image)
+        times.append(time.perf_counter() - start)
+    extra = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * 1024 / image.nbytes
+    pools = resources_of(current().open())
+    held = max(pools.device_memory.peak, pools.host_memory.peak) / 2**20
+    pixels = side * side / 1e6
+    return (
+        f"| {pixels:.0f} | {times[0] * 1e3 / pixels:.2f} | {min(times) * 1e3 / pixels:.2f} | {extra:.2f} | {held:.0f} |"
+    )
+
+
+if __name__ == "__main__":
+    os.environ["MAGICKCL_MEMORY"] = "256MiB"
+    print(
+        "| Megapixels | First call, ms each | Later, ms each | Extra host memory, images | Device MiB |\n|---|---|---|---|---|"
+    )
+    # A process for each size, since peak memory never falls.
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        print(*pool.map(measure, (3163, 5477, 10000, 20000), 1), sep="\n")
