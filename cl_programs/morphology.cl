@@ -1,14 +1,12 @@
 // Combining the results of morphology's steps, each channel by itself.
 
+#include "each_channel.cl"
 #include "overlay.cl"
 
 // `blend` is one of overlay.cl's, or -1 for the sum.
 INLINE pixel united(pixel base, pixel top, const int blend, real white, real per_white)
 {
-    UNROLL for (int i = 0; i < 5; i++) {
-        const lane a = plane_of(top, i, 4), b = plane_of(base, i, 4);
-        base = with_plane(base, i, 4, blend < 0 ? a + b : blended(a, b, white, per_white, blend));
-    }
+    MAP_CHANNELS(base, x, blend < 0 ? ALSO(top) + x : blended(ALSO(top), x, white, per_white, blend))
     return base;
 }
 

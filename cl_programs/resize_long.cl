@@ -1,6 +1,6 @@
 // Resampling along one axis, for reductions too strong for resize.cl. Each lane of results stands alone.
 
-#include "block_walk.cl"
+#include "engine/block_walk.cl"
 
 // Kahan's sums, which stay accurate over any number of taps.
 typedef struct { lane total[PLANES], lost[PLANES]; } long_sum;

@@ -1,23 +1,15 @@
-// Point functions that combine statistics. They treat alpha like any other channel.
+// Point functions that combine statistics.
 
-#define EVERY_CHANNEL(p, f, q, r) \
-    EACH_COLOUR(i) p.c[i] = f(p.c[i], q.c[i], r.c[i]); \
-    p.a = f(p.a, q.a, r.a); \
-    return p
+#include "each_channel.cl"
 
-#define STATISTIC_RANGE(high, low, unused) (high - low)
-#define STATISTIC_SUM(a, b, unused) (a + b)
-#define STATISTIC_SQUARE(a, b, unused) (a * a)
-#define STATISTIC_ROOT(a, b, unused) lane_sqrt(a < 0.0 ? 0.0 : a)
-#define STATISTIC_OFF_PEAK(median, low, high) (median < low ? low : median > high ? high : median)
-
-INLINE pixel statistic_range(pixel high, pixel low) { EVERY_CHANNEL(high, STATISTIC_RANGE, low, low); }
-INLINE pixel statistic_sum(pixel p, pixel q) { EVERY_CHANNEL(p, STATISTIC_SUM, q, q); }
-INLINE pixel statistic_square(pixel p) { EVERY_CHANNEL(p, STATISTIC_SQUARE, p, p); }
-INLINE pixel statistic_root(pixel p) { EVERY_CHANNEL(p, STATISTIC_ROOT, p, p); }
+INLINE pixel statistic_range(pixel high, pixel low) { MAP_CHANNELS(high, x, x - ALSO(low)) return high; }
+INLINE pixel statistic_sum(pixel p, pixel q) { MAP_CHANNELS(p, x, x + ALSO(q)) return p; }
+INLINE pixel statistic_square(pixel p) { MAP_CHANNELS(p, x, x * x) return p; }
+INLINE pixel statistic_root(pixel p) { MAP_CHANNELS(p, x, lane_sqrt(x < 0.0 ? 0.0 : x)) return p; }
 
 // `low` and `high` are the values next to the window's extremes.
 INLINE pixel statistic_off_peak(pixel median, pixel low, pixel high)
 {
-    EVERY_CHANNEL(median, STATISTIC_OFF_PEAK, low, high);
+    MAP_CHANNELS(median, x, x < ALSO(low) ? ALSO(low) : x > ALSO(high) ? ALSO(high) : x)
+    return median;
 }

@@ -2,14 +2,8 @@
 // curve would magnify the error of a division by white. For the same reason a point on the input axis
 // comes in two parts, such as `start` and `start_rest`.
 
+#include "each_channel.cl"
 #include "intensity.cl"
-
-// Replaces `x`, each channel of `p` in turn, with the expression.
-#define MAP_CHANNELS(p, x, expression)             \
-    UNROLL for (int c = 0; c < 5; c++) {           \
-        const lane x = plane_of(p, c, 4);          \
-        p = with_plane(p, c, 4, expression);       \
-    }
 
 #ifdef DOUBLE
 #define TONE_SERIES_BELOW 0.015
@@ -112,7 +106,7 @@ INLINE pixel inverse_sigmoid(pixel p, real white, real middle, real reach, real 
 INLINE pixel tone_polynomial(pixel p, real per_white, global const real *coefficients, int count)
 {
     pixel sum = flat_pixel(coefficients[0]);
-    for (int n = 1; n < count; n++) MAP_CHANNELS(sum, x, x * (plane_of(p, c, 4) * per_white) + coefficients[n])
+    for (int n = 1; n < count; n++) MAP_CHANNELS(sum, x, x * (ALSO(p) * per_white) + coefficients[n])
     return sum;
 }
 

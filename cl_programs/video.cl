@@ -1,6 +1,6 @@
 // Video frames to and from whole pixels. Two pixels side by side share their chroma.
 
-#include "block_walk.cl"
+#include "engine/block_walk.cl"
 
 // The lane whose pixel i is entry (first + i) / 2 of `even` or of `odd`, by the parity of first + i.
 INLINE lane paired(lane even, lane odd, const int first)

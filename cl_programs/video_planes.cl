@@ -1,6 +1,6 @@
 // From three planes to three others, side by side in one grey image: plane i begins at column i · pitch.
 
-#include "block_walk.cl"
+#include "engine/block_walk.cl"
 
 // `rows` holds three weights and an offset for each plane. `pitch` and blocks are in whole lanes.
 INLINE void mix_planes(const context *k, SCRATCH real *scratch, box b, int pitch, global const real *rows)

@@ -20,6 +20,21 @@ MAX_CHAIN_LENGTH = 1024
 MAX_SIDE = 2**30
 # The most pixels in a result: 64 GiB even as 8-bit grey.
 MAX_OUTPUT_PIXELS = 2**36
+# The longest side before or after a resize, whose tables of weights grow with it.
+MAX_RESIZE_SIDE = 2**20
+# The radius of a binomial mask: beyond it the weights' sum, 16 ** radius, overflows float64.
+MAX_BINOMIAL_RADIUS = 255
+# The terms of a polynomial tone function.
+MAX_COEFFICIENTS = 256
+# The nodes of a tone curve and the boundaries of a zone system, as in darktable.
+MAX_CURVE_NODES = 20
+MAX_ZONE_BOUNDARIES = 24
+# The samples of an output profile's curve: one for each 16-bit value.
+MAX_CURVE_SAMPLES = 65536
+# A custom kernel's characters, its parameters (C promises a function 127), and the reach of its neighbourhood.
+MAX_SNIPPET_TEXT = 1 << 16
+MAX_SNIPPET_PARAMETERS = 100
+MAX_SNIPPET_RADIUS = 255
 
 
 def check_mask_size(width: float, height: float) -> None:

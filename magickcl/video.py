@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
+from dataclasses import KW_ONLY, InitVar, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,9 +16,11 @@ from magickcl.ops import spaces
 from magickcl.ops.fields import check_choice, check_integer, check_number
 from magickcl.ops.video import STANDARDS, Decode, MixPlanes
 from magickcl.runtime.devices import current
-from magickcl.spec import Array
+from magickcl.spec import Array, Pixels
 
 __all__ = ["UYVY", "YUV420", "Frame", "rgb_to_yuv"]
+
+_Planes = tuple[tuple[Pixels, ...], Pixels]
 
 _MATRICES = {
     "yuv": spaces.luma_chroma_matrix(spaces.LUMA_601, 0.436, 0.615),
@@ -24,59 +28,58 @@ _MATRICES = {
 }
 
 
-def _size(width: int, height: int) -> tuple[int, int]:
-    size = check_integer("width", width, 1), check_integer("height", height, 1)
-    check_image_size(*size)
-    return size
-
-
 def _half(length: int) -> int:
     return (length + 1) // 2
 
 
-class UYVY(Frame):
+@dataclass(eq=False, repr=False)
+class _CodedFrame(Frame):
+    """The arguments that every kind of frame takes."""
+
+    data: InitVar[Any]
+    width: int
+    height: int
+    _: KW_ONLY
+    stride: int | None = None
+    standard: str = "bt601"
+    full_range: bool = False
+
+    def __post_init__(self, data: Any) -> None:
+        width, height = check_integer("width", self.width, 1), check_integer("height", self.height, 1)
+        check_image_size(width, height)
+        planes, luma = self._planes_in(data, width, height, self.stride)
+        super().__init__(Decode(width, self.standard, self.full_range), planes, luma)
+
+    @abstractmethod
+    def _planes_in(self, data: Any, width: int, height: int, stride: int | None) -> _Planes:
+        """What `Decode` reads, and luma alone."""
+
+
+class UYVY(_CodedFrame):
     """Packed 4:2:2: the bytes U, Y, V, Y for every two pixels. An odd width still ends in a whole pair.
 
     `data` is bytes-like or a uint8 array, and `stride` the bytes from row to row.
     """
 
-    def __init__(
-        self,
-        data: Any,
-        width: int,
-        height: int,
-        *,
-        stride: int | None = None,
-        standard: str = "bt601",
-        full_range: bool = False,
-    ) -> None:
-        width, height = _size(width, height)
+    def _planes_in(self, data: Any, width: int, height: int, stride: int | None) -> _Planes:
         rows = own_rows("data", data, height, 4 * _half(width), stride)
         pairs = plane(rows.reshape(height, -1, 4), "grbk")
         luma = plane(rows.reshape(height, -1, 2)[:, :width], "xr")
-        super().__init__(Decode(width, standard, full_range), (pairs,), luma)
+        return (pairs,), luma
 
 
-class YUV420(Frame):
+@dataclass(eq=False, repr=False)
+class YUV420(_CodedFrame):
     """Planar 4:2:0 (I420, yuv420p): Y, then U and V at half the width and height, rounded up.
 
     `data` is bytes-like or a uint8 array with the planes one after another, or a tuple of the three.
     `stride` is the bytes from row to row of Y, and `chroma_stride` of U and V: by default half of it.
     """
 
-    def __init__(
-        self,
-        data: Any,
-        width: int,
-        height: int,
-        *,
-        stride: int | None = None,
-        chroma_stride: int | None = None,
-        standard: str = "bt601",
-        full_range: bool = False,
-    ) -> None:
-        width, height = _size(width, height)
-        luma_stride = check_stride("stride", stride, width)
+    chroma_stride: int | None = field(default=None, kw_only=True)
+
+    def _planes_in(self, data: Any, width: int, height: int, stride: int | None) -> _Planes:
+        luma_stride, chroma_stride = check_stride("stride", stride, width), self.chroma_stride
         if chroma_stride is None and stride is not None:
             chroma_stride = _half(luma_stride)
         chroma = _half(height), _half(width), chroma_stride
@@ -92,7 +95,7 @@ class YUV420(Frame):
             v = rows_in("data", flat, *chroma, offset=height * luma_stride + _half(height) * step)
             u = rows_in("data", flat, *chroma, offset=height * luma_stride)
             y = rows_in("data", flat, height, width, luma_stride)
-        super().__init__(Decode(width, standard, full_range), (plane(y), plane(u), plane(v)), plane(y))
+        return (plane(y), plane(u), plane(v)), plane(y)
 
 
 def _matrix(matrix: str | ArrayLike) -> Array:

@@ -6,6 +6,7 @@ its image cores instead: `map_buffer` wraps our memory as a core, and `paste` co
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -30,7 +31,7 @@ def _mode(layout: str, space: str = "sRGB", dtype: Any = UCHAR, premultiplied: b
 
 
 # Where several describe the same pixels, the first is the usual one.
-_MODES = {
+MODES = {
     "L": _mode("r"),
     "LA": _mode("rrra"),
     "La": _mode("rrra", premultiplied=True),
@@ -46,6 +47,7 @@ _MODES = {
     "F": _mode("r", dtype=FLOAT),
     **{name: _mode("r", dtype=USHORT) for name in ("I;16", "I;16L", "I;16B", "I;16N")},
 }
+_AS_GREY = {"1": "L", "P": "L", "PA": "LA"}
 _SWAPPED = ("I;16B",) if np.little_endian else ("I;16", "I;16L")
 
 
@@ -59,7 +61,7 @@ def _core_over(rows: Array, mode: str) -> Core:
 
 class CorePixels(Pixels):
     def __init__(self, core: Core) -> None:
-        kind, layout = _MODES[core.mode]
+        kind, layout = MODES[core.mode]
         super().__init__(Spec(*core.size, *kind[2:]), layout, None)  # type: ignore[call-arg]
         self._core = core
 
@@ -79,7 +81,7 @@ def _as_core(result: Array, mode: str) -> Core:
 @cache
 def _check_layout(mode: str) -> None:
     """Makes sure, once, that this Pillow stores a mode as we think it does."""
-    kind, layout = _MODES[mode]
+    kind, layout = MODES[mode]
     values = range(11, 11 + (4 if mode == "RGBX" else kind.channels))
     # Only I;16B's bytes are a sure way to set it in every version.
     image = Image.frombytes(mode, (1, 1), b"\0\x0b") if mode == "I;16B" else None
@@ -106,7 +108,7 @@ def read(image: Image.Image | Core) -> Pixels:
             "image.filter can't see a palette's transparency, so it doesn't take palette images; "
             "use operation.apply(image)"
         )
-    if core.mode not in _MODES:
+    if core.mode not in MODES:
         raise ValueError(f"Pillow's mode {core.mode} is not supported; convert the image first")
     if 0 in core.size:
         raise ValueError(f"the image is empty: its size is {core.size}")
@@ -117,9 +119,9 @@ def read(image: Image.Image | Core) -> Pixels:
 @cache
 def _mode_for(source_mode: str | None, *kind: Any) -> str:
     colours, alpha, dtype, space, premultiplied = kind
-    for name in (source_mode, *_MODES):
-        if name in _MODES:
-            one = _MODES[name].kind
+    for name in (source_mode, *MODES):
+        if name in MODES:
+            one = MODES[name].kind
             if (one.colours, one.alpha, one.dtype, one.space, one.premultiplied) == kind:
                 _check_layout(name)
                 return name
@@ -137,7 +139,7 @@ def mode_for(image: Image.Image | Core | None, spec: Spec) -> str:
 
 
 def layout_for(image: Image.Image | Core | None, spec: Spec) -> str:
-    return _MODES[mode_for(image, spec)].layout
+    return MODES[mode_for(image, spec)].layout
 
 
 def wrap(image: Image.Image | Core | None, result: Array, spec: Spec) -> Image.Image | Core:
@@ -154,7 +156,17 @@ def wrap(image: Image.Image | Core | None, result: Array, spec: Spec) -> Image.I
         made.info.pop("transparency", None)
         if isinstance(made.info.get("background"), int):
             del made.info["background"]
-    before = _MODES.get(image.mode, _MODES["L" if image.mode == "1" else "RGB"]).kind
+    before = MODES.get(image.mode, MODES["L" if image.mode == "1" else "RGB"]).kind
     if spec.recoloured or (before.colours, before.space) != (spec.colours, spec.space or "sRGB"):
         made.info.pop("icc_profile", None)
     return made
+
+
+def filtered_as_grey(core: Core, filter: Callable[[Core], Core]) -> Core:
+    """Filters the bytes of a bilevel or palette core as if they were grey, and keeps its mode and palette."""
+    if core.mode not in _AS_GREY:
+        return filter(core)
+    grey, result, whole = Image.new(_AS_GREY[core.mode], core.size).im, core.copy(), (0, 0, *core.size)
+    grey.paste(core, whole)
+    result.paste(filter(grey), whole)
+    return result

@@ -2,10 +2,11 @@
 
 from magickcl.bridges.wand_api import HDRI, MAJOR, QUANTUM, WHITE
 from magickcl.bridges.wand_format import describe
-from magickcl.bridges.wand_pixels import WandPixels, layout_for, read, wrap, write
+from magickcl.bridges.wand_pixels import WandPixels, layout_for, read, wrap, write, write_part
 from magickcl.bridges.wand_settings import (
     NotAccelerated,
     artifact,
+    channel_mask,
     channels_of,
     edge_of,
     frames,
@@ -21,6 +22,7 @@ __all__ = [
     "NotAccelerated",
     "WandPixels",
     "artifact",
+    "channel_mask",
     "channels_of",
     "describe",
     "edge_of",
@@ -31,4 +33,5 @@ __all__ = [
     "synced",
     "wrap",
     "write",
+    "write_part",
 ]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 from wand.image import COLORSPACE_TYPES, IMAGE_TYPES, BaseImage, Image
 
@@ -131,11 +133,19 @@ def _settle_type(target: BaseImage, source: BaseImage, spec: Spec) -> None:
     api.call(api.MagickSetImageType, target, IMAGE_TYPES.index(kind) + (spec.alpha and kind == "grayscale"))
 
 
+def _drop_false_facts(frame: api.Frame, old: Spec, new: Spec) -> None:
+    if new.recoloured or (old.space, old.colours) != (new.space, new.colours):
+        for name in (b"icc", b"icm"):
+            api.DeleteImageProfile(api.current(frame), name)
+    if old.bounds != new.bounds:
+        api.call(api.MagickResetImagePage, frame, None)
+
+
 def _own_memory(image: BaseImage, spec: Spec) -> Array | None:
     """The frame's pixels as an array to overwrite, if they are its alone and already have this spec."""
     if describe(image) != spec or storage_class(image) != api.DIRECT_CLASS or black_apart(spec):
         return None
-    if not (cache.unshared(image) and cache.locate(image, spec)[0]):
+    if not (cache.understood(spec.colours, spec.alpha) and cache.unshared(image) and cache.locate(image, spec)[0]):
         return None
     # ImageMagick has the last word: this replaces a cache that is shared or read-only after all.
     api.core(api.GetAuthenticPixels, api.current(image), 0, 0, 1, 1)
@@ -146,36 +156,57 @@ def _own_memory(image: BaseImage, spec: Spec) -> Array | None:
     return cache.view(address, spec.bounds, int(samples), writable=True)
 
 
+def _overwrite(image: BaseImage, memory: Array, array: Array) -> None:
+    _settle_type(image, image, describe(image))
+    image.dirty = True
+    np.copyto(memory, array)
+
+
 def write(image: BaseImage, array: Array, spec: Spec) -> None:
     """Replace the current frame's pixels with an array in `layout_for(image, spec)`.
 
-    The frame takes the spec's size, alpha and space. Its pixels change in one last C call, so an
-    exception or Ctrl-C leaves them either untouched or complete.
+    The frame takes the spec's size, alpha and space, and loses an ICC profile or a page that no longer
+    fits them. It changes in one last C call, so an exception or Ctrl-C leaves it either untouched or complete.
     """
     shape = (spec.height, spec.width, len(layout_for(image, spec)))
     if (array.shape, array.dtype) != (shape, spec.dtype):
         raise ValueError(f"expected {spec.dtype} pixels of shape {shape}, not {array.dtype} of {array.shape}")
     spec = declared(spec)
-    direct = cache.understood(spec.colours, spec.alpha)
-    memory = _own_memory(image, spec) if direct else None
+    memory = _own_memory(image, spec)
     if memory is not None:
-        _settle_type(image, image, spec)
-        image.dirty = True
-        np.copyto(memory, array)
+        _overwrite(image, memory, array)
         return
+    direct = cache.understood(spec.colours, spec.alpha)
     frame = cache.blank(image, spec)
     if direct and cache.locate(frame, spec)[1] != shape[2]:
         raise ValueError("ImageMagick keeps data beside this image's pixels that can't be carried over")
     (cache.fill if direct else portable.fill)(frame, array, spec)
     _settle_type(frame, image, spec)
+    _drop_false_facts(frame, describe(image), spec)
     image.dirty = True
     api.call(api.MagickSetImage, image, frame.wand)
+
+
+def write_part(image: BaseImage, rect: Rect, compute: Callable[[], Array]) -> bool:
+    """Replace a rectangle of the frame with what `compute` returns, in `layout_for(image, describe(image))`.
+
+    Returns False, and changes nothing, unless the frame's memory can be overwritten where it lies.
+    """
+    spec = describe(image)
+    layout_for(image, spec)
+    if _own_memory(image, spec) is None:
+        return False
+    part = compute()
+    memory = _own_memory(image, spec)  # asked again, because reading may have moved the cache
+    if memory is not None:
+        _overwrite(image, rect.of(memory), part)
+    return memory is not None
 
 
 def wrap(image: BaseImage, array: Array, spec: Spec) -> Image:
     """A clone of the image, positioned at the same frame, with that frame's pixels replaced."""
     api.current(image)
-    result = Image(image=image)
+    result: Image = image.clone()
     result.iterator_set(image.iterator_get())
     write(result, array, spec)
     return result

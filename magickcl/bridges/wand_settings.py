@@ -30,7 +30,8 @@ def edge_of(image: BaseImage) -> str:
     return method
 
 
-def _channel_mask(image: BaseImage, channel: str | int | None) -> int:
+def channel_mask(image: BaseImage, channel: str | int | None) -> int:
+    """ImageMagick's bits for Wand's `channel=`."""
     api.current(image)
     if channel is not None:
         return int(image._channel_to_mask(channel))
@@ -46,7 +47,7 @@ def channels_of(image: BaseImage, channel: str | int | None = None) -> str:
 
     As in Wand, None means the image's own channel mask on version 7, and all but alpha on version 6.
     """
-    mask = _channel_mask(image, channel)
+    mask = channel_mask(image, channel)
     return "".join(letter for letter, name in _CHANNELS.items() if mask & CHANNELS[name])
 
 
@@ -55,7 +56,7 @@ def synced(image: BaseImage, channel: str | int | None = None) -> bool:
 
     Version 7 always does. Version 6 needs the sync flag, and then also filters every channel.
     """
-    return bool(_channel_mask(image, channel) & CHANNELS["sync_channels"]) or api.MAJOR >= 7
+    return bool(channel_mask(image, channel) & CHANNELS["sync_channels"]) or api.MAJOR >= 7
 
 
 def artifact(image: BaseImage, name: str) -> str | None:

@@ -8,13 +8,11 @@ from collections.abc import Callable
 import numpy as np
 
 from magickcl.geometry import Numbers
+from magickcl.limits import MAX_BINOMIAL_RADIUS
 from magickcl.masks import gaussian
 from magickcl.masks.mask import Mask, Weights
 from magickcl.masks.patterns import chosen
 from magickcl.masks.rotation import Masks, rotated
-
-# Beyond this the weights' sum, 16 ** radius, overflows float64.
-_MAX_BINOMIAL_RADIUS = 255
 
 # Each Laplacian's bottom right quarter, centre first; the rest mirrors it.
 _LAPLACIAN_QUARTERS = {
@@ -65,8 +63,8 @@ def _line(weights: Callable[[float, float], Weights], origin: int | None) -> Cal
 
 
 def _binomial(radius: float) -> Weights:
-    if radius > _MAX_BINOMIAL_RADIUS:
-        raise ValueError(f"radius {radius:g} is past the limit of {_MAX_BINOMIAL_RADIUS}")
+    if radius > MAX_BINOMIAL_RADIUS:
+        raise ValueError(f"radius {radius:g} is past the limit of {MAX_BINOMIAL_RADIUS}")
     order = 2 * max(1, int(radius))
     row = [float(math.comb(order, index)) for index in range(order + 1)]
     return np.outer(row, row)

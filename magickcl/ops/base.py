@@ -17,6 +17,9 @@ from magickcl.ops.fields import rules_of
 
 AnyImage = TypeVar("AnyImage")
 
+#: Operations with more weights than this are not kept in caches that outlive them.
+MOST_SHARED_WEIGHTS = 1 << 14
+
 
 # No __call__, ever: Pillow calls a callable filter to make one.
 @dataclass(frozen=True)

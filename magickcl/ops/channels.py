@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from magickcl.engine.picture import Picture
 from magickcl.ops import spaces
 from magickcl.ops.base import Operation
-from magickcl.ops.fields import custom
+from magickcl.ops.fields import check_text, custom
 
 _LETTERS = dict(zip("rgbkacmyo", "rgbkargba", strict=True))
 _NAMES = {
@@ -27,8 +27,7 @@ _NAMES = {
 
 def channel_letters(name: str, value: Any) -> str:
     """The letters of "rgbka" for Wand's channel names or ImageMagick's letters, such as "red,alpha" or "CMY"."""
-    if not isinstance(value, str):
-        raise TypeError(f"{name} must be text, such as 'rgb' or 'alpha', not {type(value).__name__}")
+    check_text(name, value, "'rgb' or 'alpha'")
     letters = ""
     for word in re.split(r"[\s,|]+", value.lower()):
         if word not in _NAMES and not set(word) <= _LETTERS.keys():

@@ -1,4 +1,4 @@
-"""Convolution, and the matte rule that every linear filter shares."""
+"""Convolution with the user's mask."""
 
 from __future__ import annotations
 
@@ -7,15 +7,16 @@ from functools import cached_property
 
 import numpy as np
 
-from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
 from magickcl.masks import MaskLike, as_mask
 from magickcl.ops import spaces
+from magickcl.ops.base import MOST_SHARED_WEIGHTS
 from magickcl.ops.channels import ChannelOperation
-from magickcl.ops.edges import edge_field, with_edge
+from magickcl.ops.edges import edge_field
 from magickcl.ops.fields import REQUIRED, custom, flag, number
-from magickcl.ops.sums import Taps, weighted_sum
-from magickcl.spec import DOUBLE, Array
+from magickcl.ops.sums import Taps
+from magickcl.ops.weighting import convolved, matte_field
+from magickcl.spec import Array
 
 # Leaves float room for a sum of weights times 32-bit pixels.
 _LARGEST_WEIGHTS = 1e25
@@ -27,39 +28,6 @@ def sums_to_zero(weights: Array) -> bool:
     if (values == np.rint(values)).all():
         return bool(values.sum() == 0)
     return bool(abs(values.sum()) <= 5e-3 * abs(values).sum())
-
-
-def convolved(
-    image: Picture,
-    taps: Taps,
-    *,
-    edge: str = "edge",
-    bias: float = 0.0,
-    matte: bool = True,
-    zero_sum: bool = False,
-) -> Picture:
-    """The weighted sum, with colour weighted by alpha unless not `matte`. `bias` is a fraction of white."""
-    image, outside = with_edge(image, edge)
-    bias = bias and bias * image.white
-    if taps.is_identity() and not bias:
-        return image
-    if not (matte and image.spec.alpha):
-        return weighted_sum(image, taps, outside).point(call("matte.add_bias", bias=bias))
-    if zero_sum:
-        colour = weighted_sum(image.premultiplied().relabelled(alpha=False), taps, outside)
-        colour = colour.point(call("matte.add_bias", bias=bias))
-        return colour.point(call("pixels.merge_channels", changed=15), image, alpha=True, premultiplied=False)
-    total = taps.total()
-    spread = taps.total(absolute=True) / abs(total)
-    unweight = call(
-        "matte.unweight",
-        white=image.white,
-        per_opaque=1 / (total * image.white),
-        faintest=1e-6 * spread,
-        rounding=min(1e-3, spread * (2e-14 if image.real == DOUBLE else 3e-6)),
-        bias=bias,
-    )
-    return weighted_sum(image.premultiplied(), taps, outside, divided=True).point(unweight, premultiplied=False)
 
 
 @dataclass(frozen=True)
@@ -75,12 +43,12 @@ class CLConvolve(ChannelOperation):
     normalize: bool = flag(True, "divide the mask by its sum, unless that is zero")
     bias: float = number(0.0, "a fraction of white, added to colour", -1e6, 1e6)
     edge: str = edge_field()
-    matte: bool = flag(True, "weight colour by alpha; otherwise filter all channels independently")
+    matte: bool = matte_field()
 
     def __post_init__(self) -> None:
         super().__post_init__()
         weights = as_mask(self.mask).weights
-        self.__dict__["shares_plans"] = weights.size <= 1 << 14
+        self.__dict__["shares_plans"] = weights.size <= MOST_SHARED_WEIGHTS
         largest = float(np.fmax.reduce(np.abs(weights), axis=None))
         # Most masks are plainly in range, and are spared the exact test.
         if not 1e-9 < largest < 1e9 and largest:

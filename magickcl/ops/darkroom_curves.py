@@ -12,6 +12,7 @@ import numpy as np
 from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Measured
+from magickcl.limits import MAX_ZONE_BOUNDARIES
 from magickcl.ops import spaces
 from magickcl.ops.darkroom_base import LAB, LINEAR, DarkroomOperation
 from magickcl.ops.darkroom_colour import Rows, to_xyz
@@ -23,7 +24,6 @@ _BINS = 16384
 _FULL_RANGE = (0.0, 0.5, 1.0)
 _ALL_PERCENTILES = (0.0, 50.0, 100.0)
 _UNSET = -1.0
-_MOST_BOUNDARIES = 24
 
 
 def _levels(black: float, white: float, middle: float) -> tuple[float, float, float]:
@@ -93,7 +93,7 @@ class CLZoneSystem(DarkroomOperation):
 
     zones: tuple[float | None, ...] = number_list(
         (_UNSET,) * 10,
-        f"the new lightness of each of 2 to {_MOST_BOUNDARIES} boundaries; -1 or None spaces one evenly",
+        f"the new lightness of each of 2 to {MAX_ZONE_BOUNDARIES} boundaries; -1 or None spaces one evenly",
         low=_UNSET,
         high=1,
         each=_boundary,
@@ -101,8 +101,8 @@ class CLZoneSystem(DarkroomOperation):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not 2 <= len(self.zones) <= _MOST_BOUNDARIES:
-            raise ValueError(f"zones must have 2 to {_MOST_BOUNDARIES} boundaries, not {len(self.zones)}")
+        if not 2 <= len(self.zones) <= MAX_ZONE_BOUNDARIES:
+            raise ValueError(f"zones must have 2 to {MAX_ZONE_BOUNDARIES} boundaries, not {len(self.zones)}")
         if self.zones[0] not in (_UNSET, 0) or self.zones[-1] not in (_UNSET, 1):
             raise ValueError(f"zones must start with 0 and end with 1, set or not; not {reprlib.repr(self.zones)}")
         for (_, before), (place, level) in pairwise(self._fixed.items()):

@@ -11,6 +11,7 @@ import numpy as np
 
 from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
+from magickcl.limits import MAX_CURVE_SAMPLES
 from magickcl.ops import spaces
 from magickcl.ops.base import Operation
 from magickcl.ops.darkroom_base import LINEAR, DarkroomOperation
@@ -22,7 +23,6 @@ from magickcl.spec import Array
 #: A name, a gamma, or samples.
 Curve = str | float | tuple[float, ...]
 
-_MOST_SAMPLES = 65536
 # As in cl_programs/darkroom_output.cl.
 _LINEAR, _POWER, _TABLE = range(3)
 
@@ -59,8 +59,8 @@ def _check_curve(name: str, value: Any) -> Curve:
         return _named(name, LINEAR if value is None else value, (LINEAR, *_SPACES))
     if not is_sequence(value):
         return check_number(f"{name}, as a gamma,", value, 0.1, 10)
-    if not 2 <= len(value) <= _MOST_SAMPLES:
-        raise ValueError(f"{name} must have 2 to {_MOST_SAMPLES} samples, not {len(value)}")
+    if not 2 <= len(value) <= MAX_CURVE_SAMPLES:
+        raise ValueError(f"{name} must have 2 to {MAX_CURVE_SAMPLES} samples, not {len(value)}")
     return tuple(check_number(f"{name}[{place}]", sample, 0, 1) for place, sample in enumerate(value))
 
 

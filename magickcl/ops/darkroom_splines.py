@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from magickcl.limits import MAX_CURVE_NODES
 from magickcl.ops.darkroom_colour import Rows, check_rows
 from magickcl.spec import Array
 
 IDENTITY: Rows = ((0.0, 0.0), (1.0, 1.0))
-_MOST_NODES = 20
 # Float arithmetic can't tell closer nodes apart.
 _LEAST_STEP = 1e-6
 _TAIL_PROBES = np.array([0.7, 0.8, 0.9])
 
 
 def check_nodes(name: str, value: Any) -> Rows:
-    nodes = check_rows(name, value, f"2 to {_MOST_NODES} pairs (x, y)", range(2, _MOST_NODES + 1), 2, 0, 1)
+    nodes = check_rows(name, value, f"2 to {MAX_CURVE_NODES} pairs (x, y)", range(2, MAX_CURVE_NODES + 1), 2, 0, 1)
     for place, (before, node) in enumerate(pairwise(nodes), 1):
         if node[0] - before[0] < _LEAST_STEP:
             raise ValueError(

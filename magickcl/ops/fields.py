@@ -49,7 +49,9 @@ def range_text(low: float, high: float) -> str:
 def check_number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     if not isinstance(value, _REALS):
         raise TypeError(f"{name} must be a number, not {reprlib.repr(value)}")
-    if not (low <= value <= high and abs(value) <= 1e308):
+    # NumPy would compare in the scalar's own type, which the bounds may overflow.
+    plain = value.item() if isinstance(value, np.generic) else value
+    if not (low <= plain <= high and abs(plain) <= 1e308):
         raise ValueError(f"{name} must be {range_text(low, high)}, not {reprlib.repr(value)}")
     return float(value)
 
@@ -58,6 +60,12 @@ def check_integer(name: str, value: Any, low: float = -math.inf, high: float = m
     if not check_number(name, value, low, high).is_integer():
         raise TypeError(f"{name} must be a whole number, not {value!r}")
     return int(value)
+
+
+def check_text(name: str, value: Any, example: str) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{name} must be text, such as {example}, not {type(value).__name__}")
+    return value
 
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> str:

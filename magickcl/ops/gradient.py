@@ -16,6 +16,7 @@ from magickcl.masks import Mask, MaskLike, as_mask
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.edges import edge_field, with_edge
 from magickcl.ops.fields import check_choice, custom, number
+from magickcl.ops.weighting import with_alpha_of
 
 #: The weights at a mask's corners and between them.
 _NAMED = {"sobel": (1, 2), "scharr": (3, 10), "prewitt": (1, 1)}
@@ -85,6 +86,4 @@ class CLGradient(ChannelOperation):
             function = _pair_call(pair, footprint, self.scale, limit)
         # As under any zero-sum mask, colour is weighted by alpha, and alpha stays.
         edges = stencil(image.premultiplied().relabelled(alpha=False), function, footprint, outside)
-        if not image.spec.alpha:
-            return edges
-        return edges.point(call("pixels.merge_channels", changed=15), image, alpha=True, premultiplied=False)
+        return with_alpha_of(edges, image)

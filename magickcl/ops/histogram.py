@@ -11,7 +11,7 @@ from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Measured, Point, Shift, Tally
 from magickcl.limits import MAX_OUTPUT_PIXELS
 from magickcl.ops.fields import number
-from magickcl.ops.tone import Q16, IntensityOperation, gamma_encoded
+from magickcl.ops.tone_base import Q16, IntensityOperation, gamma_encoded
 from magickcl.spec import UCHAR, Array
 
 

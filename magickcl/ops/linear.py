@@ -16,11 +16,11 @@ from magickcl.limits import MAX_RADIUS, MAX_SIGMA
 from magickcl.masks import Mask, blur_weights, gaussian_weights, optimal_width_1d, optimal_width_2d
 from magickcl.masks.mask import EPSILON
 from magickcl.ops.edges import with_edge
-from magickcl.ops.fields import custom, flag, number
+from magickcl.ops.fields import check_text, custom, flag, number
 from magickcl.ops.histogram import CLEqualize
 from magickcl.ops.sparse import SparseTaps
 from magickcl.ops.sums import Taps, weighted_sum
-from magickcl.ops.tone import OnStoredValues
+from magickcl.ops.tone_base import OnStoredValues
 from magickcl.ops.weighting import LinearFilter
 from magickcl.spec import Array
 
@@ -35,11 +35,10 @@ def _sigma(default: float = 0.0) -> Any:
     return number(default, "the Gaussian's standard deviation, in pixels", 0, MAX_SIGMA)
 
 
-def _check_scale(name: str, text: Any) -> str:
-    if not isinstance(text, str):
-        raise TypeError(f"{name} must be text, such as '2' or '-100,200%', not {type(text).__name__}")
+def _check_scale(name: str, value: Any) -> str:
+    text = check_text(name, value, "'2' or '-100,200%'")
     values = geometry.numbers(text).values
-    if len(values) > 2 or any(abs(value or 0) > _LARGEST_GAIN for value in values):
+    if len(values) > 2 or any(abs(one or 0) > _LARGEST_GAIN for one in values):
         raise ValueError(f"{name} must be one or two numbers within ±{_LARGEST_GAIN:.0f}, not {text!r}")
     return text
 

@@ -11,10 +11,11 @@ from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
 from magickcl.limits import MAX_ITERATIONS
 from magickcl.masks import Mask, MaskLike, as_masks
+from magickcl.ops.base import MOST_SHARED_WEIGHTS
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.convolution import CLConvolve
 from magickcl.ops.edges import edge_field, with_edge
-from magickcl.ops.fields import REQUIRED, choice, custom, flag, integer, number
+from magickcl.ops.fields import REQUIRED, check_text, choice, custom, flag, integer, number
 from magickcl.ops.morphology_steps import COMPOSES, Count, Extreme, difference_at_once, matched, members, united
 
 # Each step is (maximum, with the kernel reflected).
@@ -43,9 +44,7 @@ METHODS = (*LINEAR, *_STEPS, *_MATCHES)
 
 
 def _scale_text(name: str, value: Any) -> str:
-    if not isinstance(value, str):
-        raise TypeError(f"{name} must be text, such as '!' or '50%,100', not {type(value).__name__}")
-    return value
+    return check_text(name, value, "'!' or '50%,100'")
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ class CLMorphology(ChannelOperation):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.__dict__["shares_plans"] = sum(mask.weights.size for mask in self._masks) <= 1 << 14
+        self.__dict__["shares_plans"] = sum(mask.weights.size for mask in self._masks) <= MOST_SHARED_WEIGHTS
         self._convolutions  # noqa: B018  # checks the scale and the weights now
 
     @property

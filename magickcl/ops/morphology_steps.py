@@ -13,7 +13,7 @@ from magickcl.engine.stages import Edge
 from magickcl.engine.stencil import Footprint, stencil
 from magickcl.masks import Mask
 from magickcl.ops.extremes import Shape, add_extreme, rectangle, shape_extreme
-from magickcl.ops.overlay import _BLENDS
+from magickcl.ops.overlay import BLENDS
 from magickcl.ops.sweep_schedules import sweepable, swept
 from magickcl.ops.sweeps import Op, Program, Tap
 
@@ -79,7 +79,7 @@ def _flat(image: Picture, level: float) -> Picture:
 
 def united(first: Picture, second: Picture, compose: str) -> Picture:
     white = first.white if compose in ("multiply", "screen", "exclusion") else 1.0
-    blend = -1 if compose == "plus" else _BLENDS.index(compose)
+    blend = -1 if compose == "plus" else BLENDS.index(compose)
     return first.point(call("morphology.united", blend=blend, white=white, per_white=1 / white), second)
 
 

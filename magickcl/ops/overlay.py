@@ -17,13 +17,13 @@ from magickcl.spec import Rect
 # Both are in the order of the enums in cl_programs/overlay.cl. A share is the part of an image that
 # survives: none, all, or what lies within or without the other image.
 _SHARES = _NONE, _ALL, _WITHIN, _WITHOUT = range(4)
-_BLENDS = (
+BLENDS = (
     *("over", "multiply", "screen", "overlay", "darken", "lighten", "difference", "exclusion"),
     *("hard_light", "soft_light", "color_dodge", "color_burn"),
 )
 #: Each operator's shares of the overlay and of the base.
 OPERATORS = {
-    **dict.fromkeys((*_BLENDS, "src_over"), (_ALL, _WITHOUT)),
+    **dict.fromkeys((*BLENDS, "src_over"), (_ALL, _WITHOUT)),
     "plus": (_ALL, _ALL),
     "clear": (_NONE, _NONE),
     **dict.fromkeys(("src", "copy", "replace"), (_ALL, _NONE)),
@@ -85,7 +85,7 @@ class CLOverlay(ChannelOperation):
             per_white=1 / image.white,
             top_share=top_share,
             base_share=base_share,
-            blend=_BLENDS.index(self.operator) if self.operator in _BLENDS else 0,
+            blend=BLENDS.index(self.operator) if self.operator in BLENDS else 0,
         )
         result = base.point(function, top.with_alpha().shifted(area))
         return self.confined(result, base) if self.keeps_outside and not self._keeps_base else result

@@ -16,7 +16,7 @@ from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
 from magickcl.limits import check_mask_size
-from magickcl.ops.base import Operation
+from magickcl.ops.base import MOST_SHARED_WEIGHTS, Operation
 from magickcl.ops.fields import REQUIRED, check_integer, number, number_list
 from magickcl.ops.pillow_base import Editable, PillowOperation
 from magickcl.ops.sums import Taps, weighted_sum
@@ -24,8 +24,6 @@ from magickcl.spec import INT, UCHAR
 
 # Leaves float room for a sum of weights times 32-bit pixels.
 _LARGEST = 1e20
-# Larger kernels are not kept in caches that outlive them.
-_MOST_SHARED_WEIGHTS = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ class FixedKernel(PillowOperation):
             raise ValueError("the kernel's scale is zero; weights that sum to zero need one given, such as scale=1")
         if max(map(abs, self.kernel)) > _LARGEST * abs(self.scale):
             raise ValueError("the kernel's weights, divided by its scale, are too large to compute with")
-        self.__dict__["shares_plans"] = len(self.kernel) <= _MOST_SHARED_WEIGHTS
+        self.__dict__["shares_plans"] = len(self.kernel) <= MOST_SHARED_WEIGHTS
 
     def lower(self, image: Picture) -> Picture:
         (width, height), spec = self.size, image.spec
@@ -87,7 +85,7 @@ class BuiltinFilter(Editable, ImageFilter.BuiltinFilter, metaclass=_ChainsBare):
 
     def snapshot(self) -> FixedKernel:
         size, scale, offset, kernel = self.filterargs
-        make = _shared_kernel if len(kernel) <= _MOST_SHARED_WEIGHTS else FixedKernel
+        make = _shared_kernel if len(kernel) <= MOST_SHARED_WEIGHTS else FixedKernel
         return make(tuple(size), scale, offset, tuple(kernel))
 
     def __repr__(self) -> str:

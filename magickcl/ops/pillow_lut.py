@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageFilter
 
-from magickcl.bridges.pillow import _MODES
+from magickcl.bridges.pillow import MODES
 from magickcl.engine.calls import Call, call
 from magickcl.engine.picture import Picture
 from magickcl.ops.pillow_base import Editable, PillowOperation
@@ -52,9 +52,9 @@ class FixedLUT(PillowOperation):
             raise ValueError("image has wrong mode: a 3D table takes at most four bands, and CMYK with alpha has five")
         if not self.mode:
             return source
-        if self.mode not in _MODES:
+        if self.mode not in MODES:
             raise ValueError(f"unrecognized image mode for target_mode: {self.mode!r}")
-        return _MODES[self.mode].kind
+        return MODES[self.mode].kind
 
     def _entries(self) -> tuple[Array, Array]:
         """The sizes along red, green and blue, and the table with four channels."""

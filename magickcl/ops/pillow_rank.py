@@ -6,8 +6,7 @@ from abc import abstractmethod
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from PIL import Image
-
+from magickcl.bridges.pillow import filtered_as_grey
 from magickcl.engine.picture import Picture
 from magickcl.engine.stencil import Footprint
 from magickcl.limits import MAX_MASK_TAPS
@@ -17,26 +16,14 @@ from magickcl.ops.rank import commonest, ranked
 
 _LARGEST_SIZE = int(MAX_MASK_TAPS**0.5)
 _SIZE_HELP = "the window's side in pixels, an odd number"
-# Pillow filters the bytes of these modes as it would grey ones, and keeps the mode.
-_AS_GREY = {"1": "L", "P": "L", "PA": "LA"}
-
-
-def _copied(source: Any, target: Any) -> Any:
-    target.paste(source, (0, 0, *source.size))
-    return target
 
 
 @dataclass(frozen=True)
 class _BandFilter(PillowOperation):
-    """Also takes the bilevel, palette and empty images that Pillow does."""
+    """Also takes the bilevel and palette images that Pillow does."""
 
     def filter(self, image: Any) -> Any:
-        if 0 in image.size:
-            return image.copy()
-        if image.mode not in _AS_GREY:
-            return super().filter(image)
-        grey = _copied(image, Image.new(_AS_GREY[image.mode], image.size).im)
-        return _copied(super().filter(grey), image.copy())
+        return filtered_as_grey(image, super().filter)
 
 
 @dataclass(frozen=True)

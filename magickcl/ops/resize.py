@@ -5,17 +5,15 @@ from __future__ import annotations
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
-from magickcl.limits import check_image_size
+from magickcl.limits import MAX_RESIZE_SIDE, check_image_size
 from magickcl.ops.base import Operation
 from magickcl.ops.fields import REQUIRED, check_integer, choice, number, number_list
 from magickcl.ops.resize_passes import resampled
 from magickcl.ops.resize_weights import FILTERS, Axis
+from magickcl.ops.weighting import unweighted
 from magickcl.spec import DOUBLE
 
-#: The longest side before or after: each of its pixels costs several weights in a table.
-MAX_RESIZE_SIDE = 2**20
 #: The range of `blur`.
 BLURS = (0.1, 8.0)
 
@@ -51,15 +49,8 @@ class CLResize(Operation):
         across, down = (Axis.of(before, after, filter, self.blur) for before, after in zip(old, self.size, strict=True))
         if not image.spec.alpha or across.taps == down.taps == 1:
             return resampled(image, across, down, filter.support)
-        unweight = call(
-            "matte.unweight",
-            white=image.white,
-            per_opaque=1 / image.white,
-            faintest=1e-6,
-            rounding=1e-13 if image.real == DOUBLE else 5e-6,
-            bias=0.0,
-        )
-        return resampled(image.premultiplied(), across, down, filter.support).point(unweight, premultiplied=False)
+        sums = resampled(image.premultiplied(), across, down, filter.support)
+        return unweighted(sums, rounding=1e-13 if image.real == DOUBLE else 5e-6)
 
 
 class _FilterName(str):

@@ -7,16 +7,13 @@ from dataclasses import KW_ONLY, dataclass
 
 from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
-from magickcl.ops import spaces
+from magickcl.limits import MAX_COEFFICIENTS
 from magickcl.ops.base import Operation
-from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.fields import REQUIRED, choice, flag, number, number_list
+from magickcl.ops.tone_base import Q16, IntensityOperation, ToneOperation, as_rgb, gamma_encoded
 
-#: White in the ImageMagick build whose maths and units these operations have.
-Q16 = 65535
 # Far past any use, and low enough that products of parameters stay within float.
 _LARGEST = 1e6
-_MOST_COEFFICIENTS = 256
 # ImageMagick takes anything smaller for zero, and divides by this instead.
 _EPSILON = 1e-12
 
@@ -32,56 +29,6 @@ def _split(image: Picture, **points: float) -> dict[str, float]:
         nearest = float(image.real.type(fraction * image.white))
         parts |= {name: nearest, f"{name}_rest": fraction * image.white - nearest}
     return parts
-
-
-def _as_rgb(image: Picture) -> Picture:
-    """With straight alpha, in sRGB unless its colours are red, green and blue already."""
-    image = image.premultiplied(False)
-    return spaces.settle(image) if image.home.space in (None, "sRGB", "linear") else spaces.convert(image, "sRGB")
-
-
-def gamma_encoded(image: Picture) -> Picture:
-    """The values from which ImageMagick takes intensity."""
-    return spaces.convert(image, "sRGB") if image.spec.space == "linear" and image.spec.colours > 1 else image
-
-
-@dataclass(frozen=True)
-class ToneOperation(ChannelOperation):
-    """Leaves alpha alone unless asked."""
-
-    default_channels = "rgbk"
-
-
-@dataclass(frozen=True)
-class IntensityOperation(ToneOperation):
-    """Goes by each pixel's intensity, or by each channel's own value."""
-
-    _: KW_ONLY
-    linked: bool | None = flag(
-        None,  # type: ignore[arg-type]
-        "go by intensity rather than by each channel alone; the default unless channel is given",
-    )
-
-    @property
-    def by_intensity(self) -> bool:
-        return self.channel is None if self.linked is None else self.linked
-
-    def prepare(self, image: Picture) -> Picture:
-        return _as_rgb(image) if self.by_intensity else super().prepare(image)
-
-
-@dataclass(frozen=True)
-class OnStoredValues(Operation):
-    """An operation on the channels of CMYK, Lab and the like as if they were RGB, which is ImageMagick's way."""
-
-    operation: Operation
-
-    def lower(self, image: Picture) -> Picture:
-        space = image.spec.space
-        if space in (None, "sRGB", "linear"):
-            return self.operation.added_to(image)
-        result = self.operation.added_to(image.relabelled(space=None).rehomed(space=None))
-        return result.relabelled(space=space).rehomed(space=space)
 
 
 def _levelled(image: Picture, black: float, white: float, gamma: float, clamp: bool) -> Picture:
@@ -155,7 +102,7 @@ class CLContrast(Operation):
     sharpen: bool = flag(True, "add contrast rather than remove it")
 
     def prepare(self, image: Picture) -> Picture:
-        return _as_rgb(image)
+        return as_rgb(image)
 
     def lower(self, image: Picture) -> Picture:
         return image.point(call("tone.sine_contrast", per_white=1 / image.white, share=0.5 if self.sharpen else -0.5))
@@ -222,7 +169,7 @@ class CLFunction(ToneOperation):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        least, most = (1, _MOST_COEFFICIENTS) if self.function == "polynomial" else (0, 4)
+        least, most = (1, MAX_COEFFICIENTS) if self.function == "polynomial" else (0, 4)
         if not least <= len(self.arguments) <= most:
             raise ValueError(f"{self.function} takes {least} to {most} arguments, not {len(self.arguments)}")
 
@@ -257,7 +204,7 @@ class CLModulate(Operation):
     colorspace: str = choice("HSL", "the model whose components are scaled; HSB is HSV", ("HSL", "HSV", "HSB"))
 
     def prepare(self, image: Picture) -> Picture:
-        return _as_rgb(image)
+        return as_rgb(image)
 
     def lower(self, image: Picture) -> Picture:
         turn = (self.hue - 100) / 200 % 1

@@ -1,18 +1,17 @@
-"""The matte rule around sums that are not a plain mask, and the options of the filters that use it."""
+"""The matte rule that every linear filter shares, and the options of the filters that use it."""
 
 from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
-from magickcl.engine.calls import Call, call
+from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
 from magickcl.ops.channels import ChannelOperation
-from magickcl.ops.convolution import convolved
 from magickcl.ops.edges import edge_field, with_edge
 from magickcl.ops.fields import flag
-from magickcl.ops.sums import Taps
+from magickcl.ops.sums import Taps, weighted_sum
 from magickcl.spec import DOUBLE
 
 
@@ -26,31 +25,41 @@ class Sum(Protocol):
     def summed(self, image: Picture, edge: Edge) -> Picture: ...
 
 
-@dataclass(frozen=True)
-class LinearFilter(ChannelOperation):
-    """A weighted sum of neighbours, under an edge rule and the matte rule."""
+def convolved(
+    image: Picture,
+    weights: Taps | Sum,
+    *,
+    edge: str = "edge",
+    bias: float = 0.0,
+    matte: bool = True,
+    zero_sum: bool = False,
+) -> Picture:
+    """The weighted sum, with colour weighted by alpha unless not `matte`. `bias` is a fraction of white."""
+    image, outside = with_edge(image, edge)
+    bias = bias and bias * image.white
+    if weights.is_identity() and not bias:
+        return image
 
-    _: KW_ONLY
-    edge: str = edge_field()
-    matte: bool = flag(True, "weight colour by alpha; otherwise filter all channels independently")
-
-    def filtered(self, image: Picture, weights: Taps | Sum, bias: float = 0.0) -> Picture:
-        total, absolute = weights.total(), weights.total(absolute=True)
-        # These weights are computed, not typed, so only rounding separates their sum from zero.
-        zero_sum = abs(total) <= 1e-12 * absolute
+    def summed(planes: Picture, divided: bool = False) -> Picture:
         if isinstance(weights, Taps):
-            return convolved(image, weights, edge=self.edge, bias=bias, matte=self.matte, zero_sum=zero_sum)
-        image, outside = with_edge(image, self.edge)
-        if weights.is_identity() and not bias:
-            return image
-        bias = bias and bias * image.white
-        weighted = self.matte and image.spec.alpha
-        if weighted and not zero_sum:
-            unweight = _unweight(image, total, absolute / abs(total), bias)
-            return weights.summed(image.premultiplied(), outside).point(unweight, premultiplied=False)
+            return weighted_sum(planes, weights, outside, divided)
+        return weights.summed(planes, outside)
+
+    weighted = matte and image.spec.alpha
+    if zero_sum or not weighted:
         planes = image.premultiplied().relabelled(alpha=False) if weighted else image
-        result = weights.summed(planes, outside).point(call("matte.add_bias", bias=bias))
-        return with_alpha_of(result, image)
+        return with_alpha_of(summed(planes).point(call("matte.add_bias", bias=bias)), image)
+    total = weights.total()
+    spread = weights.total(absolute=True) / abs(total)
+    rounding = min(1e-3, spread * (2e-14 if image.real == DOUBLE else 3e-6))
+    return unweighted(summed(image.premultiplied(), divided=True), rounding, total, spread, bias)
+
+
+def unweighted(sums: Picture, rounding: float, total: float = 1.0, spread: float = 1.0, bias: float = 0.0) -> Picture:
+    """Straight colour from sums of premultiplied pixels, whose error is `rounding`. `spread` is Σ|k| / |Σk|."""
+    white, limits = sums.white, {"faintest": 1e-6 * spread, "rounding": rounding}
+    unweight = call("matte.unweight", white=white, per_opaque=1 / (total * white), bias=bias, **limits)
+    return sums.point(unweight, premultiplied=False)
 
 
 def with_alpha_of(result: Picture, original: Picture) -> Picture:
@@ -60,7 +69,19 @@ def with_alpha_of(result: Picture, original: Picture) -> Picture:
     return result.point(call("pixels.merge_channels", changed=15), original, alpha=True, premultiplied=False)
 
 
-def _unweight(image: Picture, total: float, spread: float, bias: float) -> Call:
-    rounding = min(1e-3, spread * (2e-14 if image.real == DOUBLE else 3e-6))
-    limits = {"faintest": 1e-6 * spread, "rounding": rounding}
-    return call("matte.unweight", white=image.white, per_opaque=1 / (total * image.white), bias=bias, **limits)
+def matte_field() -> Any:
+    return flag(True, "weight colour by alpha; otherwise filter all channels independently")
+
+
+@dataclass(frozen=True)
+class LinearFilter(ChannelOperation):
+    """A weighted sum of neighbours, under an edge rule and the matte rule."""
+
+    _: KW_ONLY
+    edge: str = edge_field()
+    matte: bool = matte_field()
+
+    def filtered(self, image: Picture, weights: Taps | Sum, bias: float = 0.0) -> Picture:
+        # These weights are computed, not typed, so only rounding separates their sum from zero.
+        zero_sum = abs(weights.total()) <= 1e-12 * weights.total(absolute=True)
+        return convolved(image, weights, edge=self.edge, bias=bias, matte=self.matte, zero_sum=zero_sum)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from wand import assertions
-from wand.image import COLORSPACE_TYPES, BaseImage, ProfileDict
+from wand.image import COLORSPACE_TYPES, BaseImage
 
 from magickcl.bridges import wand as bridge
 from magickcl.bridges.wand_api import MagickGetImageColorspace
@@ -42,10 +42,7 @@ def transform_colorspace(image: BaseImage, colorspace_type: str) -> bool:
         raise NotAccelerated(f"only conversions among these colour spaces are accelerated: {', '.join(_SPACES)}")
     if "Lab" in (source.space, _SPACES[colorspace_type]) and bridge.artifact(image, "color:illuminant"):
         raise NotAccelerated("the color:illuminant artifact is not accelerated")
-    in_place(image, _Transform(_SPACES[colorspace_type]))
-    for name in ("icc", "icm"):
-        del ProfileDict(image)[name]
-    return True
+    return in_place(image, _Transform(_SPACES[colorspace_type]))
 
 
 def color_matrix(image: BaseImage, matrix: Sequence[Sequence[float]]) -> bool:

@@ -7,10 +7,7 @@ from dataclasses import dataclass
 from wand import assertions
 from wand.image import COMPOSITE_OPERATORS, BaseImage
 
-from magickcl import dispatch
 from magickcl.bridges import wand as bridge
-from magickcl.bridges.wand_cache import understood
-from magickcl.bridges.wand_pixels import _own_memory, _settle_type
 from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_SIDE
 from magickcl.ops import spaces
@@ -18,8 +15,7 @@ from magickcl.ops.crop import CLCrop
 from magickcl.ops.depth import CLClamp
 from magickcl.ops.overlay import OPERATORS, CLOverlay, faded
 from magickcl.ops.snapshot import Snapshot
-from magickcl.runtime.devices import current
-from magickcl.wand.inplace import Channel, NotAccelerated, in_place
+from magickcl.wand.inplace import Channel, NotAccelerated, computed, in_place
 
 _SETTINGS = ("compose:sync", "compose:clip-to-self", "compose:outside-overlay")
 
@@ -45,27 +41,12 @@ class _Composite(CLOverlay):
 
 def _in_covered_part(image: BaseImage, operation: _Composite) -> bool:
     """Rewrites only the pixels under the overlay, if that is enough and the frame shares them with no clone."""
-    base, top, x, y = bridge.describe(image), operation.other.spec, operation.x, operation.y
-    box = left, upper, right, lower = (
-        max(x, 0),
-        max(y, 0),
-        min(x + top.width, base.width),
-        min(y + top.height, base.height),
-    )
-    if not operation.keeps_outside or top.colours > base.colours or left >= right or upper >= lower:
+    base, top = bridge.describe(image), operation.other.spec
+    part = base.bounds.overlap(top.bounds.moved(operation.x, operation.y))
+    if not operation.keeps_outside or top.colours > base.colours or part.width <= 0 or part.height <= 0:
         return False
-    layout = bridge.layout_for(image, base)
-    if not understood(base.colours, base.alpha) or _own_memory(image, base) is None:
-        return False
-    with bridge.read(image) as pixels:
-        part, _ = dispatch.compute(operation | CLCrop(box), (pixels,), lambda spec: layout, current(), magick=True)
-    memory = _own_memory(image, base)  # asked again, because reading may have moved the cache
-    if memory is None:
-        return False
-    _settle_type(image, image, base)
-    image.dirty = True
-    memory[upper:lower, left:right] = part
-    return True
+    cropped = operation | CLCrop((part.x, part.y, part.right, part.bottom))
+    return bridge.write_part(image, part, lambda: computed(image, cropped)[0])
 
 
 def _position(image: BaseImage, other: BaseImage, left: int | None, top: int | None, gravity: str | None) -> list[int]:

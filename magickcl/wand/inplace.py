@@ -4,24 +4,29 @@ from __future__ import annotations
 
 from typing import Any
 
-from wand.image import BaseImage
+from wand.image import CHANNELS, BaseImage
 
 from magickcl import dispatch, geometry
 from magickcl.bridges import wand as bridge
 from magickcl.bridges.wand import NotAccelerated as NotAccelerated
 from magickcl.ops.base import Operation
 from magickcl.runtime.devices import current
+from magickcl.spec import Array, Spec
 
 Channel = str | int | None
 
 
-def in_place(image: BaseImage, operation: Operation) -> bool:
-    """Replace the frame's pixels with the result, wholly or not at all. Returns True, as Wand's methods do."""
+def computed(image: BaseImage, operation: Operation) -> tuple[Array, Spec]:
+    """The operation's result on the frame, laid out for writing back."""
     with bridge.read(image) as pixels:
-        result, spec = dispatch.compute(
+        return dispatch.compute(
             operation, (pixels,), lambda spec: bridge.layout_for(image, spec), current(), magick=True
         )
-    bridge.write(image, result, spec)
+
+
+def in_place(image: BaseImage, operation: Operation) -> bool:
+    """Replace the frame's pixels with the result, wholly or not at all. Returns True, as Wand's methods do."""
+    bridge.write(image, *computed(image, operation))
     return True
 
 
@@ -37,3 +42,13 @@ def convolution_settings(image: BaseImage, channel: Channel, edge: str | None = 
         "matte": matte,
         "bias": bias.get(0, 0.0) * unit / bridge.WHITE,
     }
+
+
+def link_settings(image: BaseImage, channel: Channel, by_sync_flag: bool = bridge.MAJOR < 7) -> dict[str, Any]:
+    """`channel` and `linked`. ImageMagick goes by intensity under the sync flag, or only under its default mask."""
+    mask = bridge.channel_mask(image, channel)
+    linked = bool(mask & CHANNELS["sync_channels"]) if by_sync_flag else mask == CHANNELS["default_channels"]
+    spec = bridge.describe(image)
+    if linked and (bridge.artifact(image, "intensity") or (spec.space, spec.colours) == ("linear", 1)):
+        raise NotAccelerated("only the default intensity, Rec709Luma, is accelerated, and not for linear grey")
+    return {"channel": bridge.channels_of(image, channel), "linked": linked}

@@ -8,11 +8,11 @@ from wand.assertions import assert_real
 from wand.image import BaseImage
 
 from magickcl.bridges import wand as bridge
-from magickcl.ops.detail import CLLocalContrast, CLWaveletDenoise
+from magickcl.ops.detail_contrast import CLLocalContrast
+from magickcl.ops.detail_wavelet import CLWaveletDenoise
 from magickcl.ops.linear import CLBlur, CLEdge, CLEmboss, CLGaussianBlur, CLMotionBlur, CLSharpen, CLUnsharpMask
 from magickcl.ops.rotational import CLRotationalBlur
-from magickcl.wand.inplace import Channel, NotAccelerated, convolution_settings, in_place
-from magickcl.wand.tone import _linking
+from magickcl.wand.inplace import Channel, NotAccelerated, convolution_settings, in_place, link_settings
 
 
 def _window(radius: float, sigma: float) -> tuple[float, float]:
@@ -85,7 +85,7 @@ def edge(image: BaseImage, radius: float = 0.0) -> bool:
 def emboss(image: BaseImage, radius: float = 0.0, sigma: float = 0.0) -> bool:
     """`CLEmboss` in place. Version 6 equalizes each channel alone."""
     window = _window(radius, sigma)
-    linked = bridge.MAJOR >= 7 and _linking(image, None, by_sync_flag=True)["linked"]
+    linked = bridge.MAJOR >= 7 and link_settings(image, None, by_sync_flag=True)["linked"]
     return in_place(image, CLEmboss(*window, linked=linked, **_built_in_mask(image)))
 
 

@@ -7,13 +7,13 @@ from typing import Any
 
 from wand import assertions
 from wand.api import library
-from wand.image import CHANNELS, FUNCTION_TYPES, BaseImage
+from wand.image import FUNCTION_TYPES, BaseImage
 
 from magickcl.bridges import wand as bridge
-from magickcl.bridges.wand_settings import _channel_mask
 from magickcl.ops import histogram, tone
 from magickcl.ops.base import Operation
-from magickcl.wand.inplace import Channel, NotAccelerated, in_place
+from magickcl.ops.tone_base import Q16, OnStoredValues
+from magickcl.wand.inplace import Channel, NotAccelerated, in_place, link_settings
 
 
 def _run(image: BaseImage, kind: Callable[..., Operation], *arguments: Any, **options: Any) -> bool:
@@ -22,23 +22,13 @@ def _run(image: BaseImage, kind: Callable[..., Operation], *arguments: Any, **op
     except ValueError as error:
         # Wand takes any number, so ImageMagick may have a meaning for those outside our ranges.
         raise NotAccelerated(f"not accelerated: {error}") from None
-    return in_place(image, tone.OnStoredValues(operation))
+    return in_place(image, OnStoredValues(operation))
 
 
 def _require_space(image: BaseImage, method: str, *spaces: str) -> None:
     """In other spaces these methods relabel the image as sRGB, without converting it."""
     if (space := bridge.describe(image).space) not in spaces:
         raise NotAccelerated(f"{method} is not accelerated for {space} images; transform_colorspace('srgb') first")
-
-
-def _linking(image: BaseImage, channel: Channel, by_sync_flag: bool = bridge.MAJOR < 7) -> dict[str, Any]:
-    """`channel` and `linked`. ImageMagick goes by intensity under the sync flag, or only under its default mask."""
-    mask = _channel_mask(image, channel)
-    linked = bool(mask & CHANNELS["sync_channels"]) if by_sync_flag else mask == CHANNELS["default_channels"]
-    spec = bridge.describe(image)
-    if linked and (bridge.artifact(image, "intensity") or (spec.space, spec.colours) == ("linear", 1)):
-        raise NotAccelerated("only the default intensity, Rec709Luma, is accelerated, and not for linear grey")
-    return {"channel": bridge.channels_of(image, channel), "linked": linked}
 
 
 def level(
@@ -72,9 +62,9 @@ def threshold(image: BaseImage, threshold: float = 0.5, channel: Channel = None)
     """`CLThreshold` in place."""
     assertions.assert_real(threshold=threshold)
     # This method alone ignores the image's own channel mask.
-    options = _linking(image, "default_channels" if channel is None else channel)
+    options = link_settings(image, "default_channels" if channel is None else channel)
     _require_space(image, "threshold", "sRGB")
-    in_q16 = float(threshold) * ((bridge.WHITE + 1) * tone.Q16 / (bridge.WHITE * (tone.Q16 + 1)))
+    in_q16 = float(threshold) * ((bridge.WHITE + 1) * Q16 / (bridge.WHITE * (Q16 + 1)))
     return _run(image, tone.CLThreshold, in_q16, **options)
 
 
@@ -98,7 +88,7 @@ def sigmoidal_contrast(
     """`CLSigmoidalContrast` in place. `midpoint` runs from 0 to `image.quantum_range`."""
     assertions.assert_bool(sharpen=sharpen)
     assertions.assert_real(strength=strength, midpoint=midpoint)
-    in_q16 = float(midpoint) * tone.Q16 / bridge.WHITE
+    in_q16 = float(midpoint) * Q16 / bridge.WHITE
     return _run(image, tone.CLSigmoidalContrast, sharpen, strength, in_q16, channel=bridge.channels_of(image, channel))
 
 
@@ -126,12 +116,12 @@ def modulate(image: BaseImage, brightness: float = 100.0, saturation: float = 10
 
 def equalize(image: BaseImage, channel: Channel = None) -> bool:
     """`CLEqualize` in place."""
-    return _run(image, histogram.CLEqualize, **_linking(image, channel, by_sync_flag=True))
+    return _run(image, histogram.CLEqualize, **link_settings(image, channel, by_sync_flag=True))
 
 
 def normalize(image: BaseImage, channel: Channel = None) -> bool:
     """`CLNormalize` in place."""
-    return _run(image, histogram.CLNormalize, **_linking(image, channel))
+    return _run(image, histogram.CLNormalize, **link_settings(image, channel))
 
 
 def contrast_stretch(
@@ -139,4 +129,4 @@ def contrast_stretch(
 ) -> bool:
     """`CLContrastStretch` in place."""
     assertions.assert_real(black_point=black_point, white_point=black_point if white_point is None else white_point)
-    return _run(image, histogram.CLContrastStretch, black_point, white_point, **_linking(image, channel))
+    return _run(image, histogram.CLContrastStretch, black_point, white_point, **link_settings(image, channel))

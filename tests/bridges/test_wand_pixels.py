@@ -209,7 +209,8 @@ def test_everything_but_the_pixels_survives(index, size):
     for result in (image, wrapped):
         assert result.iterator_get() == index
         assert (result.profiles["notes"], result.metadata["comment"]) == (b"profile", "property")
-        assert (result.delay, result.page, result.depth) == (17, (30, 20, 3, 4), 8)
+        assert (result.delay, result.depth) == (17, 8)
+        assert result.page == ((30, 20, 3, 4) if size == (5, 7) else (0, 0, 0, 0))
         assert (result.artifacts["convolve:bias"], result.virtual_pixel) == ("5%", "mirror")
         assert len(result.sequence) == 3
         for i, frame in enumerate(result.sequence):

@@ -1,0 +1,54 @@
+"""Local contrast."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+
+from magickcl.engine.calls import call
+from magickcl.engine.picture import Picture
+from magickcl.engine.stages import Edge
+from magickcl.engine.stencil import CPU_LANES
+from magickcl.limits import MAX_RADIUS
+from magickcl.ops.channels import ChannelOperation
+from magickcl.ops.edges import EDGES, with_edge
+from magickcl.ops.fields import choice, number
+from magickcl.ops.reflection import with_margin
+from magickcl.ops.spaces import LUMA_709
+from magickcl.ops.sums import Taps, weighted_sum
+from magickcl.spec import round_up
+
+
+@dataclass(frozen=True)
+class CLLocalContrast(ChannelOperation):
+    """Push each pixel's luma away from that of a wide area around it, keeping its hue."""
+
+    radius: float = number(10.0, "the area's reach, in five-hundredths of the image's longer side", 0, 1e6)
+    strength: float = number(12.5, "how much of the difference to add, in percent", -1e6, 1e6)
+    _: KW_ONLY
+    edge: str = choice("edge", "what lies above and below the image; its sides are reflected", EDGES)
+
+    def lower(self, image: Picture) -> Picture:
+        reach = int(max(image.spec.width, image.spec.height) * 0.002 * self.radius)
+        if reach > MAX_RADIUS:
+            raise ValueError(f"radius {self.radius:g} is {reach} pixels here, which is past the limit of {MAX_RADIUS}")
+        image, outside = with_edge(image, self.edge)
+        if not self.strength:
+            return image
+        luma = image.point(call("detail.luma_plane", shares=LUMA_709), colours=1, alpha=False)
+        fill = outside.fill[0] if image.spec.colours == 1 else float(np.dot(LUMA_709, outside.fill[:3]))
+        around = _tent_blur(luma, reach, outside._replace(fill=(fill,) * 5))
+        return image.point(call("detail.local_contrast", shares=LUMA_709, strength=self.strength / 100), around)
+
+
+def _tent_blur(plane: Picture, reach: int, edge: Edge) -> Picture:
+    """ImageMagick's tent stops two taps short of its far end, and is still divided by the whole one's sum."""
+    if not reach:
+        return plane.point(call("pixels.rescale", gain=0.0))
+    tent = np.r_[1 : reach + 1, reach + 1 : 2 : -1] / (reach + 1) ** 2
+    if reach == 1:
+        tent = np.r_[tent, 0.0]  # so that the mask covers its own origin
+    margin = round_up(reach, CPU_LANES)
+    blurred = weighted_sum(with_margin(plane, margin, 0), Taps(tent[None], reach, reach, tent), edge)
+    return blurred.shifted(plane.spec.bounds.moved(margin, 0))
