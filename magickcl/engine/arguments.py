@@ -35,6 +35,8 @@ class Arguments:
     def __init__(self, real: np.dtype[Any]) -> None:
         self._real = real
         self._slots: list[tuple[str, Any]] = []
+        #: Of all the calls that were bound.
+        self.declared_cost = 0.0
 
     def add(self, kind: str, value: Any) -> str:
         """The C expression for a value of a parameter type."""
@@ -50,7 +52,8 @@ class Arguments:
 
     def bind(self, call: Call, given: Sequence[str], defaults: Mapping[str, Any] | None = None) -> str:
         """The C call. `given` fills, in order, the parameters that Python doesn't supply."""
-        function, values = call
+        function, values, cost = call
+        self.declared_cost += cost
         if unknown := values.keys() - {parameter.name for parameter in function.parameters}:
             raise TypeError(f"{function.name}() has no parameter {', '.join(unknown)}")
         values = {**(defaults or {}), **values}

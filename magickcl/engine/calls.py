@@ -38,6 +38,7 @@ class Function(NamedTuple):
 class Call(NamedTuple):
     function: Function
     values: Mapping[str, Any]
+    cost: float = 0.0  # operations for each pixel, if far more than a usual step's
 
 
 @cache

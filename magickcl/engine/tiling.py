@@ -12,7 +12,6 @@ from magickcl.engine.stages import Schedule, Stage, Tally
 from magickcl.engine.windows import pieces, windows_for
 from magickcl.errors import DeviceError
 from magickcl.spec import Rect, round_up
-from magickcl.target import Target
 
 # Tiles of about this many bytes stay in a CPU's cache, and let a GPU's transfers overlap its kernels.
 _STRIP_BYTES = {"strips": 4 << 20, "tiles": 8 << 20}
@@ -159,7 +158,7 @@ class Tiler:
         for kernel in self._plan.kernels:
             schedule = kernel.schedule
             block_width, block_height = schedule.block
-            pixels = int(_LAUNCH_COST[target.schedule] * target.units / kernel.cost)
+            pixels = int(_LAUNCH_COST[target.schedule] * target.units / _cost(kernel))
             if schedule.workspace and target.schedule == "tiles":
                 pixels = min(pixels, workspace // round_up(schedule.workspace, 4096) * block_width * block_height)
             for piece, held in pieces(windows[kernel.root], kernel.root.spec):
@@ -176,6 +175,10 @@ class Tiler:
                         yield from _gpu_launches(kernel, part, corner)
 
 
+def _cost(kernel: Kernel) -> float:
+    return kernel.cost + kernel.arguments.declared_cost
+
+
 def _on_grid(area: Rect, schedule: Schedule) -> Rect:
     """The area, grown to whole blocks if they are anchored."""
     width, height = schedule.block if schedule.anchored else (1, 1)
@@ -187,7 +190,7 @@ def _cpu_launch(kernel: Kernel, area: Rect, corner: tuple[int, int] | None, core
     schedule = kernel.schedule
     grid, (width, height) = _on_grid(area, schedule), schedule.block
     across = -(-grid.width // width)
-    cores = max(1, min(cores, int(grid.width * grid.height * kernel.cost / _CORE_COST)))
+    cores = max(1, min(cores, int(grid.width * grid.height * _cost(kernel) / _CORE_COST)))
     if not schedule.anchored:
         # Several blocks a core even out the load; no more, because each starts by loading its margin.
         rows_of_blocks = 1 if cores == 1 else -(-8 * cores // across)

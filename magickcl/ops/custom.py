@@ -12,18 +12,17 @@ from typing import Any, TypeVar
 from magickcl.engine.calls import Call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stencil import Footprint, stencil
+from magickcl.limits import MAX_SNIPPET_PARAMETERS, MAX_SNIPPET_RADIUS, MAX_SNIPPET_TEXT
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.edges import edge_field, with_edge
 from magickcl.ops.fields import REQUIRED, check_number, custom, flag, integer
+from magickcl.ops.snippet_cost import snippet_cost
 from magickcl.ops.snippets import Snippet, function_for
 from magickcl.spec import DOUBLE
 
 Parameters = Mapping[str, float] | Iterable[tuple[str, float]]
 Kernel = TypeVar("Kernel", bound="_UserKernel")
 
-_MOST_CHARACTERS = 1 << 16
-_MOST_PARAMETERS = 100  # C promises a function 127
-_MOST_RADIUS = 255
 _COMMENT_OR_TEXT = re.compile(r"//[^\n]*|/\*.*?\*/|'(?:\\.|[^'\\\n])'|\"(?:\\.|[^\"\\\n])*\"", re.DOTALL)
 _RESERVED = re.compile(
     r"(u?char|u?short|u?int|u?long|half|float|double)([2348]|16)?|bool|void|(un)?signed|size_t|true|false|"
@@ -33,18 +32,22 @@ _RESERVED = re.compile(
 )
 
 
+def _bare(code: str) -> str:
+    """With blanks in place of comments and quoted text."""
+    return _COMMENT_OR_TEXT.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), code)
+
+
 def _check_code(name: str, value: Any) -> str:
     """Refuses what would spill out of its function, where the compiler could no longer point to the cause."""
     if not isinstance(value, str):
         raise TypeError(f"{name} must be text, not {type(value).__name__}")
-    if len(value) > _MOST_CHARACTERS:
-        raise ValueError(f"{name} of {len(value)} characters is past the limit of {_MOST_CHARACTERS}")
+    if len(value) > MAX_SNIPPET_TEXT:
+        raise ValueError(f"{name} of {len(value)} characters is past the limit of {MAX_SNIPPET_TEXT}")
     if "\0" in value:
         raise ValueError(f"{name} holds a NUL character. Was a UTF-16 file read as UTF-8?")
     code = textwrap.dedent(re.sub(r"\r\n?", "\n", value.removeprefix("\ufeff"))).rstrip()
-    bare = _COMMENT_OR_TEXT.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), code)
     unmatched: list[re.Match[str]] = []
-    for mark in re.finditer(r"[{}()]|/\*", bare):
+    for mark in re.finditer(r"[{}()]|/\*", _bare(code)):
         if unmatched and unmatched[-1][0] + mark[0] in ("{}", "()"):
             unmatched.pop()
         else:
@@ -59,8 +62,8 @@ def _check_code(name: str, value: Any) -> str:
 
 def _check_parameters(name: str, values: Parameters) -> tuple[tuple[str, float], ...]:
     given = dict(values)
-    if len(given) > _MOST_PARAMETERS:
-        raise ValueError(f"{len(given)} {name} are past the limit of {_MOST_PARAMETERS}")
+    if len(given) > MAX_SNIPPET_PARAMETERS:
+        raise ValueError(f"{len(given)} {name} are past the limit of {MAX_SNIPPET_PARAMETERS}")
     for key in given:
         if not (isinstance(key, str) and key.isascii() and key.isidentifier()) or _RESERVED.fullmatch(key):
             raise ValueError(f"{reprlib.repr(key)} can't be the name of a parameter in OpenCL C")
@@ -110,7 +113,11 @@ class _UserKernel(ChannelOperation):
         changed = sum(1 << plane for plane, letter in enumerate(spec.packed) if letter in self.channels)
         values = {"width": spec.width, "height": spec.height, "colours": spec.colours, "changed": changed}
         numbers = {f"number{number}": value for number, (_, value) in enumerate(self.parameters)}
-        return Call(function_for(self._snippet(), image.real == DOUBLE), {**values, **numbers})
+        snippet = self._snippet()
+        bounds = {"width": spec.width, "height": spec.height, "radius": 2 * (snippet.radius or 0) + 1}
+        cost = snippet_cost(_bare(self.code), bounds | dict(self.parameters))
+        runs = changed.bit_count() if self.per_channel else 1
+        return Call(function_for(snippet, image.real == DOUBLE), {**values, **numbers}, runs * cost)
 
 
 @dataclass(frozen=True, init=False)
@@ -127,7 +134,7 @@ class CLNeighbourhoodKernel(_UserKernel):
     """Your own OpenCL statements, which also read the pixel's neighbours with at(dx, dy)."""
 
     _: KW_ONLY
-    radius: int = integer(1, "the farthest offset that the code reads, along each axis", 0, _MOST_RADIUS)
+    radius: int = integer(1, "the farthest offset that the code reads, along each axis", 0, MAX_SNIPPET_RADIUS)
     edge: str = edge_field()
 
     def __init__(

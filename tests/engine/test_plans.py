@@ -109,3 +109,16 @@ def test_options_choose_the_quantum_of_one_source(target, dtype, options):
 def test_wide_quanta_are_refused_without_doubles(target, dtype):
     with pytest.raises(cl.DeviceError, match="double arithmetic"):
         plan(BLUR, target._replace(doubles=False), dtype=dtype)
+
+
+def test_a_heavy_snippet_is_launched_in_pieces(target):
+    def launches(code, **values):
+        planned = plan(cl.CLPointKernel(code, **values), target, (2000, 3000, 3))
+        return sum(len(tile.launches) for tile in Tiler(planned).tiling(planned.spec.bounds, 1 << 30, 0).tiles)
+
+    loop = "for (int i = 0; i < {}; i++) r = sin(r) + g;"
+    assert launches(loop.format(3) + " // for (;;) 1000000") == 1
+    assert launches(loop.format(100000)) > 100
+    assert launches(loop.format("steps"), steps=100000) == launches(loop.format(100000))
+    assert launches(f"for (int j = 0; j < 1000; j++) {{ b = 0; {loop.format(100)} }}") > 100
+    assert launches(f"for (int j = 0; j < 100; j++) {{ b = 0; }} {loop.format(100)}") == 1
