@@ -1,0 +1,280 @@
+"""`magickcl.wand.Image` as a drop-in for Wand's, and what must hold for all the functions alike."""
+
+import inspect
+from contextlib import contextmanager
+from itertools import product
+
+import numpy as np
+import pytest
+import wand.image
+from PIL import ImageCms
+from wand.resource import limits
+
+import magickcl.wand
+from magickcl import CLColorOut, CLColorspace, CLCrop, CLNegate, CLResize, dispatch
+from magickcl.bridges import wand_api
+from magickcl.wand import Image, NotAccelerated
+from tests.images import noise
+from tests.magick import MAJOR, from_wand, to_wand
+
+pytestmark = pytest.mark.wand
+
+PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+FUNCTIONS = [name for name in dir(magickcl.wand) if name.islower()]
+OTHER = object()  # stands for a second image
+CALLS = {
+    "blur": (1, 1),
+    "brightness_contrast": (10, 20),
+    "color_matrix": ([[0.5, 0.3, 0.2], [0.2, 0.5, 0.3], [0.3, 0.2, 0.5]],),
+    "composite": (OTHER, 3, 2),
+    "composite_channel": ("red", OTHER, "multiply", 3, 2),
+    "contrast": (),
+    "contrast_stretch": (0.1, 0.1),
+    "convolve": ("1,2,1,2,4,2,1,2,1",),
+    "crop": (2, 1, 19, 11),
+    "despeckle": (),
+    "edge": (1,),
+    "emboss": (1, 1),
+    "equalize": (),
+    "function": ("polynomial", [0.5, 0.2]),
+    "gamma": (1.6,),
+    "gaussian_blur": (1, 1),
+    "level": (0.1, 0.8),
+    "local_contrast": (60, 30),
+    "modulate": (110, 70, 120),
+    "morphology": ("erode", "square"),
+    "motion_blur": (2, 2, 20),
+    "negate": (),
+    "normalize": (),
+    "resize": (17, 9, "triangle"),
+    "rotational_blur": (20,),
+    "sharpen": (1, 1),
+    "sigmoidal_contrast": (True, 3, 30000),
+    "statistic": ("median", 3, 3),
+    "threshold": (0.4,),
+    "transform_colorspace": ("hsv",),
+    "unsharp_mask": (1, 1, 0.7),
+    "watermark": (OTHER, 0.3, 3, 2),
+    "wavelet_denoise": (0.1,),
+}
+WANDS_OWN = [name for name in CALLS if name != "convolve"]
+# Wand has this for version 7 alone.
+RUN_BY_WAND = [name for name in WANDS_OWN if MAJOR >= 7 or name != "wavelet_denoise"]
+# Where we differ on purpose, as docs/operations/ lists.
+DEPARTURES = [("watermark", "cmyk")]
+if MAJOR < 7:
+    DEPARTURES += [("composite_channel", "cmyk"), *product(["brightness_contrast", "normalize"], ["gray", "cmyk"])]
+COMPARABLE = [pair for pair in product(RUN_BY_WAND, ["gray", "cmyk"]) if pair not in DEPARTURES]
+
+
+def picture(channels=3, colorspace=None, seed=0):
+    return to_wand(noise(35, 41, channels, np.uint16, seed), colorspace)
+
+
+def run(image, name):
+    other = to_wand(noise(7, 9, seed=5))
+    if image.colorspace in ("gray", "cmyk"):
+        other.transform_colorspace(image.colorspace)
+    return getattr(image, name)(*(other if one is OTHER else one for one in CALLS[name]))
+
+
+def after(name, image):
+    made = Image(image=image)
+    run(made, name)
+    return made
+
+
+@pytest.fixture
+def computed(monkeypatch):
+    """The operations that have reached a device."""
+    operations, compute = [], dispatch.compute
+
+    def counted(operation, *arguments, **options):
+        result = compute(operation, *arguments, **options)
+        operations.append(operation)
+        return result
+
+    monkeypatch.setattr(dispatch, "compute", counted)
+    return operations
+
+
+def parameters(function):
+    return [(one.name, one.kind, one.default) for one in inspect.signature(function).parameters.values()][1:]
+
+
+def test_every_function_is_tried_here():
+    assert sorted(CALLS) == FUNCTIONS
+    assert [name for name in FUNCTIONS if not hasattr(wand.image.Image, name)] == ["convolve"]
+
+
+@pytest.mark.parametrize("name", WANDS_OWN)
+def test_signatures_are_wands(name):
+    wands = getattr(wand.image.Image, name)
+    assert parameters(getattr(magickcl.wand, name)) == parameters(wands)
+    assert inspect.signature(getattr(Image, name)) == inspect.signature(wands)
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_methods_are_accelerated_and_keep_all_but_the_pixels(name, computed):
+    source = picture()
+    source.profiles["icc"], source.profiles["notes"], source.metadata["comment"] = PROFILE, b"profile", "property"
+    source.resolution, source.orientation, source.compression_quality, source.format = 150, "left_top", 71, "tiff"
+    before = from_wand(source)
+    image = Image(image=source)
+    returned = run(image, name)
+    assert len(computed) == 1
+    assert image.dirty and not np.array_equal(from_wand(image), before)
+    np.testing.assert_array_equal(from_wand(source), before)
+    assert image.profiles["icc"] == (None if name == "transform_colorspace" else PROFILE)
+    assert (image.profiles["notes"], image.metadata["comment"]) == (b"profile", "property")
+    assert (image.resolution, image.orientation, image.compression_quality) == ((150, 150), "left_top", 71)
+    assert (image.format, image.depth) == ("TIFF", source.depth)
+    assert returned == (run(source, name) if name in RUN_BY_WAND else True)
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_a_frame_of_a_sequence_changes_alone(name, computed):
+    frames = [picture(seed=seed) for seed in range(3)]
+    image = Image(image=frames[0])
+    image.sequence.extend(frames[1:])
+    with image.sequence[1] as frame:
+        run(frame, name)
+    assert len(computed) == 1
+    frames[1] = after(name, frames[1])
+    for found, expected in zip(image.sequence, frames, strict=True):
+        np.testing.assert_array_equal(from_wand(found), from_wand(expected))
+
+
+@contextmanager
+def caches_on_disk():
+    kept = {name: limits[name] for name in ("memory", "map")}
+    limits["memory"] = limits["map"] = 0
+    try:
+        yield
+    finally:
+        for name, value in kept.items():
+            limits[name] = value
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_a_cache_on_disk_gives_the_same_pixels(name, computed):
+    expected = from_wand(after(name, picture()))
+    in_memory = wand_api.GetImagePixelCacheType(wand_api.current(held := picture()))
+    with caches_on_disk():
+        held = picture()
+        assert wand_api.GetImagePixelCacheType(wand_api.current(held)) != in_memory
+        np.testing.assert_array_equal(from_wand(after(name, held)), expected)
+    assert len(computed) == 2
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_a_palette_gives_the_pixels_of_its_direct_twin_and_they_are_saved(name, computed):
+    indexed = wand.image.Image(blob=picture().make_blob("gif"))
+    assert indexed.type == "palette"
+    result = after(name, indexed)
+    expected = from_wand(after(name, to_wand(from_wand(indexed))))
+    assert len(computed) == 2
+    np.testing.assert_allclose(from_wand(result), expected, rtol=0, atol=1e-6)
+    result.depth = 32
+    saved = from_wand(wand.image.Image(blob=result.make_blob("miff")))
+    np.testing.assert_allclose(saved.clip(0, 1), expected.clip(0, 1), rtol=0, atol=1 / 65535)
+
+
+@pytest.mark.parametrize("name, colorspace", COMPARABLE)
+def test_grey_and_cmyk_come_out_as_in_imagemagick(name, colorspace):
+    theirs = picture(4 if colorspace == "cmyk" else 1, colorspace)
+    ours = after(name, theirs)
+    run(theirs, name)
+    assert (ours.colorspace, ours.size, ours.alpha_channel) == (theirs.colorspace, theirs.size, theirs.alpha_channel)
+    # The families' own tests hold the exact bounds. This one finds a channel that is lost, swapped or skipped.
+    error = abs(from_wand(ours).clip(0, 1) - from_wand(theirs).clip(0, 1))
+    assert error.mean(axis=(0, 1)).max() < 0.004
+
+
+@pytest.mark.parametrize(
+    "name, arguments, virtual_pixel",
+    [
+        ("blur", (0, 2), "background"),
+        ("morphology", ("distance", "euclidean"), "undefined"),
+        ("composite", (OTHER, 1, 1, "hard_mix"), "undefined"),
+        ("transform_colorspace", ("hwb",), "undefined"),
+        ("flop", (), "undefined"),
+        ("swirl", (40,), "undefined"),
+    ],
+)
+def test_all_else_runs_in_imagemagick(name, arguments, virtual_pixel, computed):
+    arguments = [picture(seed=1) if one is OTHER else one for one in arguments]
+    ours, theirs = Image(image=picture()), picture()
+    ours.virtual_pixel = theirs.virtual_pixel = virtual_pixel
+    if name in FUNCTIONS:
+        with pytest.raises(NotAccelerated):
+            getattr(magickcl.wand, name)(ours, *arguments)
+    assert getattr(ours, name)(*arguments) == getattr(theirs, name)(*arguments)
+    np.testing.assert_array_equal(from_wand(ours), from_wand(theirs))
+    assert not computed
+
+
+def test_convolve_has_nothing_to_fall_back_on():
+    image = Image(image=picture())
+    image.virtual_pixel = "background"
+    with pytest.raises(NotAccelerated, match="virtual_pixel"):
+        image.convolve([[1, 2]])
+
+
+@pytest.mark.parametrize(
+    "name, options",
+    [
+        ("composite", {"left": 3, "top": 2}),
+        ("composite_channel", {"channel": "red", "operator": "multiply", "left": 3, "top": 2}),
+        ("watermark", {"transparency": 0.3, "left": 3, "top": 2}),
+    ],
+)
+def test_the_other_image_may_be_given_by_keyword(name, options, computed):
+    image = Image(image=picture())
+    getattr(image, name)(image=to_wand(noise(7, 9, seed=5)), **options)
+    assert len(computed) == 1
+    assert image == after(name, picture())
+
+
+def test_derived_images_are_accelerated_too(computed):
+    array = noise(35, 41)
+    image = Image.from_array(array)
+    copies = [image, image.clone(), image[:, :], image.convert("png"), image.sequence[0].clone()]
+    copies += [Image(blob=image.make_blob("png")), (CLNegate() | CLNegate()).apply(image)]
+    for copy in copies:
+        assert type(copy) is Image
+        np.testing.assert_array_equal(np.rint(from_wand(copy) * 255), array)
+    computed.clear()
+    part = image[3:20, 5:9]
+    assert type(part) is Image and len(computed) == 1
+    np.testing.assert_array_equal(np.rint(from_wand(part) * 255), array[5:9, 3:20])
+    assert image[3, 5].red_int8 == array[5, 3, 0]
+    assert all(type(frame).blur is Image.blur for frame in [*image.sequence, *image.sequence[:]])
+
+
+def test_equality_is_by_pixels_whichever_the_class():
+    plain = picture()
+    ours = Image(image=plain)
+    assert ours == plain and plain == ours and hash(ours) == hash(plain)
+    assert ours.sequence[0] == plain.sequence[0]
+    assert ours != picture(seed=1) and ours != ours.signature
+
+
+@pytest.mark.parametrize(
+    "operation, keeps_profile, keeps_page",
+    [
+        (CLNegate(), True, True),
+        (CLColorspace("gray"), False, True),
+        (CLColorspace("linear"), False, True),
+        (CLColorOut(matrix=np.eye(3)), False, True),
+        (CLResize((17, 9), "triangle"), True, False),
+        (CLCrop((2, 1, 19, 11)), True, False),
+    ],
+)
+def test_apply_drops_what_the_result_makes_false(operation, keeps_profile, keeps_page):
+    image, page = picture(), (60, 50, 3, 4)
+    image.profiles["icc"], image.page = PROFILE, page
+    result = operation.apply(image)
+    assert result.profiles["icc"] == (PROFILE if keeps_profile else None)
+    assert result.page == (page if keeps_page else (0, 0, 0, 0))
+    assert (image.profiles["icc"], image.page) == (PROFILE, page)
