@@ -1,0 +1,177 @@
+"""Small, awkward jobs that between them reach every kernel entry of every family, on both schedules."""
+
+import itertools
+import os
+import re
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from typing import NamedTuple
+from unittest import mock
+
+import numpy as np
+
+import magickcl as m
+from magickcl import ImageFilter, video
+from magickcl.engine import plan
+from magickcl.ops import fourier, sums
+from tests.images import noise
+
+U8, U16, F32, F64 = np.uint8, np.uint16, np.float32, np.float64
+
+_budgets = itertools.count(123_456_789)
+
+
+class Case(NamedTuple):
+    run: Callable[[], np.ndarray]
+    explain: Callable[[], str] | None = None
+    exact: bool = False  # no device may differ even by a quantum
+    doubles: bool = False  # it is refused without them
+
+
+def job(operation, height=11, width=37, channels=3, dtype=U8, *, exact=False, by_fourier=False, image=None):
+    image = noise(height, width, channels, dtype) if image is None else image
+
+    def called(method):
+        with ExitStack() as stack:
+            if by_fourier:
+                stack.enter_context(mock.patch.object(sums, "best_transform", _free_transform))
+            return method(image)
+
+    return Case(partial(called, operation.apply), partial(called, operation.explain), exact, dtype is F64)
+
+
+def _free_transform(*arguments):
+    """On an image this small the direct sum would win."""
+    return fourier.best_transform(*arguments)._replace(cost=1.0)
+
+
+exactly = partial(job, exact=True)
+
+
+def mask(height, width):
+    return np.random.default_rng(1).random((height, width)) + 0.1
+
+
+def frame_bytes(count):
+    return noise(1, count, 1).tobytes()
+
+
+def planes():
+    return np.stack(video.rgb_to_yuv(*np.moveaxis(noise(5, 21, 3, F32), 2, 0)))
+
+
+_HOLED = np.where(np.eye(3, 4), np.nan, mask(3, 4))
+_FAR_CORNERS = np.diag([1] + [0] * 199 + [1])
+_LUT = ImageFilter.Color3DLUT.generate((3, 4, 2), lambda r, g, b: (g * b, r, 1 - g))
+_TURNED = [[0.2, 0.7, 0.1], [0.1, 0.2, 0.7], [0.7, 0.1, 0.2]]
+
+CASES = {
+    "crop": exactly(m.CLCrop((-3, 2, 41, 15))),
+    "depth": exactly(m.CLDepth(U16), channels=2),
+    "convolve": job(m.CLConvolve(mask(3, 3), edge="mirror")),
+    "convolve-holes": job(m.CLConvolve(_HOLED, edge="transparent"), channels=2, dtype=F32),
+    "convolve-wide": job(m.CLConvolve(mask(2, 37), edge="tile"), 7, 19, 1, U16),
+    "convolve-one-pixel": job(m.CLConvolve(mask(4, 5)), 1, 1, 4),
+    "convolve-double": job(m.CLConvolve(mask(3, 2)), channels=1, dtype=F64),
+    "fourier": job(m.CLConvolve(mask(11, 13)), 9, 23, 1, by_fourier=True),
+    "fourier-checked": job(m.CLConvolve(mask(11, 13), edge="tile"), 9, 23, 1, F32, by_fourier=True),
+    "separable": job(m.CLGaussianBlur(5, 2), channels=2, dtype=U16),
+    "separable-long": job(m.CLGaussianBlur(18, 9), 7, 19, 1),
+    "unsharp": job(m.CLUnsharpMask(2, 1, 0.7), channels=1),
+    "motion": job(m.CLMotionBlur(9, 8, 140), channels=1),
+    "rotational": job(m.CLRotationalBlur(25), 9, 19),
+    "local-contrast": job(m.CLLocalContrast(80, 30), 13, 29),
+    "wavelet": job(m.CLWaveletDenoise(0.1), 7, 19, 1),
+    "gradient": job(m.CLGradient(), channels=2),
+    "resize-down": job(m.CLResize((23, 7))),
+    "resize-up": job(m.CLResize((41, 13), "catrom"), 5, 17, 2, F32),
+    "resize-long-across": job(m.CLResize((2, 2)), 2, 2101, 1),
+    "resize-long-down": job(m.CLResize((3, 2)), 2101, 3, 1),
+    "overlay": job(m.CLOverlay(noise(7, 19, 4, U16, seed=2), -3, 6, "multiply", 0.7), channels=4),
+    "erode": exactly(m.CLMorphology("erode", "Disk:3", edge="mirror")),
+    "dilate-rectangle": exactly(m.CLMorphology("dilate", "Rectangle:7x19+6+0", edge="white"), channels=1, dtype=U16),
+    "thinning": exactly(m.CLMorphology("thinning", "3x3:0,0,0 -,1,- 1,1,1", edge="tile"), channels=1, dtype=F32),
+    "dilate-until-stable": exactly(m.CLMorphology("dilate", "Square", -1), 3, 5, 1),
+    "dilate-intensity": exactly(m.CLMorphology("dilate_intensity", "Plus:1"), 5, 7),
+    "top-hat-in-pieces": exactly(m.CLMorphology("top_hat", _FAR_CORNERS, edge="tile"), 5, 7, 1, F32),
+    "despeckle": exactly(m.CLDespeckle(), 5, 23, 1),
+    "median-network": exactly(m.CLStatistic("median", 3)),
+    "median-network-float": exactly(m.CLStatistic("median", 5, 3, edge="mirror"), channels=1, dtype=F32),
+    "median-histogram": exactly(m.CLStatistic("median", 17, 3, edge="tile"), 5, 19, 1),
+    "median-16-bit": exactly(m.CLStatistic("median", 17, 5), 3, 7, 1, U16),
+    "median-search": exactly(m.CLStatistic("median", 17, 1), 3, 19, 1, F32),
+    "mode-network": exactly(ImageFilter.ModeFilter(3), image=noise(7, 21, 1) // 64),
+    "mode-histogram": exactly(ImageFilter.ModeFilter(11), image=noise(5, 13, 1) // 32),
+    "deviation": job(m.CLStatistic("standard_deviation", 3), channels=1),
+    "equalize": job(m.CLEqualize(linked=False)),
+    "stretch-16-bit": job(m.CLContrastStretch(0.1), 5, 19, 1, U16),
+    "tone": job(m.CLLevel(0.1, 0.9, 1.4) | m.CLModulate(110, 80, 130) | m.CLSigmoidalContrast(True, 3, 3e4), 3),
+    "colour": job(m.CLColorMatrix(_TURNED) | m.CLColorspace("Lab"), 3, dtype=U16),
+    "grey": job(m.CLColorspace("gray"), 3, channels=4),
+    "output-curves": job(m.CLColorOut(matrix=np.eye(3), curves=2.2), 3),
+    "darkroom": job(m.CLExposure(0.3) | m.CLToneCurve([(0, 0), (0.4, 0.5), (1, 1)]) | m.CLVibrance(), 3),
+    "darkroom-bayer": job(m.CLHighlights(0.7, "lch", pattern="RGGB"), channels=1, dtype=F32),
+    "point-kernel": job(m.CLPointKernel("r = gain * g + x / 99.0f;", gain=0.5), 3),
+    "neighbourhood-kernel": job(m.CLNeighbourhoodKernel("value = at(-2, 1);", radius=2, per_channel=True), channels=1),
+    "neighbourhood-untiled": job(m.CLNeighbourhoodKernel("r = at(-40, 39).g;", radius=40, edge="tile"), 3, 19),
+    "pillow-kernel": exactly(ImageFilter.SHARPEN()),
+    "pillow-box": exactly(ImageFilter.BoxBlur(2)),
+    "pillow-gaussian": exactly(ImageFilter.GaussianBlur(1.7), 7, 19, 1),
+    "pillow-box-float": job(ImageFilter.BoxBlur((2.5, 1)), 7, 19, 1, F32),
+    "pillow-box-huge": job(ImageFilter.BoxBlur((300, 0)), 1, 7, 4, F32),
+    "pillow-lut": exactly(_LUT, 3),
+    "uyvy": job(m.Chain(), image=video.UYVY(frame_bytes(5 * 76), 37, 5)),
+    "yuv420": job(m.Chain(), image=video.YUV420(frame_bytes(5 * 37 + 6 * 19), 37, 5)),
+    "yuv-planes": Case(planes),
+}
+
+#: One case for each kernel entry.
+EACH_ENTRY = [
+    *("convolve", "fourier", "motion", "rotational", "local-contrast", "wavelet"),
+    *("resize-down", "resize-up", "resize-long-down", "erode", "equalize", "neighbourhood-kernel"),
+    *("median-network", "median-histogram", "median-16-bit", "yuv420", "yuv-planes"),
+    *("pillow-gaussian", "pillow-box-float", "pillow-box-huge"),
+]
+#: The cases to run.
+CHOSEN = list(CASES) if os.environ.get("HYPOTHESIS_PROFILE") == "long" else EACH_ENTRY
+
+
+def planned_kernels(names, device):
+    """The kernels that these cases would launch."""
+    kernels, make = [], plan.Kernel
+
+    def recorded(*arguments):
+        kernels.append(make(*arguments))
+        return kernels[-1]
+
+    # Plans are kept by target, so a budget that is never used twice has them made anew.
+    with m.use(device.restricted(memory=next(_budgets))), mock.patch.object(plan, "Kernel", recorded):
+        for name in names:
+            (CASES[name].explain or CASES[name].run)()
+    return kernels
+
+
+def tiling_budget(case, device):
+    """A memory budget under which the case takes several tiles, or None if it can't be cut."""
+    budget = device.target.memory
+    while case.explain:
+        try:
+            with m.use(device.restricted(memory=budget)):
+                text = case.explain()
+        except m.DeviceError:
+            break
+        if "counts the whole image" in text:  # the counters are larger than these images
+            break
+        found = re.search(r"tiles: (\d+) .* in ([\d,]+) of", text)
+        if int(found[1]) > 1:
+            return budget
+        budget = min(budget, int(found[2].replace(",", ""))) - 1
+    return None
+
+
+def assert_same_pixels(name, found, expected):
+    """Devices may round a near tie differently."""
+    assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
+    allowed = 0 if CASES[name].exact else 1e-5 if found.dtype.kind == "f" else 1
+    np.testing.assert_allclose(found.astype(float), expected.astype(float), rtol=0, atol=allowed, err_msg=name)
