@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-import threading
+import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
 
 from magickcl import dispatch
+from magickcl.errors import DeviceError
 from magickcl.runtime.devices import Device, current, use
+from magickcl.runtime.remedies import AFTER_FORK
 
 if TYPE_CHECKING:
     from magickcl.ops.base import Operation
@@ -30,14 +33,22 @@ def _results(operation: Operation, images: Iterator[Any], device: Device) -> Ite
                 result = operation.apply(image)
             yield result
         return
+    process = os.getpid()
+    for result in _overlapped(operation, images, device):
+        yield result
+        if os.getpid() != process:  # the threads that owe the next results are gone
+            raise DeviceError(f"A map that the parent process began can't go on after a fork. {AFTER_FORK}")
+
+
+def _overlapped(operation: Operation, images: Iterator[Any], device: Device) -> Iterator[Any]:
     shared = device.restricted(memory=device.target.memory // _IN_FLIGHT)
 
-    def apply(image: Any, read: threading.Event) -> Any:
+    def apply(image: Any, read: SimpleQueue[None]) -> Any:
         try:
             with use(shared):
-                return dispatch.apply(operation, image, read.set)
+                return dispatch.apply(operation, image, lambda: read.put(None))
         finally:
-            read.set()
+            read.put(None)
 
     pending: deque[Future[Any]] = deque()
     with ThreadPoolExecutor(_IN_FLIGHT, thread_name_prefix="magickcl-map") as pool:
@@ -51,10 +62,10 @@ def _results(operation: Operation, images: Iterator[Any], device: Device) -> Ite
                 pending.append(Future())
                 pending[-1].set_exception(error)
                 break
-            read = threading.Event()
+            read: SimpleQueue[None] = SimpleQueue()
             pending.append(pool.submit(apply, image, read))
             # A source may refill one buffer for every frame, so this one is copied out before we go on.
-            read.wait()
+            read.get()
             if len(pending) == _IN_FLIGHT:
                 yield pending.popleft().result()
         while pending:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import sys
 import threading
 import weakref
 from collections import OrderedDict
@@ -30,6 +31,8 @@ _OUT_OF_MEMORY = (
 class Busy:
     """Held around every use of OpenCL, by any number of threads, and never across a `yield`.
 
+    The function that enters it must also leave it: use a plain `with`.
+
     Fork and exit wait until nobody holds it. pyopencl's errors leave it as DeviceError.
     """
 
@@ -50,23 +53,20 @@ class Busy:
                 f"{self._name} runs kernels in the calling thread, whose stack is too small. "
                 "Allow at least 1 MiB, with threading.stack_size() or ulimit -s."
             )
-        gate.enter()
+        gate.enter(sys._getframe(1))
         if self._turn:
-            try:
-                self._turn.acquire()
-            except BaseException:
-                gate.leave()
-                raise
+            self._turn.acquire()
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         if self._turn:
             self._turn.release()
-        gate.leave()
-        if isinstance(error, pyopencl.Error):
+        gate.leave(sys._getframe(1))
+        # A CPU's buffers come from NumPy, which raises Python's own MemoryError.
+        if isinstance(error, (pyopencl.Error, MemoryError)):
             # An error that pyopencl raises from Python carries only text, and asking for its code fails.
-            if isinstance(error, pyopencl.MemoryError) or getattr(error, "code", None) in _OUT_OF_MEMORY:
+            if isinstance(error, (pyopencl.MemoryError, MemoryError)) or getattr(error, "code", None) in _OUT_OF_MEMORY:
                 raise OutOfDeviceMemory(
                     f"{self._name} is out of memory ({error}). MAGICKCL_MEMORY sets a smaller budget."
                 ) from error
@@ -90,6 +90,7 @@ class Context:
         self._before_build = before_build
         self._name = device.name.strip()
         self.busy = Busy(self._name, runs_in_caller)
+        self.runs_in_caller = runs_in_caller
         self.builds = 0
         self._programs: OrderedDict[tuple[str, tuple[str, ...]], pyopencl.Program] = OrderedDict()
         self._build_lock = threading.Lock()

@@ -39,6 +39,7 @@ class Run:
         self._context = device.open()
         self._sources = sources
         self._budget = device.target.memory
+        self._sources_released = False
         self._repeated: dict[Stage, Held] = {}
         self.counts: dict[Stage, Array] = {}
 
@@ -53,7 +54,13 @@ class Run:
                 plan.cache["small tile"] = None
         area = area or plan.spec.bounds
         result = result_array((area.height, area.width, len(plan.format.layout)), plan.format.dtype)
-        self._attempt(lambda: self.job(plan, result, area).run(self.counts, on_read), plan)
+
+        def release() -> None:
+            self._sources_released = True
+            if on_read:
+                on_read()
+
+        self._attempt(lambda: self.job(plan, result, area).run(self.counts, release if on_read else None), plan)
         return result
 
     def to_device(self, plan: Plan) -> Held:
@@ -88,6 +95,9 @@ class Run:
 
     def job(self, plan: Plan, result: Array | Resident | list[Array], area: Rect) -> Job:
         sources: dict[Stage, Held] = {stage: self._source(stage) for stage in plan.inputs}
+        for source in sources.values():
+            if isinstance(source, Resident) and source.resources.context is not self._context:
+                source.wait()  # raises if a fork has left it behind
         return Job(plan, resources_of(self._context), sources, result, area, self._budget)
 
     def _source(self, stage: Input) -> Held:
@@ -112,10 +122,10 @@ class Run:
                 with self._context.busy:
                     for pool in resources_of(self._context).pools:
                         pool.trim()
-                whole = plan.spec.width * plan.spec.height * plan.format.pixel_bytes
-                self._budget = min(self._budget, 4 * whole, 64 << 20) // 2
-                if self._budget < _LEAST_BUDGET:
+                if self._budget <= _LEAST_BUDGET or self._sources_released:
                     raise
+                whole = max(one.spec.width * one.spec.height * held.pixel_bytes for one, held in plan.formats.items())
+                self._budget = max(_LEAST_BUDGET, min(self._budget, 4 * whole, 64 << 20) // 2)
 
     def _repeat(self, plan: Plan, stage: Input) -> Held:
         start, step, changes = plan.repeat_plans(stage)

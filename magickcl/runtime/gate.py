@@ -2,6 +2,7 @@
 
 A driver's locks don't survive a fork, and its compiler crashes if the process exits under it.
 Threads `enter` and `leave` around OpenCL; a fork or an exit shuts the gate and waits for them.
+Ctrl-C can strike just before `leave`, so an entry counts only while the frame that made it is running.
 """
 
 from __future__ import annotations
@@ -12,17 +13,18 @@ import atexit
 # or a thread inside the gate that submits work or logs could never finish.
 import concurrent.futures.thread  # noqa: F401
 import os
+import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from threading import Lock, get_ident
+from types import FrameType
 
 from magickcl.errors import DeviceError
 from magickcl.runtime.remedies import AFTER_FORK
 
 _PATIENCE_SECONDS = 60.0
 
-_depths: dict[int, int] = {}  # for each thread inside, how often it has entered
+_entries: dict[int, FrameType] = {}  # for each thread inside, the outermost frame that entered
 _door = Lock()
 _closer: int | None = None
 _drained = True
@@ -32,36 +34,46 @@ _forked_mid_call = False
 when_drained: list[Callable[[], None]] = []
 
 
-def enter() -> None:
+def enter(frame: FrameType) -> None:
     me = get_ident()
-    if me in _depths:
-        _depths[me] += 1
+    if me in _entries and _is_running(_entries[me], frame):
         return
     if _forked_mid_call:
         raise DeviceError(f"This process was forked in the middle of an OpenCL call. {AFTER_FORK}")
     # Announce first and look second, while _shut does the opposite: the usual case needs no lock.
-    _depths[me] = 1
+    _entries[me] = frame
     while _closer is not None and _closer != me:
-        del _depths[me]
+        del _entries[me]
         with _door:
-            _depths[me] = 1
+            _entries[me] = frame
 
 
-def leave() -> None:
+def leave(frame: FrameType) -> None:
     me = get_ident()
-    if _depths[me] == 1:
-        del _depths[me]
-    else:
-        _depths[me] -= 1
+    if _entries.get(me) is frame:
+        del _entries[me]
 
 
-@contextmanager
-def inside() -> Iterator[None]:
-    enter()
-    try:
-        yield
-    finally:
-        leave()
+def _is_running(frame: FrameType, innermost: FrameType | None) -> bool:
+    while innermost is not None and innermost is not frame:
+        innermost = innermost.f_back
+    return innermost is frame
+
+
+def _others_inside() -> bool:
+    entries = _entries.copy()
+    entries.pop(get_ident(), None)
+    return any(_is_running(frame, sys._current_frames().get(thread)) for thread, frame in entries.items())
+
+
+class inside:
+    """Enters for the length of a `with` block."""
+
+    def __enter__(self) -> None:
+        enter(sys._getframe(1))
+
+    def __exit__(self, *error: object) -> None:
+        leave(sys._getframe(1))
 
 
 def on_fork(reset: Callable[[], object]) -> None:
@@ -75,7 +87,7 @@ def _shut() -> None:
     _door.acquire()
     _closer, _drained = get_ident(), False
     deadline = time.monotonic() + _PATIENCE_SECONDS
-    while _depths.copy().keys() - {_closer}:
+    while _others_inside():
         if time.monotonic() > deadline:
             return
         time.sleep(0.001)
@@ -95,8 +107,8 @@ def _reopen_in_child() -> None:
     global _closer, _door, _forked_mid_call
     _forked_mid_call |= not _drained
     _closer, _door = None, Lock()
-    for thread in _depths.keys() - {get_ident()}:
-        del _depths[thread]
+    for thread in _entries.keys() - {get_ident()}:
+        del _entries[thread]
 
 
 class _AfterExitHandlers:

@@ -33,7 +33,7 @@ class Resident:
 
     def wait(self) -> None:
         with self.resources.context.busy:
-            self.resources.resident_stream.queue.finish()
+            self.resources.wait_for_resident_work()
 
 
 def rows_in(memory: Array, window: Rect, spec: Spec, samples: int) -> Array:
@@ -101,10 +101,12 @@ class Job:
                 for tile in self._tiling.tiles:
                     self._launch(resources.resident_stream, tile, dict(self._views), resources.resident_memory, [])
                 resources.resident_stream.queue.flush()
+            resources.pace_resident_work()
             return
         if self._views:
-            resources.resident_stream.queue.finish()
-        if self._tiling.workers == 1:
+            resources.wait_for_resident_work()
+        # A device chosen before a fork still plans for several threads.
+        if self._tiling.workers == 1 or resources.context.runs_in_caller:
             for tile in self._tiling.tiles:
                 self._run_tile(tile)
         else:
@@ -145,17 +147,19 @@ class Job:
             for stage, source in self._sources.items():
                 if isinstance(source, Pixels):
                     views[stage] = self._send(stream, stage, source, tile.windows[stage], leases)
-            self._unread.pop()
-            if self._on_read and not self._unread:
-                self._on_read()
             collect = self._prepare_result(stream, tile, views, leases)
             pool = resources.host_memory if self._shared else resources.device_memory
             self._launch(stream, tile, views, pool, leases)
+            # Only now, since running out of memory above means reading the sources again.
+            self._unread.pop()
+            if self._on_read and not self._unread:
+                self._on_read()
             if collect:
                 collect()
         finally:
             # Nothing may be freed or reused while a kernel could still touch it.
-            stream.finish()
+            stream.queue.finish()
+            stream.tidy()
             leases.clear()
         resources.give_stream(stream)
 
@@ -208,7 +212,7 @@ class Job:
         def collect() -> None:
             if not self._shared:
                 stream.copy(memory, block.buffer)
-            stream.finish()
+            stream.queue.finish()
             if isinstance(root, Tally):
                 counts: Any = memory.view(np.uint32).reshape(root.copies, *root.shape)
                 result.append(counts.sum(axis=0, dtype=np.int64))  # type: ignore[union-attr]

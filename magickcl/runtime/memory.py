@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -36,7 +37,7 @@ class Pool:
         self.idle_limit = idle_limit
         self.held = self.peak = 0  # bytes, idle or in use
         self._idle: list[Block] = []
-        self._idle_bytes = 0
+        self._idle_bytes = 0  # changed before the list is, since Ctrl-C strikes after calls
         # Re-entrant, because the garbage collector may give a block back at any moment.
         self.lock = threading.RLock()
 
@@ -47,8 +48,8 @@ class Pool:
         with self.lock:
             for block in reversed(self._idle):
                 if block.size == size and block.owner is owner:
-                    self._idle.remove(block)
                     self._idle_bytes -= size
+                    self._idle.remove(block)
                     return block
             self.trim(budget - size - (self.held - self._idle_bytes))
         block = self._make(size)
@@ -60,8 +61,8 @@ class Pool:
 
     def give(self, block: Block) -> None:
         with self.lock:
-            self._idle.append(block)
             self._idle_bytes += block.size
+            self._idle.append(block)
             if self.idle_limit != math.inf:
                 self.trim(self.idle_limit)
 
@@ -69,9 +70,10 @@ class Pool:
         """Free the blocks that have been idle longest, down to `idle_bytes`."""
         with self.lock:
             while self._idle and (self._idle_bytes > idle_bytes or len(self._idle) > _MOST_IDLE_BLOCKS):
-                size = self._idle.pop(0).size
+                size = self._idle[0].size
                 self._idle_bytes -= size
                 self.held -= size
+                self._idle.pop(0)
 
 
 class Lease:
@@ -81,8 +83,9 @@ class Lease:
         self.block = pool.take(size, budget, owner)
         self._pool = pool
 
-    def __del__(self) -> None:
-        if hasattr(self, "_pool"):
+    def __del__(self, exiting: Callable[[], bool] = sys.is_finalizing) -> None:
+        # At exit a daemon thread may have been stopped for good with the pool's lock in hand.
+        if not exiting() and hasattr(self, "_pool"):
             self._pool.give(self.block)
 
 

@@ -63,7 +63,8 @@ class Replay:
             if not self._shared:
                 stream.copy(self._result[1], self._result[0])
         finally:
-            stream.finish()
+            stream.queue.finish()
+        stream.tidy()
         return self._result[2].copy()
 
 
@@ -89,10 +90,11 @@ def replayed(plan: Plan, source: Pixels, resources: Resources) -> Array | None:
         calls = plan.cache["calls"] = plan.cache.get("calls", 0) + 1
         if calls == _CALLS_BEFORE + 1:
             plan.cache["small tile"] = _small_tile(plan)
-        if plan.cache.get("small tile") is None:
-            return None
+    tile = plan.cache.get("small tile")
+    if tile is None:
+        return None
     stream = resources.take_stream()
-    replay = replay or Replay(plan, plan.cache["small tile"], resources, stream)
+    replay = replay or Replay(plan, tile, resources, stream)
     result = replay.run(stream, source)
     resources.give_stream(stream)
     resources.replays[plan] = replay

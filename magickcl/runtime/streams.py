@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import math
 import struct
 import threading
@@ -29,6 +30,7 @@ _FRAME = struct.Struct("2q6i")  # `frame` in cl_programs/engine/frames.cl
 _MOST_IDLE_STREAMS = 16
 _MOST_TABLES, _MOST_TABLE_BYTES = 64, 32 << 20
 _MOST_KEPT_SCRATCH = 64 << 20
+_CALLS_A_MARKER = 32
 
 
 class View(NamedTuple):
@@ -56,6 +58,9 @@ class Resources:
         self.resident_memory = Pool(self._device_block, spare)
         self.resident_stream = Stream(self)
         self.resident_lock = threading.Lock()
+        self._mapping_queue = context.new_queue()  # on a shared one, mapping would wait for others' kernels
+        self._unmarked_calls = 0
+        self._marker: pyopencl.Event | None = None
         self._idle: list[Stream] = []
         #: See runtime/replay.py.
         self.replays: dict[object, Any] = {}
@@ -63,6 +68,19 @@ class Resources:
     @property
     def pools(self) -> tuple[Pool, ...]:
         return self.device_memory, self.host_memory, self.pinned_memory, self.resident_memory
+
+    def pace_resident_work(self) -> None:
+        """Keeps a caller from running far ahead of the device: queued work takes memory, and holds up fork and exit."""
+        self._unmarked_calls += 1
+        if self._unmarked_calls >= _CALLS_A_MARKER:
+            earlier, self._unmarked_calls = self._marker, 0
+            self._marker = pyopencl.enqueue_marker(self.resident_stream.queue)
+            if earlier:
+                earlier.wait()
+
+    def wait_for_resident_work(self) -> None:
+        """Only what is queued by now. PoCL's `finish` never returns while another thread keeps the queue fed."""
+        pyopencl.enqueue_marker(self.resident_stream.queue).wait()
 
     def take_stream(self) -> Stream:
         try:
@@ -86,7 +104,7 @@ class Resources:
         buffer = pyopencl.Buffer(self.context.cl, _FLAGS.READ_WRITE | _FLAGS.ALLOC_HOST_PTR, size)
         map_buffer: Any = pyopencl.enqueue_map_buffer  # its stub doesn't match what it returns
         access = pyopencl.map_flags.READ | pyopencl.map_flags.WRITE
-        array, _ = map_buffer(self.resident_stream.queue, buffer, access, 0, (size,), np.uint8)
+        array, _ = map_buffer(self._mapping_queue, buffer, access, 0, (size,), np.uint8)
         return Block(size, buffer, array)
 
     def in_place(self, rows: Array, window: Rect, image: Spec) -> View:
@@ -188,8 +206,8 @@ class Stream:
         """Start a transfer between a buffer and pinned bytes."""
         self._transfers.append(pyopencl.enqueue_copy(self.queue, to, source, is_blocking=False))
 
-    def finish(self) -> None:
-        self.queue.finish()
+    def tidy(self) -> None:
+        """Call after `queue.finish()`. That is not done here, because Ctrl-C can stop a Python call as it starts."""
         self._transfers.clear()
         if self._scratch.size > _MOST_KEPT_SCRATCH:
             self._scratch = Block(0)
@@ -205,6 +223,7 @@ def resources_of(context: Context) -> Resources:
 def _keep_the_parents() -> None:
     """A forked child must never release what belongs to its parent."""
     for resources in _resources.values():
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(resources))
         for pool in resources.pools:
             pool.idle_limit, pool.lock = math.inf, threading.RLock()
 
