@@ -74,13 +74,15 @@ class DeviceImage:
 
 
 def upload(image: Any) -> DeviceImage:
-    """Copy a Pillow, NumPy or Wand image to the current device."""
+    """Copy a Pillow, NumPy, Wand or Dask image to the current device."""
     device = current()
     if isinstance(image, DeviceImage):
         if image.device == device:
             return image
         array, spec = dispatch.compute(_COPY, (image.held,), lambda spec: spec.packed, image.device)
         return _kept(_COPY, (Pixels(spec, spec.packed, array),), device)
+    if hasattr(image, "dask"):
+        image = image.compute()
     bridge = dispatch.bridge_for(type(image))  # type: ignore[arg-type]
     return _kept(*dispatch.opened(bridge, FromMagick() if dispatch.is_wand(bridge) else _COPY, image), device)
 
