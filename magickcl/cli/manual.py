@@ -18,6 +18,7 @@ usage: magickcl INPUT [OPTION...] OUTPUT        magickcl in.jpg -resize 50% -blu
        magickcl doctor                          checks the OpenCL devices
        magickcl -help OPTION                    lists an option's parameters"""
 _COLUMN = 36
+_AS_TYPED = str.maketrans("", "", "() ")
 
 
 def _entry(usage: str, help: str) -> str:
@@ -47,7 +48,7 @@ def _details(word: str) -> str:
             rule = rules_of(kind)[one.name]
             bounded = math.isfinite(rule.low) or math.isfinite(rule.high)
             allowed = ", ".join(rule.choices) or (range_text(rule.low, rule.high) if bounded else "")
-            default = "" if one.default in (MISSING, None) else f"={one.default}"
+            default = "" if one.default in (MISSING, None) else f"={one.default}".translate(_AS_TYPED)
             lines.append(_entry(f"{one.name}{default}", rule.help + (f" ({allowed})" if allowed else "")))
     return "\n".join(lines)
 

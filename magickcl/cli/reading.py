@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 import struct
 from collections.abc import Callable, Iterator
@@ -82,7 +83,7 @@ def decoded(image: Image.Image) -> Frame:
     whole = image
     if "transparency" in image.info and image.mode in ("1", "L", "RGB"):
         whole = image.convert("RGBA" if image.mode == "RGB" else "LA")
-    orientation = image.getexif().get(ORIENTATION, 1)
+    orientation = _exif_of(image).get(ORIENTATION, 1)
     if orientation in _TURNS:
         whole = whole.transpose(_TURNS[orientation])
     return described(pillow.read(whole), image, orientation)
@@ -103,7 +104,7 @@ def upright(samples: Array, orientation: int) -> Pixels:
 def described(pixels: Pixels, image: Image.Image, orientation: int) -> Frame:
     """With the metadata that Pillow found."""
     info = image.info
-    frame = Frame(pixels, image.getexif(), info.get("icc_profile"), xmp=info.get("xmp"), comment=info.get("comment"))
+    frame = Frame(pixels, _exif_of(image), info.get("icc_profile"), xmp=info.get("xmp"), comment=info.get("comment"))
     frame.duration = info.get("duration", 0)
     frame.plays = info.get("loop", 1)
     if image.format == "GIF" and info.get("loop"):  # which counts repeats
@@ -148,6 +149,13 @@ def from_tiff_tags(pixels: Pixels, tags: Image.Exif, orientation: int) -> Frame:
     return _metadata_turned(frame, orientation)
 
 
+def _exif_of(image: Image.Image) -> Image.Exif:
+    try:
+        return image.getexif()
+    except (SyntaxError, struct.error):  # It is too damaged to hold anything.
+        return Image.Exif()
+
+
 def _contents(file: IO[bytes]) -> bytes:
     file.seek(0)
     return file.read()
@@ -156,8 +164,9 @@ def _contents(file: IO[bytes]) -> bytes:
 def _deep_png(image: Image.Image, file: IO[bytes]) -> Frame:
     from imagecodecs import png_decode
 
+    logging.getLogger("imagecodecs").setLevel(logging.ERROR)  # libpng warns of every interlaced file, needlessly.
     samples = png_decode(_contents(file))
-    orientation = image.getexif().get(ORIENTATION, 1)
+    orientation = _exif_of(image).get(ORIENTATION, 1)
     return described(upright(samples, orientation), image, orientation)
 
 
@@ -179,7 +188,7 @@ def _deep_ppm(image: ImageFile.ImageFile, file: IO[bytes], white: int) -> Frame:
 def _jpeg(image: Any, reduction: Reduction | None) -> Frame:
     from PIL.JpegImagePlugin import get_sampling
 
-    orientation = image.getexif().get(ORIENTATION, 1)
+    orientation = _exif_of(image).get(ORIENTATION, 1)
     sideways = orientation in (5, 6, 7, 8)
     if reduction and (factor := reduction(*image.size[:: -1 if sideways else 1])) > 1:
         image.draft(None, (image.width // factor, image.height // factor))

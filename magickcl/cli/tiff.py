@@ -34,9 +34,7 @@ def read_tiff(file: IO[bytes], area: int, only: int | None) -> Iterator[Frame]:
         for index in reading.chosen(range(len(pages)), only):
             page = pages[index]
             check_area(page.imagewidth, page.imagelength, area)
-            tags = Image.Exif()
-            tags.bigtiff, tags.endian = tiff.is_bigtiff, tiff.byteorder
-            tags.load_from_fp(file, page.offset)
+            tags = _tags(file, page)
             orientation = tags.get(ORIENTATION, 1)
             if page.photometric in _COLOURS and page.bitspersample >= 8:
                 pixels, stored_as = _samples(page, orientation)
@@ -49,6 +47,19 @@ def read_tiff(file: IO[bytes], area: int, only: int | None) -> Iterator[Frame]:
             if page.is_shaped or page.is_imagej or page.is_ome:  # These descriptions state the old size.
                 frame.exif.pop(270, None)
             yield frame
+
+
+def _tags(file: IO[bytes], page: Any) -> Image.Exif:
+    tags = Image.Exif()
+    tags.bigtiff, tags.endian = page.parent.is_bigtiff, page.parent.byteorder
+    if not (tags.bigtiff and tags.endian == ">"):
+        tags.load_from_fp(file, page.offset)
+        return tags
+    # Pillow can't read this form, and tifffile doesn't keep the linked directories' tag numbers.
+    tags.update({tag.code: tag.value for tag in page.tags if isinstance(tag.value, int | str | bytes)})
+    if 282 in page.tags:
+        tags[282], tags[283] = page.resolution
+    return tags
 
 
 def _samples(page: Any, orientation: int) -> tuple[Pixels, np.dtype[Any] | None]:

@@ -15,6 +15,7 @@ QUANTUM_RANGE = 65535
 
 _NUMBER = re.compile(rf"[+-]?{geometry.UNSIGNED_NUMBER}")
 _BETWEEN = re.compile(r"[\s,;]+")
+_COMMA = re.compile(r",\s*")
 # The length of a row, for the parameters that are tables.
 _ROWS = {"nodes": 2, "nodes_a": 2, "nodes_b": 2, "matrix": 3, "camera": 3, "colours": 3}
 
@@ -22,7 +23,7 @@ _ROWS = {"nodes": 2, "nodes_a": 2, "nodes_b": 2, "matrix": 3, "camera": 3, "colo
 def number(text: str) -> float:
     if len(text) > 64 or not _NUMBER.fullmatch(text.strip()):
         raise ValueError(f"expected a number, not {text[:64]!r}")
-    return float(text)
+    return float(text.strip())
 
 
 def fraction(text: str) -> float:
@@ -47,7 +48,7 @@ def value_of(name: str, rule: Rule, text: str) -> Any:
         return truth(text)
     if rule.kind == "numbers":
         return [number(item) for item in items(text)]
-    if name not in (*_ROWS, "curves") or text[:1].isalpha():
+    if not _is_list(name, rule) or text[:1].isalpha():
         return text
     values = [number(item) for item in items(text)]
     if row := _ROWS.get(name):
@@ -63,18 +64,25 @@ def split_named(text: str, names: Collection[str]) -> tuple[str, dict[str, str]]
 
 
 def positional(kind: type) -> list[str]:
-    """The parameters that can be given without their names."""
-    return [one.name for one in fields(kind) if not one.kw_only and one.name in rules_of(kind)]
+    """The parameters that can be given without their names. A list takes all the values that remain."""
+    names = [one.name for one in fields(kind) if not one.kw_only and one.name in rules_of(kind)]
+    lists = [place for place, name in enumerate(names) if _is_list(name, rules_of(kind)[name])]
+    return names[: lists[0] + 1] if lists else names
+
+
+def _is_list(name: str, rule: Rule) -> bool:
+    return rule.kind == "numbers" or name in (*_ROWS, "curves")
 
 
 def in_order(kind: type, text: str) -> dict[str, Any]:
-    """Values for an operation's parameters, in the order of their declaration. A list takes all that remain."""
+    """Values for an operation's parameters, in the order of their declaration."""
     values: dict[str, Any] = {}
     text = "" if text == "default" else text
     for name in positional(kind):
         if text:
             rule = rules_of(kind)[name]
-            first, *rest = [text] if rule.kind in ("numbers", "custom") else _BETWEEN.split(text, 1)
+            between = _COMMA if rule.kind == "custom" else _BETWEEN  # A name may have a space in it.
+            first, *rest = [text] if _is_list(name, rule) else between.split(text, 1)
             values[name], text = value_of(name, rule, first), "".join(rest)
     if text:
         raise ValueError(f"too many values; it takes {', '.join(positional(kind))}")

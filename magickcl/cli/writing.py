@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import errno
 import io
+import os
 from collections.abc import Sequence
 from typing import IO, Any
 
@@ -59,11 +61,20 @@ def _write_others(file: IO[bytes], format: Format, frames: Sequence[Frame], sett
         options["duration"] = [round(frame.duration) for frame in frames]
         if format.name == "GIF" and first.plays:
             options["loop"] = first.plays - 1 or None
-    _save(images[0], file, format, options)
+    file.write(_encoded(images[0], format, options))
 
 
-def _save(image: Image.Image, file: IO[bytes], format: Format, options: dict[str, Any]) -> None:
-    image.save(file, format.name, **{name: value for name, value in options.items() if value is not None})
+def _encoded(image: Image.Image, format: Format, options: dict[str, Any]) -> bytes:
+    """Pillow overlooks a short write to a full disk, so it is never given the real file."""
+    # It releases the GIL only while it encodes JPEG to a file descriptor.
+    descriptor = format == JPEG and hasattr(os, "memfd_create")
+    with open(os.memfd_create("magickcl"), "w+b") if descriptor else io.BytesIO() as memory:
+        image.save(memory, format.name, **{name: value for name, value in options.items() if value is not None})
+        memory.seek(0)
+        data = memory.read()
+    if format == JPEG and not data.endswith(b"\xff\xd9"):  # `ulimit -f` applies to memory files too.
+        raise OSError(errno.EFBIG, os.strerror(errno.EFBIG))
+    return data
 
 
 def _update_exif(frame: Frame) -> None:
@@ -129,9 +140,7 @@ def _deep_png(file: IO[bytes], frame: Frame, options: dict[str, Any]) -> None:
     """libpng's pixels, with the metadata chunks that Pillow writes for a one-pixel stand-in."""
     from imagecodecs import png_encode
 
-    stand_in = io.BytesIO()
-    _save(Image.new("L", (1, 1)), stand_in, PNG, options)
-    chunks = stand_in.getvalue()
+    chunks = _encoded(Image.new("L", (1, 1)), PNG, options)
     encoded = memoryview(png_encode(np.asarray(frame.pixels.array), options["compress_level"]))
     file.writelines([encoded[:_PNG_HEADER], chunks[_PNG_HEADER : chunks.rindex(b"IDAT") - 4], encoded[_PNG_HEADER:]])
 

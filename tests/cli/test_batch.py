@@ -3,8 +3,10 @@
 import errno
 import os
 import signal
+import subprocess
 import sys
 import threading
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -104,6 +106,22 @@ def test_a_failure_while_writing_leaves_everything_as_it_was(cli, monkeypatch, f
     assert contents() == before
 
 
+@pytest.mark.parametrize("extension", ["jpg", "bmp", "png", "tif"])
+def test_running_out_of_room_in_the_last_bytes_is_noticed(cli, extension):
+    Image.fromarray(noise(64, 64)).save("in.png")
+    cli(f"in.png out.{extension}")
+    before = contents()
+    script = (
+        f"import resource, sys, magickcl.cli; magickcl.cli.main(['in.png', '{extension}:-']);"  # builds the kernel
+        "resource.setrlimit(resource.RLIMIT_FSIZE, [int(sys.argv[1])] * 2); sys.exit(magickcl.cli.main(sys.argv[2:]))"
+    )
+    words = [str(os.path.getsize(f"out.{extension}") - 10), "in.png", f"out.{extension}"]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    child = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, env=environment)
+    assert (child.returncode, child.stderr) == (1, f"magickcl: out.{extension}: File too large\n".encode())
+    assert contents() == before
+
+
 def test_an_interrupted_batch_stops_early_and_leaves_only_whole_files(cli, monkeypatch):
     flats(100)
     write, once = writing.write, threading.Lock()
@@ -134,6 +152,21 @@ def test_files_overlap_and_only_a_few_are_begun_ahead():
     outcomes.close()
     assert not together.broken
     assert len(begun) <= 64
+
+
+def test_memory_does_not_grow_with_the_number_of_files(cli, monkeypatch):
+    monkeypatch.setenv("MAGICKCL_THREADS", "2")
+    os.mkdir("in")
+    for index in range(60):
+        Image.new("RGB", (500, 500)).save(f"in/{index}.jpg")
+    cli("in/0.jpg -negate warm.jpg")
+    tracemalloc.start()
+    try:
+        cli("in -negate out/")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 30 * 500 * 500 * 4  # Half of the results, or of the inputs.
 
 
 def test_a_terminal_gets_a_progress_bar(cli, monkeypatch):

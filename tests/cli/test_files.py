@@ -13,6 +13,7 @@ import pytest
 import tifffile
 from PIL import Image, ImageCms, ImageOps, ImageSequence
 
+from magickcl.cli import reading
 from tests.images import noise
 
 PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -98,6 +99,21 @@ def test_tiff_keeps_its_samples_and_pages(cli, dtype):
     np.testing.assert_array_equal(tifffile.imread("out.tif"), pages[:, 2:6, 1:6], strict=True)
 
 
+@pytest.mark.parametrize("byteorder", "<>")
+def test_bigtiff_keeps_its_profile_and_resolution(cli, byteorder):
+    options = {"bigtiff": True, "byteorder": byteorder, "iccprofile": PROFILE, "resolution": (300, 150)}
+    tifffile.imwrite("in.tif", noise(9, 12, 3, np.uint16), **options)
+    cli("in.tif out.tif")
+    assert (opened("out.tif").info["icc_profile"], opened("out.tif").info["dpi"]) == (PROFILE, (300, 150))
+
+
+def test_a_jpeg_is_decoded_into_memory_that_kernels_read_in_place(cli):
+    photograph("in.jpg")
+    with open("in.jpg", "rb") as file:
+        (frame,) = reading.read(file, area=10_000)
+    np.testing.assert_array_equal(frame.pixels.array[..., :3], opened("in.jpg"))
+
+
 def test_depth_is_reduced_only_as_far_as_the_format_needs(cli):
     tifffile.imwrite("in.tif", np.float32([[-1, 32896 / 65535, 2]]))
     cli("in.tif deep.png")
@@ -136,6 +152,14 @@ def test_hidden_colour_stays_hidden_in_a_format_without_alpha(cli):
     Image.fromarray(np.uint8([[[0, 255, 0, 0], [255, 0, 0, 51]]])).save("in.png")
     cli("in.png -background blue out.bmp")
     assert np.asarray(opened("out.bmp")).tolist() == [[[0, 0, 255], [51, 0, 204]]]
+
+
+@pytest.mark.parametrize("exif", [b"II*\0\x08\0\0\0\x05\0garbage", b"no header at all"])
+def test_damaged_exif_does_not_cost_the_picture(cli, exif):
+    for name in ("in.jpg", "in.png", "in.webp"):
+        Image.new("RGB", (8, 8), "white").save(name, exif=b"Exif\0\0" + exif, dpi=(72, 72))
+        assert cli(f"{name} out.png") == ""
+        assert opened("out.png").getpixel((0, 0)) == (255, 255, 255)
 
 
 def test_a_transparent_colour_becomes_alpha(cli):

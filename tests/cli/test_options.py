@@ -22,6 +22,7 @@ def steps_of(text):
     [
         ("-blur 2", m.CLBlur(2, 1)),
         ("--blur sigma=2", m.CLBlur(sigma=2)),
+        ("-gamma ' 2\x1f'", m.CLGamma(2)),
         ("-blur 0x2,matte=false", m.CLBlur(0, 2, matte=False)),
         ("-channel R,sync -virtual-pixel Mirror -blur 0x2", m.CLBlur(0, 2, channel="r", edge="mirror")),
         ("-channel R +channel -motion-blur 0x3-45", m.CLMotionBlur(0, 3, -45)),
@@ -40,6 +41,7 @@ def steps_of(text):
         ("-color-out 'Display P3'", m.CLColorOut("Display P3")),
         ("-color-out curves=2.2", m.CLColorOut(curves=2.2)),
         ("-overexposed default", m.CLOverexposed()),
+        ("-gradient scharr,2", m.CLGradient("scharr", 2)),
         ("-equalize", m.CLEqualize()),
     ],
 )
