@@ -35,9 +35,8 @@ def measure(side: int) -> str:
 
 if __name__ == "__main__":
     os.environ["MAGICKCL_MEMORY"] = "256MiB"
-    print(
-        "| Megapixels | First call, ms each | Later, ms each | Extra host memory, images | Device MiB |\n|---|---|---|---|---|"
-    )
+    print("| Megapixels | First call, ms each | Later, ms each | Extra host memory, images | Device MiB |")
+    print("|---|---|---|---|---|")
     # A process for each size, since peak memory never falls.
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         print(*pool.map(measure, (3163, 5477, 10000, 20000), 1), sep="\n")
