@@ -1,98 +1,87 @@
-// Convolution through the frequency domain, at a cost that hardly depends on the mask's size.
+// Convolution through the frequency domain, at a cost that hardly depends on the mask's size: what both
+// schedules share.
 //
 // A block is two patches of output, one above the other. Each plane of their `across` × `down` inputs makes
-// the real and the imaginary part of one transform. A CPU core does a whole block. A GPU has a launch for
-// each of the four phases, and a work-group for each part.
+// the real and the imaginary part of one transform.
 //
 // -DCHECKED  the pixels are unbounded. A transform's error follows the block's largest values, so each
 //            output is checked against it, and summed directly if it is too small to be trusted.
 
-#include "engine/transpose.cl"
 #include "fourier.cl"
 
-#define PART (PART_LANES * LANES)
+// A CPU core takes a loop alone, and a GPU's group shares it.
+#ifdef STRIPS
+#define SHARE(i, count) NO_UNROLL for (uint i = 0; i < (uint)(count); i++)
+#define PADDING 1
+#else
+#define SHARE(i, count) NO_UNROLL for (uint i = get_local_id(0); i < (uint)(count); i += GROUP_X)
+#define PADDING 8
+#endif
 #define EACH_PLANE(c) UNROLL for (int c = 0; c < PLANES; c++)
 
 typedef struct {
     global lane *memory;
-    int across, down, pitch;   // `pitch` is in lanes
+    int across, down;
+    int pitch, apart;              // in lanes: from row to row, and from the upper half to the lower
     int left, top, width, height;  // the mask
 } workspace;
 
-// In order: the planes' halves; if CHECKED, their marks and then their energies; the turned parts.
+// In order: the planes' halves, each with a last row for energies; if CHECKED, their marks; room for the schedule.
 #ifdef CHECKED
 #define SHEETS (2 * PLANES)
 #else
 #define SHEETS PLANES
 #endif
-INLINE global lane *sheet(workspace w, int plane, int lower) { return w.memory + (2 * plane + lower) * (w.down + 1) * w.pitch; }
-INLINE global lane *energies(workspace w, int plane) { return sheet(w, plane, 0) + w.down * w.pitch; }
-
-INLINE columns upright(workspace w, int plane, int part)
+INLINE global lane *sheet(workspace w, int plane, int lower)
 {
-    const columns c = {sheet(w, plane, 0) + part * PART_LANES, w.pitch, (w.down + 1) * w.pitch, w.down};
-    return c;
+    return w.memory + plane * 2 * (w.down + 1) * (w.across / LANES + PADDING) + lower * w.apart;
 }
 
-INLINE void put_pixel(workspace w, int row, int column, pixel p)
+INLINE pixel block_input(const context *k, workspace w, box b, int lower, int row, int column)
 {
-    const int lower = row >= w.down;
-    EACH_PLANE(c) sheet(w, c, lower)[(row - lower * w.down) * w.pitch + column] = plane_of(p, c, COLOURS);
-}
-
-// `lanes` columns from `first` on, of both halves.
-INLINE void gather_block(const context *k, workspace w, box b, int first, const int lanes)
-{
-    const int x = b.x - w.left, y = b.y - w.top, overlap = w.height - 1;
-#ifdef STRIPS
-    NO_UNROLL for (int row = 0; row < 2 * w.down; row++)
-        NO_UNROLL for (int column = 0; column < lanes; column++) {
-#else
-    SHARE(i, 2 * w.down * lanes) {
-        const int row = i / lanes, column = first + i % lanes;
-#endif
-            put_pixel(w, row, column, load(k, x + column * LANES, y + row - (row >= w.down) * overlap));
-        }
-    SYNC();
+    return load(k, b.x - w.left + column * LANES, b.y - w.top + lower * (w.down - w.height + 1) + row);
 }
 
 #ifdef CHECKED
 #define WILD 0x1p24
+#define IS_TAME(value) (lane_abs(value) < 1e140)
+#else
+#define IS_TAME(value) 1
+#endif
 
-// Sums each column's squares, and takes out what is not finite. Row r of a mark counts what lies above
-// row r: 1 for each value that is not zero, and WILD for each that was taken out.
-INLINE void survey(workspace w, int part)
+// What is not finite stays out of the transform.
+INLINE void put_pixel(workspace w, int lower, int row, int column, pixel p)
 {
-    SHARE(i, PLANES * PART_LANES) {
-        const int plane = i / PART_LANES, column = part * PART_LANES + i % PART_LANES;
-        lane energy = 0.0;
-        for (int lower = 0; lower < 2; lower++) {
-            global lane *values = sheet(w, plane, lower) + column, *marks = sheet(w, PLANES + plane, lower) + column;
-            lane count = marks[0] = 0.0;
-            for (int row = 0; row < w.down; row++) {
-                const lane given = values[row * w.pitch];
-                const ilane tame = lane_abs(given) < 1e140;
-                const lane value = values[row * w.pitch] = tame ? given : 0.0;
-                energy += value * value;
-                marks[(row + 1) * w.pitch] = count += tame ? (value != 0.0 ? (lane)(1.0) : 0.0) : WILD;
-            }
-        }
-        energies(w, plane)[column] = energy;
+    EACH_PLANE(c) {
+        const lane value = plane_of(p, c, COLOURS);
+        sheet(w, c, lower)[row * w.pitch + column] = IS_TAME(value) ? value : (lane)(0.0);
     }
-    SYNC();
 }
 
-// Leaves the block's length, and how many values were taken out, after the plane's energies.
+#ifdef CHECKED
+// Each column's sum of squares.
+INLINE global lane *energies(workspace w, int plane, int lower) { return sheet(w, plane, lower) + w.down * w.pitch; }
+
+// Adds a lane to its column's mark and energy. Row r of a mark counts what lies above row r: 1 for each
+// value that is not zero, and WILD for each that was left out.
+INLINE void survey(lane *mark, lane *energy, lane value)
+{
+    const ilane tame = IS_TAME(value);
+    *energy += tame ? value * value : 0.0;
+    *mark += tame ? (value != 0.0 ? (lane)(1.0) : 0.0) : WILD;
+}
+
+// Leaves the block's length, and how many values were left out, after the plane's energies.
 INLINE void total_up(workspace w)
 {
     SHARE(plane, PLANES) {
-        global real *all = (global real *)energies(w, plane);
+        global real *all = (global real *)energies(w, plane, 0);
         real energy = 0.0, wild = 0.0;
-        for (int x = 0; x < w.across; x++) {
-            energy += all[x];
-            for (int lower = 0; lower < 2; lower++)
+        for (int lower = 0; lower < 2; lower++)
+            for (int x = 0; x < w.across; x++) {
+                energy += ((global real *)energies(w, plane, lower))[x];
                 wild += ((global real *)(sheet(w, PLANES + plane, lower) + w.down * w.pitch))[x] >= WILD;
-        }
+            }
         all[w.across] = sqrt(energy);
         all[w.across + 1] = wild;
     }
@@ -106,47 +95,6 @@ INLINE int any_of(ilane flags)
     return any != 0;
 }
 #endif
-
-// The turned part holds some rows of the block as columns, so that one routine transforms both ways.
-INLINE void turn(columns turned, columns rows, const int back)
-{
-    SHARE(i, 2 * turned.length / LANES * PART_LANES) {
-        const uint across = turned.length / LANES;
-#ifdef STRIPS
-        const int x = i & (across - 1), y = 0, lower = i >= across;
-#else
-        const int y = i % PART_LANES, x = i / PART_LANES / 2, lower = i / PART_LANES % 2;
-#endif
-        global lane *flat = rows.at + lower * rows.apart + y * LANES * rows.step + x;
-        global lane *tall = turned.at + lower * turned.apart + x * LANES * turned.step + y;
-        lane square[LANES];
-        UNROLL for (int r = 0; r < LANES; r++) square[r] = back ? tall[r * turned.step] : flat[r * rows.step];
-        transpose_square(square);
-        UNROLL for (int r = 0; r < LANES; r++) *(back ? flat + r * rows.step : tall + r * turned.step) = square[r];
-    }
-    SYNC();
-}
-
-// Along the rows of one part: transform, multiply by the mask's spectrum, and transform back.
-INLINE void filter_rows(workspace w, int plane, int part, int room, circle turns, global const lane *spectrum)
-{
-    const int size = 2 * PART_LANES * w.across;
-    const columns turned = {sheet(w, SHEETS, 0) + room * size, 2 * PART_LANES, PART_LANES, w.across};
-    columns rows = upright(w, plane, 0);
-    rows.at += part * PART * w.pitch;
-    turn(turned, rows, 0);
-    forward(&turned, &turns);
-    SHARE(i, w.across * PART_LANES) {
-        const int at = i / PART_LANES * 2 * PART_LANES + i % PART_LANES;
-        global const lane *factor = spectrum + part * size + at;
-        const complex_lane z = times(complex_of(turned.at[at], turned.at[at + PART_LANES]), factor[0], factor[PART_LANES]);
-        turned.at[at] = z.re;
-        turned.at[at + PART_LANES] = z.im;
-    }
-    SYNC();
-    backward(&turned, &turns);
-    turn(turned, rows, 1);
-}
 
 INLINE lane loose_at(global const real *from)
 {
@@ -165,7 +113,7 @@ INLINE pixel checked(const context *k, workspace w, pixel p, int x, int y, int c
 {
     ilane doubts[PLANES], doubt = 0;
     EACH_PLANE(c) {
-        global const real *totals = (global const real *)energies(w, c) + w.across;
+        global const real *totals = (global const real *)energies(w, c, 0) + w.across;
         const real enough = totals[0] * least_trusted;
         lane value = plane_of(p, c, COLOURS);
         doubts[c] = lane_abs(value) < enough;
@@ -202,66 +150,16 @@ INLINE pixel checked(const context *k, workspace w, pixel p, int x, int y, int c
 }
 #endif
 
-INLINE void convolve_by_fourier(const context *k, SCRATCH real *scratch, box b, int left, int top, int width, int height,
-                                int across, int down, global const real *turn_table, global const real *spectrum,
-                     real least_trusted, int heaviest, global const real *weights)
+// Stores the lane at (x, y) of the block's result, as far as column `right`.
+INLINE void store_filtered(const context *k, workspace w, box b, int x, int y, int right, real least_trusted,
+                           int heaviest, global const real *weights)
 {
-    // A lane more than a power of two keeps a column's rows in different cache sets.
-    const workspace w = {(global lane *)k->workspace, across, down, across / LANES + PART_LANES, left, top, width, height};
-    const circle turns = {turn_table, most(across, down)};
-#ifdef STRIPS
-#define EACH_PART(length) NO_UNROLL for (int plane = 0; plane < PLANES; plane++) NO_UNROLL for (int part = 0; part < (length) / PART; part++)
-    gather_block(k, w, b, 0, across / LANES);
+    const int patch = w.down - w.height + 1;
+    const int lower = y - b.y >= patch, row = y - b.y - lower * patch;
+    pixel p = flat_pixel(0.0);
+    EACH_PLANE(c) p = with_plane(p, c, COLOURS, loose_at((global const real *)(sheet(w, c, lower) + row * w.pitch) + x - b.x));
 #ifdef CHECKED
-    NO_UNROLL for (int part = 0; part < across / PART; part++) survey(w, part);
+    p = checked(k, w, p, x, y, x - b.x, row, lower, least_trusted, heaviest, weights);
 #endif
-    EACH_PART(across) {
-        const columns c = upright(w, plane, part);
-        forward(&c, &turns);
-    }
-#ifdef CHECKED
-    total_up(w);
-#endif
-    EACH_PART(down) filter_rows(w, plane, part, 0, turns, (global const lane *)spectrum);
-    EACH_PART(across) {
-        const columns c = upright(w, plane, part);
-        backward(&c, &turns);
-    }
-#elif PHASE == 0
-    gather_block(k, w, b, k->part * PART_LANES, PART_LANES);
-#ifdef CHECKED
-    survey(w, k->part);
-#endif
-    NO_UNROLL for (int plane = 0; plane < PLANES; plane++) {
-        const columns c = upright(w, plane, k->part);
-        forward(&c, &turns);
-    }
-#elif PHASE == 1
-#ifdef CHECKED
-    if (k->part == 0) total_up(w);
-#endif
-    filter_rows(w, k->part % PLANES, k->part / PLANES, k->part, turns, (global const lane *)spectrum);
-#elif PHASE == 2
-    const columns c = upright(w, k->part % PLANES, k->part / PLANES);
-    backward(&c, &turns);
-#endif
-#if defined(STRIPS) || PHASE == 3
-    const box wanted = overlap(b, k->area);
-    const int patch = down - height + 1, lanes = (wanted.width + LANES - 1) / LANES;
-#ifdef STRIPS
-    NO_UNROLL for (int y = wanted.y; y < wanted.y + wanted.height; y++)
-        NO_UNROLL for (int x = wanted.x; x < wanted.x + wanted.width; x += LANES) {
-#else
-    SHARE(i, least(PART, wanted.height - least(wanted.height, k->part * PART)) * lanes) {
-        const int x = wanted.x + i % lanes * LANES, y = wanted.y + k->part * PART + i / lanes;
-#endif
-            const int lower = y - b.y >= patch, row = y - b.y - lower * patch;
-            pixel p = flat_pixel(0.0);
-            EACH_PLANE(c) p = with_plane(p, c, COLOURS, loose_at((global const real *)(sheet(w, c, lower) + row * w.pitch) + x - b.x));
-#ifdef CHECKED
-            p = checked(k, w, p, x, y, x - b.x, row, lower, least_trusted, heaviest, weights);
-#endif
-            store_some(k, x, y, wanted.x + wanted.width - x, p);
-        }
-#endif
+    store_some(k, x, y, right - x, p);
 }

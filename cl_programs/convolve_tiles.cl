@@ -1,5 +1,5 @@
 // Convolution on a GPU: a work-item computes ROWS lanes, one below the other, from a local tile.
-// A mask larger than the tile's margin is taken a PART × PART piece at a time.
+// A mask larger than the tile's margin is taken a PART_X × PART_Y piece at a time.
 //
 // -DLEAD  columns between the tile's aligned left side and the mask's
 // -DTAIL  columns left over when the mask's width is taken eight at a time (1 to 9)
@@ -15,6 +15,11 @@ typedef union { lane lanes[4]; real at[4 * LANES]; } row_values;
 INLINE void read_row(row_values *row, const local real *at, const int count)
 {
     UNROLL for (int i = 0; i * LANES < count; i++) row->lanes[i] = ((const local lane *)at)[i];
+}
+
+INLINE lane lane_from(const row_values *row, const int first)
+{
+    return (lane)(row->at[first], row->at[first + 1], row->at[first + 2], row->at[first + 3]);
 }
 
 // Adds `columns` columns of a mask. The rows that a mask row needs stay in registers and take turns,
@@ -39,11 +44,7 @@ INLINE void add_columns(lane sum[ROWS], const local real *at, const int lead, co
             if (columns == 1) mask.at[0] = weights[v * pitch];
             else UNROLL for (int i = 0; i * LANES < columns; i++) mask.lanes[i] = ((global const lane *)(weights + v * pitch))[i];
             UNROLL for (int u = 0; u < columns; u++)
-                if (COUNTS(mask.at[u])) EACH_ROW(r) {
-                    const row_values *row = &rows[(turn + r) % ROWS];
-                    sum[r] += mask.at[u] * (lane)(row->at[lead + u], row->at[lead + u + 1], row->at[lead + u + 2],
-                                                  row->at[lead + u + 3]);
-                }
+                if (COUNTS(mask.at[u])) EACH_ROW(r) sum[r] += mask.at[u] * lane_from(&rows[(turn + r) % ROWS], lead + u);
         }
 }
 
@@ -100,19 +101,18 @@ INLINE void convolve(const context *k, local real *tile, box b, int left, int to
         barrier(CLK_LOCAL_MEM_FENCE);
         add_columns(total, mine, 0, 1, height, weights + pitch, 1);
 #else
-        NO_UNROLL for (int v = 0; v < height; v += PART)
-            NO_UNROLL for (int start = 0; start <= width - TAIL; start += PART) {
-                const int rows = least(PART, height - v), full = least(PART, width - TAIL - start);
+        NO_UNROLL for (int v = 0; v < height; v += PART_Y)
+            NO_UNROLL for (int start = 0; start <= width - TAIL; start += PART_X) {
+                const int rows = PART_Y > 1 ? least(PART_Y, height - v) : 1;
+                const int full = PART_X > 1 ? least(PART_X, width - TAIL - start) : 0;
                 global const real *part = weights + v * pitch + start;
-                fill_plane(k, tile, tile_for(b, start - left, v - top, full < PART ? full + TAIL : PART, rows), c);
+                fill_plane(k, tile, tile_for(b, start - left, v - top, full < PART_X ? full + TAIL : PART_X, rows), c);
                 NO_UNROLL for (int u = 0; u < full; u += 8) {
                     add_columns(sum, mine + u, LEAD, 8, rows, part + u, pitch);
-                    carry(total, sum);
+                    if (PART_Y > 1) carry(total, sum);
                 }
-                if (full < PART) {
-                    add_columns(sum, mine + full, LEAD, TAIL, rows, part + full, pitch);
-                    carry(total, sum);
-                }
+                if (full < PART_X) add_columns(sum, mine + full, LEAD, TAIL, rows, part + full, pitch);
+                carry(total, sum);
             }
 #endif
         EACH_ROW(r) out[c][r] = total[r];

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,10 @@ from magickcl.spec import DOUBLE, UINT, Array, Rect, round_up
 _LENGTHS = [32 << doublings for doublings in range(8)]
 # The error of a transform in double, as a share of the block's Euclidean length times Σ|k|, with a margin.
 _ERROR = 4 * 2.0**-53
-# Lanes that a core or a work-group transforms together: PART_LANES in cl_programs/fourier.cl.
-_CPU_PART, _GPU_PART = CPU_LANES, 8 * GPU_LANES
+# PADDING in cl_programs/convolve_fourier.cl, in pixels.
+_PADDING = {"strips": CPU_LANES, "tiles": 8 * GPU_LANES}
+# The local memory in which a GPU's group transforms some rows or columns.
+_GROUP_BYTES = 32 << 10
 
 
 class Transform(NamedTuple):
@@ -27,25 +30,37 @@ class Transform(NamedTuple):
     cost: float  # for each sample of the image, in taps of a direct sum
 
 
+def _local_points(image: Picture, double: bool) -> int:
+    """The complex points that fit a GPU group's local memory: a power of two."""
+    return (1 << min(_GROUP_BYTES, image.target.local_memory).bit_length() - 1) // (16 if double else 8)
+
+
+def _lead(image: Picture, footprint: Footprint) -> int:
+    """Holes that are added on the mask's left, so that a GPU's loads are aligned."""
+    return 0 if image.on_cpu else -footprint.left % GPU_LANES
+
+
 def best_transform(image: Picture, footprint: Footprint, double: bool) -> Transform:
     """The cheapest size for this image. It depends on no budget, so that tiling changes nothing."""
-    _, _, width, height = footprint
-    lanes = CPU_LANES if image.on_cpu else GPU_LANES
+    width, height = footprint.width + _lead(image, footprint), footprint.height
+    lanes, lengths = (CPU_LANES, _LENGTHS) if image.on_cpu else (GPU_LANES, _LENGTHS[1:])
     options = []
-    for across in [length for length in _LENGTHS if length >= width - 1 + lanes][:4]:
-        for down in [length for length in _LENGTHS if length > height][:4]:
+    for across in [length for length in lengths if length >= width - 1 + lanes][:4]:
+        for down in [length for length in lengths if length > height][:4]:
             block = ((across - width + 1) // lanes * lanes, 2 * (down - height + 1))
             blocks = -(-image.spec.width // block[0]) * -(-image.spec.height // block[1])
             points = across * down
-            each = (2 if double else 1) * (30 + 4 * math.log2(points))
             if image.on_cpu:
                 # Larger transforms fall out of the cache, and few of them leave cores idle.
+                each = 30 + 4 * math.log2(points)
                 each *= 1 + 0.15 * max(0, math.log2(points * (16 if double else 8) * image.spec.channels) - 19)
                 blocks = round_up(blocks, 2)
             else:
-                each *= 4  # a GPU's transforms wait on memory, and its direct sums don't
+                # Memory sets the pace. A group has room for few tall columns, and reads them in short pieces.
+                room = _local_points(image, double)
+                each = 170 * (1 + down / room) * (2.5 if max(across, down) > room else 1.2 if across == room else 1)
             # Making the spectrum, on the host, costs about as much as a few blocks.
-            total = each * 2 * points * (blocks + 2)
+            total = each * (2 if double else 1) * 2 * points * (blocks + 2)
             options.append(Transform(across, down, block, total / (image.spec.width * image.spec.height)))
     return min(options, key=lambda option: option.cost, default=Transform(0, 0, (0, 0), math.inf))
 
@@ -58,30 +73,100 @@ def _frequencies(length: int) -> Array:
     return np.arange(length).reshape(radices[::-1]).transpose().ravel()
 
 
-def _spectrum(grid: Array, across: int, down: int, part: int) -> Array:
-    """As `filter_rows` reads it: by part, horizontal frequency, real or imaginary, and vertical frequency."""
+def _turns(length: int) -> Array:
+    """What each level multiplies by. The level of span s has entries s to 2s - 1, by output and then by butterfly."""
+    shares = [np.zeros(4)]
+    for span in (1 << bits for bits in range(2, length.bit_length())):
+        radix = 4 if span in (4, 16) else 8
+        shares.append(np.outer(np.arange(radix), np.arange(span // radix)).ravel() / span)
+    return np.exp(-2j * np.pi * np.concatenate(shares)).view(np.float64)
+
+
+def _spectrum(values: Array, length: int) -> Array:
+    """Along the last axis, in the forward transform's order."""
     # The inverse transform is the conjugate one, which lays the mask as written, and divides by the size.
-    rows = np.fft.ifft(np.nan_to_num(grid), across, axis=1)[:, _frequencies(across)]
-    spectrum = np.fft.ifft(np.ascontiguousarray(rows.T), down, axis=1)[:, _frequencies(down)]
-    return spectrum[..., None].view(np.float64).reshape(across, down // part, part, 2).transpose(1, 0, 3, 2)
+    return np.fft.ifft(np.ascontiguousarray(values), length)[..., _frequencies(length)]
+
+
+def _mask_spectrum(grid: Array, column: Array | None, across: int, down: int) -> Array:
+    """By horizontal frequency, vertical frequency, and real or imaginary."""
+    rows = _spectrum(np.nan_to_num(grid), across).T
+    spectrum = _spectrum(rows, down) if column is None else rows * _spectrum(column, down)
+    return spectrum[..., None].view(np.float64)
+
+
+class _Layout(NamedTuple):
+    """What differs between the schedules. Sizes are in reals."""
+
+    values: Mapping[str, object]
+    spare: int  # of the workspace, beyond the sheets
+    defines: Mapping[str, int] = {}
+    group: int = 1
+    scratch: int = 0
+    phases: tuple[int, ...] = ()
+
+
+def _strips(grid: Array, column: Array | None, size: Transform) -> _Layout:
+    across, down, _, _ = size
+    # As `filter_rows` reads it, a lane of vertical frequencies at a time.
+    spectrum = _mask_spectrum(grid, column, across, down).reshape(across, -1, CPU_LANES, 2).transpose(1, 0, 3, 2)
+    return _Layout({"spectrum": spectrum}, 2 * across * CPU_LANES)
+
+
+def _tiles(image: Picture, grid: Array, column: Array | None, size: Transform, room: int, checked: bool) -> _Layout:
+    across, down, (_, block_height), _ = size
+    planes, points = image.spec.channels, max(across, down, room)
+    parts = across * down // points
+    if column is None:
+        # As `filter_columns` reads it, a group's columns at a time.
+        spectrum = _mask_spectrum(grid, None, across, down).reshape(parts, -1, down, 2).transpose(0, 2, 1, 3)
+    else:
+        # The device multiplies these, since the host would take longer than the whole convolution.
+        spectrum = np.concatenate([_spectrum(np.nan_to_num(grid[0]), across), _spectrum(column, down)]).view(np.float64)
+    # Rows pass through the workspace on their way in and out, and should stay in the cache meanwhile.
+    row_points = max(across, points // 2)
+    group = min(256, image.target.max_group, row_points // 8)
+    surveyors = -(-2 * across // (GPU_LANES * group)) if checked else 0
+    spilled = points > room
+    return _Layout(
+        {"spectrum": spectrum, "separable": int(column is not None)},
+        2 * planes * across * down if spilled else 0,
+        {"ROW_POINTS": row_points, "COLUMN_POINTS": points, "SPILLED": spilled},
+        group,
+        0 if spilled else 2 * points,
+        (across * down // row_points + surveyors, planes * parts, -(-block_height // 2 * across // row_points)),
+    )
 
 
 def fourier_schedule(
-    image: Picture, grid: Array, footprint: Footprint, size: Transform, double: bool, checked: bool
+    image: Picture,
+    grid: Array,
+    column: Array | None,
+    footprint: Footprint,
+    size: Transform,
+    double: bool,
+    checked: bool,
 ) -> Schedule:
+    """With a `column`, the mask is that times the one row of `grid`."""
     across, down, (block_width, block_height), cost = size
-    planes, part = image.spec.channels, _CPU_PART if image.on_cpu else _GPU_PART
-    angles = -2 * np.pi * np.arange(max(across, down)) / max(across, down)
+    planes = image.spec.channels
+    if lead := _lead(image, footprint):
+        grid = np.pad(grid, ((0, 0), (lead, 0)), constant_values=np.nan)
+        footprint = footprint._replace(left=footprint.left + lead, width=footprint.width + lead)
+    room = _local_points(image, double)
+    layout = _strips(grid, column, size) if image.on_cpu else _tiles(image, grid, column, size, room, checked)
+    # Only the checks read the weights themselves.
+    weights = np.zeros(1) if not checked else grid if column is None else column[:, None] * grid
     tolerance = 5e-11 if image.spec.dtype == UINT else 5e-6
     entry = call(
-        "convolve_fourier.convolve_by_fourier",
+        f"convolve_fourier_{image.target.schedule}.convolve_by_fourier",
         across=across,
         down=down,
-        turn_table=np.column_stack([np.cos(angles), np.sin(angles)]),
-        spectrum=_spectrum(grid, across, down, part),
-        least_trusted=_ERROR * np.nansum(abs(grid)) / tolerance,
-        heaviest=int(np.nanargmax(abs(grid))),
-        weights=grid if checked else (),
+        turns=_turns(max(across, down)),
+        **layout.values,
+        least_trusted=_ERROR * np.nansum(abs(weights)) / tolerance,
+        heaviest=int(np.nanargmax(abs(weights))),
+        weights=weights,
         **footprint._asdict(),
     )
 
@@ -92,17 +177,18 @@ def fourier_schedule(
         height = round_up(area.bottom, block_height) - y + footprint.height - 1
         return (Rect(x - footprint.left, y - footprint.top, last_x - x + across, height),)
 
-    sheets = 2 * planes * (2 if checked else 1) * (down + 1) * (across + part)
-    turned = 2 * across * (part if image.on_cpu else planes * down)
+    itemsize = (DOUBLE if double else image.real).itemsize
+    sheets = 2 * planes * (2 if checked else 1) * (down + 1) * (across + _PADDING[image.target.schedule])
     return Schedule(
         entry,
         needs,
         size.block,
-        group=(128, 1),
+        group=(layout.group, 1),
+        scratch=layout.scratch * itemsize,
         cost=cost * planes,
-        defines={"CHECKED": 1} if checked else {},
+        defines={**layout.defines, **({"CHECKED": 1} if checked else {})},
         anchored=True,
         doubles=double,
-        workspace=(sheets + turned) * (DOUBLE if double else image.real).itemsize,
-        phases=(across // part, planes * down // part, planes * across // part, -(-block_height // part)),
+        workspace=(sheets + layout.spare) * itemsize,
+        phases=layout.phases,
     )

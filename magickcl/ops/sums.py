@@ -73,21 +73,30 @@ def weighted_sum(image: Picture, taps: Taps, edge: Edge, divided: bool = False) 
     if width * height <= width + height + (12 if image.on_cpu else 40):
         return _direct(image, taps.dense(), edge)
     taps = taps.factored(1e-13 if image.real == DOUBLE else 5e-7)
-    direct_cost = (width * height if taps.column is None else 1.3 * (width + height)) * image.real.itemsize / 4
+    tap_cost = width * height if taps.column is None else (1.3 if image.on_cpu else 2) * (width + height)
+    direct_cost = tap_cost * image.real.itemsize / 4
     if direct_cost > _LEAST_FOURIER_COST:
         # Float's error is a millionth of the block's largest value: enough only for whole numbers.
         checked = may_be_infinite(image) or image.spec.dtype == UINT
         double = checked or divided or image.real == DOUBLE
         size = best_transform(image, taps.footprint, double)
         if size.cost < direct_cost and (image.target.doubles or not double):
-            schedule = fourier_schedule(image, taps.dense().grid, taps.footprint, size, double, checked)
+            schedule = fourier_schedule(image, taps.grid, taps.column, taps.footprint, size, double, checked)
             return image.core(schedule, edge=edge)
     if taps.column is None or image.on_cpu or max(width, height) <= _gpu_part(image) + 1:
         return _direct(image, taps, edge)
     # Too large for one tile. The second pass finds the first one's sum of the fill outside.
-    across = _direct(image, Taps(taps.grid, taps.x, 0), edge)
+    across = _direct(image, _padded(image, Taps(taps.grid, taps.x, 0)), edge)
     edge = edge._replace(fill=tuple(value * taps.grid.sum() for value in edge.fill))
     return _direct(across, Taps(taps.column[:, None], 0, taps.y), edge)
+
+
+def _padded(image: Picture, row: Taps) -> Taps:
+    """With zeros out to whole lanes on the left and whole eights in all, so that one program serves every width."""
+    if may_be_infinite(image) or row.grid.size <= _SMALL:
+        return row
+    lead = -row.x % GPU_LANES
+    return Taps(np.pad(row.grid, ((0, 0), (lead, -(lead + row.grid.size) % 8))), row.x + lead, 0)
 
 
 def may_be_infinite(image: Picture) -> bool:
@@ -145,12 +154,19 @@ def _tiles(image: Picture, footprint: Footprint, defines: dict[str, int], argume
     left, _, width, height = footprint
     planes, part, lead = image.spec.channels, _gpu_part(image), -left % GPU_LANES
     small = "MASK_WIDTH" in defines
-    margin = (lead + width - 1, height - 1) if small else (part + GPU_LANES, part)
     # Work-items across and down, the rows that each computes, and the planes in the tile: the first that fits.
     shapes = [(part // 2, part // 4, 4, 1)]
-    if small and planes > 1:
-        preferred = (32, 4) if height <= 3 else (16, 8) if height <= 5 else (16, 16)
-        shapes = [(*preferred, 2, planes), (16, 8, 2, planes), *shapes]
+    piece, margin = (part, part), (part + GPU_LANES, part)
+    if small:
+        margin = (lead + width - 1, height - 1)
+        if planes > 1:
+            preferred = (32, 4) if height <= 3 else (16, 8) if height <= 5 else (16, 16)
+            shapes = [(*preferred, 2, planes), (16, 8, 2, planes), *shapes]
+    elif height == 1:
+        # A line needs a margin only along itself, which can then be longer.
+        shapes, piece, margin = [(part // 2, 8, 4, 1)], (4 * part, 1), (4 * part + GPU_LANES, 0)
+    elif width == 1:
+        shapes, piece, margin = [(8, part, 4, 1)], (1, 3 * part), (0, 3 * part)
     for across, down, rows, held in shapes:
         group, block = (across, down), (across * GPU_LANES, down * rows)
         pitch, tile_rows = block[0] + round_up(margin[0], GPU_LANES), block[1] + margin[1]
@@ -159,7 +175,7 @@ def _tiles(image: Picture, footprint: Footprint, defines: dict[str, int], argume
             break
     layout = {"ROWS": rows, "PITCH": pitch, "TILE_ROWS": tile_rows, "TILE_PLANES": held}
     layout["BATCH"] = min(6, -(-pitch // GPU_LANES * tile_rows // (across * down))) if small else 3
-    mask = {"LEAD": lead, "PART": part, "TAIL": (width - 2) % 8 + 2 if width > 1 else 1}
+    mask = {"LEAD": lead, "PART_X": piece[0], "PART_Y": piece[1], "TAIL": (width - 2) % 8 + 2 if width > 1 else 1}
     return Schedule(
         call("convolve_tiles.convolve", **arguments),
         footprint.needs(),
