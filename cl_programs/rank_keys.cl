@@ -109,8 +109,13 @@ OUTLINE void fetch_keys(const context *restrict k, border outside, global key *r
 
 #else
 
+#if PACKED
+#define KEYS (4 / KEY_BYTES)
+typedef uint4 keys;
+#else
 #define KEYS 1
 typedef key keys;
+#endif
 typedef count counts;
 
 #endif

@@ -5,6 +5,8 @@
 // -DROWS   output rows that share one network
 // -DBAND   how many consecutive ranks it gives for each
 // -DPITCH  keys in a row of scratch memory
+// -DLEAD   on a GPU, pixels between the aligned start of such a row and the window
+// -DPACKED on a GPU, a work-item takes a whole word of narrow keys
 
 #include "rank_keys.cl"
 
@@ -15,6 +17,7 @@ typedef struct {
     const SCRATCH key *lines[LINES];
     global key *results[ROWS];
     int rows;   // how many of them lie in the block
+    int length;  // on a GPU, the samples in the block's row
     int at, y;  // the first sample within the block's row, and the first row
     int top, image_height;
     int wanted;  // the place in the band, or the fewest occurrences that make a mode
@@ -22,13 +25,66 @@ typedef struct {
     counts columns;  // how many of the window's columns count
 } spot;
 
+#if PACKED
+
+// Each key is shifted to the top of a word, where the bits below it do no harm. Where the hardware compares
+// both halves of a word at once, half of those words suffice. The compiler drops the unused ones.
+#define KEY_BITS (8 * KEY_BYTES)
+#if defined(__NV_CL_C_VERSION) && defined(__has_builtin)
+#if __has_builtin(__nvvm_reflect)
+#define HALVES (__nvvm_reflect("__CUDA_ARCH") >= 900)
+#define BY_HALVES(f, a, b) __asm__(#f ".u16x2 %0, %0, %1;" : "+r"(a) : "r"(b))
+#endif
+#endif
+#ifndef HALVES
+#define HALVES 0
+#define BY_HALVES(f, a, b)
+#endif
+#define COMPARED(f)                 \
+    if (!HALVES) return f(a, b);    \
+    uint x = a.x, y = a.y;          \
+    BY_HALVES(f, x, b.x);           \
+    BY_HALVES(f, y, b.y);           \
+    return (keys)(x, y, 0, 0)
+INLINE keys lower(keys a, keys b) { COMPARED(min); }
+INLINE keys higher(keys a, keys b) { COMPARED(max); }
+
+INLINE keys unpacked(uint word) { return (keys)(word, word << KEY_BITS, word << 16, word << 24); }
+
+INLINE uint packed(keys all)
+{
+    if (KEY_BYTES == 2) return HALVES ? all.x : bitselect(all.y >> 16, all.x, 0xffff0000u);
+    const uint2 halves = HALVES ? all.xy : bitselect(all.zw >> 16, all.xy, (uint2)(0xffff0000u));
+    return bitselect(halves.y >> 8, halves.x, 0xff00ff00u);
+}
+
 INLINE keys key_tap(const spot *s, int line, int column)
 {
-    return *(const SCRATCH keys *)(s->lines[line] + s->at + column * Samples);
+    const int byte = (LEAD + column) * PIXEL_SIZE;
+    const local uint *words = (const local uint *)(s->lines[line] + s->at) + byte / 4;
+    return unpacked(byte % 4 ? (uint)(upsample(words[1], words[0]) >> byte % 4 * 8) : words[0]);
 }
+
+INLINE void put_keys(const spot *s, global key *to, keys found)
+{
+    const uint word = packed(found);
+    if (s->at + KEYS <= s->length && (size_t)to % 4 == 0) *(global uint *)to = word;
+    else NO_UNROLL for (int j = 0; j < least(KEYS, s->length - s->at); j++) to[j] = word >> KEY_BITS * j;
+}
+
+#else
 
 INLINE keys lower(keys a, keys b) { return a < b ? a : b; }
 INLINE keys higher(keys a, keys b) { return a > b ? a : b; }
+
+INLINE keys key_tap(const spot *s, int line, int column)
+{
+    return *(const SCRATCH keys *)(s->lines[line] + s->at + (LEAD + column) * Samples);
+}
+
+INLINE void put_keys(const spot *s, global key *to, keys found) { *(global keys *)to = FROM_KEY(found); }
+
+#endif
 
 #if MODE
 // The value of the first longest run. What a clipped window leaves out was read as the lowest key,
@@ -65,10 +121,46 @@ INLINE void finish_row(const spot *s, const int r, const keys sorted[BAND])
 #ifndef STRIPS
     if (r < s->rows)
 #endif
-        *(global keys *)(s->results[r] + s->at) = FROM_KEY(found);
+        put_keys(s, s->results[r] + s->at, found);
 }
 
 INLINE void network(const spot *s);
+
+#ifndef STRIPS
+#if KEY_BYTES < 4
+typedef uint key_word;
+#else
+typedef key key_word;
+#endif
+#define WORD_KEYS ((int)sizeof(key_word) / KEY_BYTES)
+#define LINE_WORDS (PITCH / WORD_KEYS)
+
+// The group copies whole words of `from` where the buffer has them, and then finds the others key by key.
+INLINE void fill_lines(const context *k, border outside, local key *lines, box from)
+{
+    const box held = held_part(k, from);
+    global const uchar *corner = address_in(INPUT, from.x, from.y, PIXEL_SIZE);
+    const int thread = get_local_id(1) * GROUP_X + get_local_id(0), aligned = (size_t)corner % sizeof(key_word) == 0;
+    const int first = (held.x - from.x) * Samples, starts = aligned ? most(0, held.width * Samples - WORD_KEYS + 1) : 0;
+#define IS_PLAIN(line, at) ((uint)(line + from.y - held.y) < (uint)most(0, held.height) && (uint)(at - first) < (uint)starts)
+    key_word words[(TILE_ROWS * LINE_WORDS - 1) / (GROUP_X * GROUP_Y) + 1];
+#define EACH_WORD(n, i) UNROLL for (uint n = 0, i = thread; n < sizeof words / sizeof *words; n++, i += GROUP_X * GROUP_Y)
+    EACH_WORD(n, i) {
+        const int line = i / LINE_WORDS, at = i % LINE_WORDS * WORD_KEYS;
+        words[n] = IS_PLAIN(line, at) ? *(global const key_word *)(corner + line * INPUT.at.pitch + at * KEY_BYTES) : 0;
+    }
+    EACH_WORD(n, i) if (i < TILE_ROWS * LINE_WORDS) ((local key_word *)lines)[i] = TO_KEY(words[n]);
+    if (aligned && held.width == from.width && held.height == from.height) return;
+    NO_UNROLL for (uint i = thread; i < from.height * LINE_WORDS; i += GROUP_X * GROUP_Y) {
+        const int line = i / LINE_WORDS, at = i % LINE_WORDS * WORD_KEYS;
+        if (IS_PLAIN(line, at) || at >= from.width * Samples) continue;
+        key_word word = 0;
+        UNROLL for (int j = 0; j < WORD_KEYS; j++)
+            word |= (key_word)key_at(k, outside, from.x + (at + j) / Samples, from.y + line, (at + j) % Samples) << 8 * KEY_BYTES * j;
+        ((local key_word *)lines)[i] = word;
+    }
+}
+#endif
 
 INLINE void select_by_network(const context *k, SCRATCH real *scratch, box b, int left, int top, int rule,
                               global const real *fill, int wanted, int clipped)
@@ -111,26 +203,15 @@ INLINE void select_by_network(const context *k, SCRATCH real *scratch, box b, in
             NO_UNROLL for (int i = 0; i < length; i++) output_at(k, b.x, s.y + r)[i] = spare[r * KEYS + i];
     }
 #else
-    const int held = is_held(k, from);
-    for (int line = get_local_id(1); line < from.height; line += GROUP_Y) {
-        if (held) {
-            global const key *row = (global const key *)address_in(INPUT, from.x, from.y + line, PIXEL_SIZE);
-            UNROLL for (int n = 0; n < PITCH; n += GROUP_X) {
-                const int i = n + get_local_id(0);
-                if (i < from.width * Samples) lines[line * PITCH + i] = TO_KEY(row[i]);
-            }
-        } else {
-            NO_UNROLL for (int i = get_local_id(0); i < from.width * Samples; i += GROUP_X)
-                lines[line * PITCH + i] = key_at(k, outside, from.x + i / Samples, from.y + line, i % Samples);
-        }
-    }
+    fill_lines(k, outside, lines, box_of(from.x - LEAD, from.y, ROUND_UP(LEAD + from.width, LANES), from.height));
+    s.length = b.width * Samples;
     barrier(CLK_LOCAL_MEM_FENCE);
     NO_UNROLL for (int row = get_local_id(1) * ROWS; row < b.height; row += GROUP_Y * ROWS) {
         UNROLL for (int j = 0; j < LINES; j++) s.lines[j] = lines + (row + j) * PITCH;
         s.y = b.y + row;
         s.rows = b.height - row;
         UNROLL for (int r = 0; r < ROWS; r++) s.results[r] = output_at(k, b.x, s.y + r);
-        NO_UNROLL for (s.at = get_local_id(0); s.at < b.width * Samples; s.at += GROUP_X) {
+        NO_UNROLL for (s.at = get_local_id(0) * KEYS; s.at < s.length; s.at += GROUP_X * KEYS) {
             s.columns = counted(from.x + s.at / Samples, WIDTH, INPUT.at.image_width, clipped);
             network(&s);
         }

@@ -20,12 +20,19 @@ def searched(image: Picture, name: str, footprint: Footprint, edge: Edge, passes
     return stencil(image, call(f"rank_search.{name}", **footprint._asdict(), **values), footprint, edge, cost=cost)
 
 
+def _network_finds_extremes(image: Picture, size: int) -> bool:
+    """On a GPU, a network over a small window of narrow samples does less work than sweeps do."""
+    held = image.stage.format
+    narrow = held is not None and held.dtype == image.spec.dtype and held.dtype.itemsize <= 2
+    return narrow and size <= 25 and not image.on_cpu
+
+
 def ranked(image: Picture, footprint: Footprint, rank: int, edge: Edge = Edge()) -> Picture:
     """The value that has `rank` others before it in the sorted window. `image` has its stored scale."""
     size = footprint.width * footprint.height
     if size == 1:
         return image
-    if rank in (0, size - 1):
+    if rank in (0, size - 1) and not _network_finds_extremes(image, size):
         return rectangle_extreme(image, footprint, edge, maximum=rank > 0)
     found = natively(image, Question(footprint, edge, False, rank))
     return found or searched(image, "rank_of", footprint, edge, size.bit_length() + 6, rank=rank)

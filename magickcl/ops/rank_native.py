@@ -9,7 +9,7 @@ import numpy as np
 from magickcl.engine.calls import Call, call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import EDGE_RULES, Edge, Format, Point, Schedule, Shift, Stage
-from magickcl.engine.stencil import Footprint
+from magickcl.engine.stencil import GPU_LANES, Footprint
 from magickcl.ops import rank_networks
 from magickcl.spec import UCHAR, USHORT, round_up
 
@@ -100,15 +100,15 @@ def _band(question: Question) -> range:
     size = question.footprint.width * question.footprint.height
     if question.mode:
         return range(size)
-    if question.wanted == size // 2:
-        return range(size // 2, size // 2 + 1)
+    if question.wanted in (0, size // 2, size - 1):
+        return range(question.wanted, question.wanted + 1)
     length = -(-size // _BANDS)
     start = question.wanted // length * length
     return range(start, min(size, start + length))
 
 
 def _network(image: Picture, format: Format, question: Question) -> Schedule:
-    _, _, width, height = question.footprint
+    left, _, width, height = question.footprint
     band, samples, key_bytes = _band(question), len(format.layout), format.dtype.itemsize
     function, rows, gates = rank_networks.program(width, height, band)
     arguments = _arguments(image, format, question)
@@ -117,18 +117,23 @@ def _network(image: Picture, format: Format, question: Question) -> Schedule:
         # The ring of lines stays in the first cache. Each has room for its last vector to overhang.
         block = (max(64, 2048 // format.pixel_bytes // 64 * 64), round_up(4 * height, rows))
         pitch, lines = round_up((block[0] + width - 1) * samples, 64) + 64, rows + height + 2
+        layout = {"LEAD": 0}
     else:
-        block = (max(1, 256 // key_bytes // samples), 16)
-        pitch, lines = (block[0] + width - 1) * samples, block[1] + height - 1
+        lead = -left % GPU_LANES
+        block = (max(1, 256 // format.pixel_bytes // GPU_LANES) * GPU_LANES, 16)
+        pitch, lines = round_up(lead + block[0] + width - 1, GPU_LANES) * samples, block[1] + height - 1
+        # Four bytes at once take more registers, which only small windows can spare.
+        packed = not question.mode and (key_bytes == 2 or (key_bytes == 1 and width * height <= 25))
+        layout = {"LEAD": lead, "TILE_ROWS": lines, "PACKED": packed}
     sizes = {"WIDTH": width, "HEIGHT": height, "ROWS": rows, "BAND": len(band), "PITCH": pitch}
     return Schedule(
         Call(function, arguments),
         question.footprint.needs(),
         block,
-        group=(min(64, 256 // key_bytes), 4),
+        group=(min(64, 256 // key_bytes), max(2, key_bytes // 2)),
         scratch=pitch * lines * key_bytes,
         cost=gates * samples * (key_bytes / 4 if image.on_cpu else 1),
-        defines=sizes | {"KEY_BYTES": key_bytes, "MODE": question.mode},
+        defines=sizes | layout | {"KEY_BYTES": key_bytes, "MODE": question.mode},
     )
 
 
