@@ -5,6 +5,8 @@
 // -DROWS   rows that the vertical pass computes from one load
 // -DHOLES  a zero weight must not touch its pixel, which may be NaN
 
+#include "engine/transpose.cl"
+
 // Output i is the sum of weights[i · pitch + t] · input[first[i] + t] for t < taps.
 typedef struct { int taps, pitch; global const int *first; global const real *weights; } axis;
 

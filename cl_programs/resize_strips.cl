@@ -3,21 +3,11 @@
 
 #include "resize.cl"
 
-// Swaps the off-diagonal quarters of every square of side 2·s.
-#define UPPER(i, s) (i & s ? LANES + i - s : i)
-#define LOWER(i, s) (i & s ? LANES + i : i + s)
-#define SWAP_QUARTERS(m, s)                                                \
-    EACH(r, LANES) if (!(r & s)) {                                         \
-        const lane a = m[r], b = m[r | s];                                 \
-        m[r] = __builtin_shufflevector(a, b, EACH_LANE(UPPER, s));         \
-        m[r | s] = __builtin_shufflevector(a, b, EACH_LANE(LOWER, s));     \
-    }
-
 OUTLINE void transpose(global lane *square)
 {
     lane m[LANES];
     EACH(r, LANES) m[r] = square[r];
-    SWAP_QUARTERS(m, 1) SWAP_QUARTERS(m, 2) SWAP_QUARTERS(m, 4) SWAP_QUARTERS(m, 8)
+    transpose_square(m);
     EACH(r, LANES) square[r] = m[r];
 }
 

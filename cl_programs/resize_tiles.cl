@@ -2,15 +2,6 @@
 
 #include "resize.cl"
 
-INLINE void transpose(lane m[4])
-{
-    const lane a = m[0], b = m[1], c = m[2], d = m[3];
-    m[0] = (lane)(a.s0, b.s0, c.s0, d.s0);
-    m[1] = (lane)(a.s1, b.s1, c.s1, d.s1);
-    m[2] = (lane)(a.s2, b.s2, c.s2, d.s2);
-    m[3] = (lane)(a.s3, b.s3, c.s3, d.s3);
-}
-
 // The nearest column at or before x from which loads are aligned, whatever crop comes first.
 INLINE int aligned_column(const context *k, int x, int y)
 {
@@ -40,7 +31,7 @@ INLINE void resample(const context *k, local real *scratch, box b, int columns, 
         else
             sum_rows(sums, k, down, origins, left + column, top, bottom, 0);
         EACH_PLANE(c) {
-            transpose(sums[c]);
+            transpose_square(sums[c]);
             EACH(i, 4) ((local lane *)scratch)[(band * PLANES + c) * columns + COLUMN_SLOT(column + i)] = sums[c][i];
         }
     }
@@ -50,7 +41,7 @@ INLINE void resample(const context *k, local real *scratch, box b, int columns, 
     NO_UNROLL for (int item = get_local_id(0); item < bands * lanes_out; item += GROUP_X) {
         const int band = item / lanes_out, x = b.x + item % lanes_out * LANES;
         sum_columns(sums, (local lane *)scratch + band * PLANES * columns, columns, left, across, x, last_x, 0, x_taps);
-        EACH_PLANE(c) transpose(sums[c]);
+        EACH_PLANE(c) transpose_square(sums[c]);
         // Each row moves up in turn: constant indices, and only one copy of the stages that follow.
         NO_UNROLL for (int y = b.y + band * LANES; y < b.y + (band + 1) * LANES; y++) {
             pixel p = flat_pixel(0.0);
