@@ -14,7 +14,7 @@ INLINE lane kept_between(lane x, real low, real high)
     return x > high ? high : x;
 }
 
-INLINE pixel keep_between(pixel p, real low, real high)
+CHANNELWISE pixel keep_between(pixel p, real low, real high)
 {
     EACH_COLOUR(i) p.c[i] = kept_between(p.c[i], low, high);
     return p;

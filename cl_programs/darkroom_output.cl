@@ -22,7 +22,7 @@ INLINE lane transferred(lane x, global const real *curve)
     return x >= 1.0 ? curve_tail(x, tail) : y;
 }
 
-INLINE pixel transfer_curves(pixel p, global const real *red, global const real *green, global const real *blue)
+CHANNELWISE pixel transfer_curves(pixel p, global const real *red, global const real *green, global const real *blue)
 {
     p.c[0] = transferred(p.c[0], red);
     p.c[1] = transferred(p.c[1], green);

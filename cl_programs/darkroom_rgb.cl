@@ -2,7 +2,7 @@
 
 #include "darkroom.cl"
 
-INLINE pixel shift_and_gain(pixel p, global const real *blacks, global const real *gains)
+CHANNELWISE pixel shift_and_gain(pixel p, global const real *blacks, global const real *gains)
 {
     UNROLL for (int i = 0; i < 3; i++) p.c[i] = (p.c[i] - blacks[i]) * gains[i];
     return keep_between(p, -MOST_LINEAR, MOST_LINEAR);

@@ -35,7 +35,7 @@ INLINE lane lookup_byte(global const real *table, ilane index)
 }
 
 // `tables` has a row of `bins` for each of `counted` channels. The last row also serves any further channel.
-INLINE pixel equalize(pixel p, real to_bins, global const real *tables, const int bins, const int counted,
+CHANNELWISE pixel equalize(pixel p, real to_bins, global const real *tables, const int bins, const int counted,
                       const int colours)
 {
     UNROLL for (int c = 0; c <= colours; c++) {
@@ -47,7 +47,7 @@ INLINE pixel equalize(pixel p, real to_bins, global const real *tables, const in
 }
 
 // A row of `ramps` is the bin that becomes black and the gain from there. Without gain, a channel stays as it is.
-INLINE pixel stretch_contrast(pixel p, real white, real to_bins, global const real *ramps, const int counted,
+CHANNELWISE pixel stretch_contrast(pixel p, real white, real to_bins, global const real *ramps, const int counted,
                               const int colours)
 {
     UNROLL for (int c = 0; c <= colours; c++) {

@@ -1,13 +1,13 @@
 // Changes of representation: scale, depth and the alpha convention.
 
-INLINE pixel rescale(pixel p, real gain)
+CHANNELWISE pixel rescale(pixel p, real gain)
 {
     EACH_COLOUR(i) p.c[i] *= gain;
     p.a *= gain;
     return p;
 }
 
-INLINE pixel clamp_all(pixel p, real low, real high)
+CHANNELWISE pixel clamp_all(pixel p, real low, real high)
 {
     EACH_COLOUR(i) p.c[i] = lane_clamp(p.c[i], low, high);
     p.a = lane_clamp(p.a, low, high);
@@ -15,7 +15,7 @@ INLINE pixel clamp_all(pixel p, real low, real high)
 }
 
 // What storing as whole numbers from low to high would leave.
-INLINE pixel quantize(pixel p, real low, real high)
+CHANNELWISE pixel quantize(pixel p, real low, real high)
 {
     p = clamp_all(p, low, high);
     EACH_COLOUR(i) p.c[i] = lane_round(p.c[i]);
@@ -45,7 +45,7 @@ INLINE pixel unpremultiply(pixel p, real per_white)
 }
 
 // Bits 0 to 3 of `changed` stand for the colours, and bit 4 for alpha.
-INLINE pixel merge_channels(pixel result, pixel original, const int changed)
+CHANNELWISE pixel merge_channels(pixel result, pixel original, const int changed)
 {
     EACH_COLOUR(i) if (!(changed >> i & 1)) result.c[i] = original.c[i];
     if (!(changed & 16)) result.a = original.a;

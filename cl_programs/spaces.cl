@@ -10,7 +10,7 @@ INLINE pixel mix_colours(pixel p, global const real *rows)
 }
 
 // `terms` is three gains and then three offsets.
-INLINE pixel scale_colours(pixel p, global const real *terms)
+CHANNELWISE pixel scale_colours(pixel p, global const real *terms)
 {
     UNROLL for (int i = 0; i < 3; i++) p.c[i] = p.c[i] * terms[i] + terms[3 + i];
     return p;
@@ -30,13 +30,13 @@ INLINE lane srgb_encode(lane x)
     return x > 0.0031308 ? 1.055 * (root * lane_sqrt(lane_sqrt(root)) - 1.0) + 1.0 : x * 12.92;
 }
 
-INLINE pixel to_linear(pixel p)
+CHANNELWISE pixel to_linear(pixel p)
 {
     EACH_COLOUR(i) p.c[i] = srgb_decode(p.c[i]);
     return p;
 }
 
-INLINE pixel from_linear(pixel p)
+CHANNELWISE pixel from_linear(pixel p)
 {
     EACH_COLOUR(i) p.c[i] = srgb_encode(p.c[i]);
     return p;

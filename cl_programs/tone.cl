@@ -32,28 +32,30 @@ INLINE lane tone_angle(lane rise, lane run)
 }
 #endif
 
-INLINE pixel tone_line(pixel p, real start, real start_rest, real slope, real offset)
+CHANNELWISE pixel tone_line(pixel p, real start, real start_rest, real slope, real offset)
 {
     MAP_CHANNELS(p, x, (x - start - start_rest) * slope + offset)
     return p;
 }
 
-INLINE pixel tone_power(pixel p, real white, real start, real start_rest, real slope, real power)
+CHANNELWISE pixel tone_power(pixel p, real white, real start, real start_rest, real slope, real power)
 {
     MAP_CHANNELS(p, x, white * lane_pow((x - start - start_rest) * slope, power))
     return p;
 }
 
-INLINE pixel negate(pixel p, real white, const int greys_only)
+CHANNELWISE pixel negate(pixel p, real white)
 {
-    const ilane grey = (p.c[0] == p.c[1]) & (p.c[1] == p.c[2]);
-    pixel negative = p;
-    MAP_CHANNELS(negative, x, white - x)
-    if (greys_only) return choose_pixel(grey, negative, p);
-    return negative;
+    MAP_CHANNELS(p, x, white - x)
+    return p;
 }
 
-INLINE pixel threshold_each(pixel p, real white, real level, real level_rest)
+INLINE pixel negate_greys(pixel p, real white)
+{
+    return choose_pixel((p.c[0] == p.c[1]) & (p.c[1] == p.c[2]), negate(p, white), p);
+}
+
+CHANNELWISE pixel threshold_each(pixel p, real white, real level, real level_rest)
 {
     MAP_CHANNELS(p, x, x - level > level_rest ? (lane)(white) : 0.0)
     return p;
@@ -89,28 +91,28 @@ INLINE lane tone_atanh(lane t, lane above, lane below)
     return lane_abs(t) > TONE_SERIES_BELOW ? lane_log2(odds) * 0.34657359027997264 : series;
 }
 
-INLINE pixel sigmoid(pixel p, real middle, real middle_rest, real slope, real first, real gain)
+CHANNELWISE pixel sigmoid(pixel p, real middle, real middle_rest, real slope, real first, real gain)
 {
     MAP_CHANNELS(p, x, (tone_tanh((x - middle - middle_rest) * slope) - first) * gain)
     return p;
 }
 
 // The sigmoid runs from `first`, which is `foot` above -1, to `head` below 1.
-INLINE pixel inverse_sigmoid(pixel p, real white, real middle, real reach, real first, real rise, real foot, real head)
+CHANNELWISE pixel inverse_sigmoid(pixel p, real white, real middle, real reach, real first, real rise, real foot, real head)
 {
     MAP_CHANNELS(p, x, middle + reach * tone_atanh(x * rise + first, x * rise + foot, (white - x) * rise + head))
     return p;
 }
 
 // The highest power comes first.
-INLINE pixel tone_polynomial(pixel p, real per_white, global const real *coefficients, int count)
+CHANNELWISE pixel tone_polynomial(pixel p, real per_white, global const real *coefficients, int count)
 {
     pixel sum = flat_pixel(coefficients[0]);
     for (int n = 1; n < count; n++) MAP_CHANNELS(sum, x, x * (ALSO(p) * per_white) + coefficients[n])
     return sum;
 }
 
-INLINE pixel tone_sinusoid(pixel p, real frequency, real phase, real amplitude, real bias)
+CHANNELWISE pixel tone_sinusoid(pixel p, real frequency, real phase, real amplitude, real bias)
 {
     MAP_CHANNELS(p, x, amplitude * tone_sine(x * frequency + phase) + bias)
     return p;
@@ -123,13 +125,13 @@ INLINE lane tone_arcsine(lane from_start, lane to_end)
     return tone_angle(from_start - to_end, 2.0 * lane_sqrt(lane_max(product, 0.0)));
 }
 
-INLINE pixel tone_arcsin(pixel p, real start, real start_rest, real end, real end_rest, real slope, real gain, real bias)
+CHANNELWISE pixel tone_arcsin(pixel p, real start, real start_rest, real end, real end_rest, real slope, real gain, real bias)
 {
     MAP_CHANNELS(p, x, gain * tone_arcsine((x - start - start_rest) * slope, (end - x + end_rest) * slope) + bias)
     return p;
 }
 
-INLINE pixel tone_arctan(pixel p, real middle, real middle_rest, real slope, real gain, real bias)
+CHANNELWISE pixel tone_arctan(pixel p, real middle, real middle_rest, real slope, real gain, real bias)
 {
     MAP_CHANNELS(p, x, gain * tone_angle((x - middle - middle_rest) * slope, 1.0) + bias)
     return p;

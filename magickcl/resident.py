@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from magickcl import dispatch
 from magickcl.bridges import arrays, pillow
 from magickcl.ops.base import Chain, Operation
-from magickcl.ops.depth import FromMagick
+from magickcl.ops.depth import FromMagick, Straight
 from magickcl.runtime.devices import Device, current
 from magickcl.spec import Array, Pixels, Spec
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from magickcl.runtime.executor import Held
 
-_COPY = Chain()
+_COPY, _STRAIGHT = Chain(), Straight()
 
 
 class DeviceImage:
@@ -53,8 +53,8 @@ class DeviceImage:
         return self.spec.space or "sRGB"
 
     def numpy(self) -> Array:
-        """A new array of the pixels."""
-        return arrays.wrap(None, *dispatch.compute(_COPY, (self.held,), lambda spec: spec.packed, self.device))
+        """A new array of the pixels, with straight alpha."""
+        return arrays.wrap(None, *dispatch.compute(_STRAIGHT, (self.held,), lambda spec: spec.packed, self.device))
 
     def pillow(self) -> Image.Image:
         """A new Pillow image of the pixels."""

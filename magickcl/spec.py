@@ -69,6 +69,8 @@ class Spec(NamedTuple):
     space: str | None = None  # None is undeclared and read as sRGB; grey is sRGB with one colour
     premultiplied: bool = False
     recoloured: bool = False  # in other primaries or curves than its source, whose ICC profile no longer applies
+    declared: bool = False  # `space` says how to read the pixels; nothing converted them to it
+    repainted: bool = False  # values were computed, so a transparent colour key no longer applies
 
     @property
     def channels(self) -> int:

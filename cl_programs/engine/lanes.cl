@@ -19,6 +19,8 @@
 #define ISA
 #endif
 #define INLINE static inline __attribute__((always_inline ISA))
+// A point function in which each channel of the result depends on that channel alone.
+#define CHANNELWISE INLINE
 
 #ifdef STRIPS
 #define LANES 16

@@ -48,6 +48,7 @@ MODES = {
     **{name: _mode("r", dtype=USHORT) for name in ("I;16", "I;16L", "I;16B", "I;16N")},
 }
 _AS_GREY = {"1": "L", "P": "L", "PA": "LA"}
+_SPACES = {mode.kind.space for mode in MODES.values()}
 _SWAPPED = ("I;16B",) if np.little_endian else ("I;16", "I;16L")
 
 
@@ -132,9 +133,14 @@ def _mode_for(source_mode: str | None, *kind: Any) -> str:
     )
 
 
+def _label(spec: Spec) -> str:
+    """A space that was only declared needs no mode of its own."""
+    return "sRGB" if not spec.space or (spec.declared and spec.space not in _SPACES) else spec.space
+
+
 def mode_for(image: Image.Image | Core | None, spec: Spec) -> str:
     """The mode of a result, which is the source's own if that can hold it."""
-    kind = (spec.colours, spec.alpha, spec.dtype, spec.space or "sRGB", spec.premultiplied)
+    kind = (spec.colours, spec.alpha, spec.dtype, _label(spec), spec.premultiplied)
     return _mode_for(None if image is None else image.mode, *kind)
 
 
@@ -151,13 +157,13 @@ def wrap(image: Image.Image | Core | None, result: Array, spec: Spec) -> Image.I
     if not isinstance(image, Image.Image):
         return core
     made = image._new(core)
-    if mode != image.mode:
-        # These name a palette entry or a value of the old mode.
+    # These name a palette entry or a value of the old pixels.
+    if mode != image.mode or spec.repainted:
         made.info.pop("transparency", None)
-        if isinstance(made.info.get("background"), int):
-            del made.info["background"]
+    if mode != image.mode and isinstance(made.info.get("background"), int):
+        del made.info["background"]
     before = MODES.get(image.mode, MODES["L" if image.mode == "1" else "RGB"]).kind
-    if spec.recoloured or (before.colours, before.space) != (spec.colours, spec.space or "sRGB"):
+    if spec.recoloured or (before.colours, before.space) != (spec.colours, _label(spec)):
         made.info.pop("icc_profile", None)
     return made
 

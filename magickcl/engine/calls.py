@@ -33,6 +33,7 @@ class Function(NamedTuple):
     parameters: tuple[Parameter, ...]
     #: For users' code: (name, text) of what follows `#line 1 "name"`, to quote in compile errors.
     snippets: tuple[tuple[str, str], ...] = ()
+    channelwise: bool = False  # see cl_programs/engine/lanes.cl
 
 
 class Call(NamedTuple):
@@ -56,11 +57,12 @@ def template_text(file: str) -> str:
 
 def function_in(text: str, name: str, after: str = "") -> Function:
     """The INLINE function `name` in `text`; its first definition past the marker `after`, if given."""
-    found = re.compile(rf"^INLINE \w+ {name}\(([^)]*)\)", re.MULTILINE).search(text, text.index(after))
+    found = re.compile(rf"^(INLINE|CHANNELWISE) \w+ {name}\(([^)]*)\)", re.MULTILINE).search(text, text.index(after))
     if not found:
         raise LookupError(f"no INLINE function {name!r}")
-    declarations = (re.fullmatch(r"(.*?) ?(\w+)", " ".join(one.split())) for one in found[1].split(","))
-    return Function(name, text, tuple(Parameter(one[1], one[2]) for one in declarations if one))
+    declarations = (re.fullmatch(r"(.*?) ?(\w+)", " ".join(one.split())) for one in found[2].split(","))
+    parameters = tuple(Parameter(one[1], one[2]) for one in declarations if one)
+    return Function(name, text, parameters, channelwise=found[1] == "CHANNELWISE")
 
 
 @cache

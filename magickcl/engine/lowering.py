@@ -9,7 +9,7 @@ import numpy as np
 
 from magickcl.engine.picture import Picture
 from magickcl.engine.plan import Plan
-from magickcl.engine.stages import Core, Format, upstream
+from magickcl.engine.stages import Core, Format, Point, upstream
 from magickcl.errors import DeviceError
 from magickcl.spec import DOUBLE, FLOAT, INT, UINT, Spec
 from magickcl.target import Target
@@ -48,8 +48,13 @@ class Lowered:
         if magick:
             result = result.scaled_to(source.white) if result.home.rescaled else result
             result = result.relabelled(dtype=source.dtype, white=source.white)
+            # ImageMagick would convert a mosaic that was labelled linear when it is saved.
+            result = result.relabelled(space=source.space) if result.notes.get("mosaic") else result
         self._result = result
-        self.spec = result.spec._replace(recoloured=True) if result.notes.get("recoloured") else result.spec
+        self.spec = result.spec._replace(
+            recoloured=bool(result.notes.get("recoloured") or source.recoloured),
+            repainted=any(isinstance(stage, Point | Core) for stage in stages),
+        )
         #: The layout in which to keep the result on a device.
         self.layout = result.layout if self.spec.fits(result.layout) and not magick else self.spec.packed
         self._plans: dict[str, Plan] = {}

@@ -35,6 +35,7 @@ class Form(NamedTuple):
     #: ImageMagick's own pixels, which keep their quantum and centre chroma on exactly half of white.
     magick: bool = False
     rescaled: bool = False  # white was changed by scaling the values, not by declaring it
+    fractions: bool = False  # float Lab is encoded as whole numbers are, for a step that needs black and white
 
 
 class Picture(NamedTuple):
@@ -58,7 +59,8 @@ class Picture(NamedTuple):
     @classmethod
     def of(cls, spec: Spec, layout: str, source: Any, target: Target, real: np.dtype[Any]) -> Picture:
         home = Form(spec.white, spec.space, spec.premultiplied)
-        return cls(Input(spec, layout, source), spec, home, layout, target, real)
+        notes = {"output_space": "other RGB space"} if spec.recoloured else {}
+        return cls(Input(spec, layout, source), spec, home, layout, target, real, notes=notes)
 
     def other(self, pixels: Any) -> Picture:
         """A second image that the operation holds, as `Pixels` or `Resident`, which must never change."""
@@ -157,6 +159,13 @@ class Picture(NamedTuple):
             return self
         function = "pixels.premultiply" if wanted else "pixels.unpremultiply"
         return self.point(call(function, per_white=1 / self.white), premultiplied=wanted)
+
+    def in_home_alpha(self) -> Picture:
+        """In the image's own alpha convention. Whole numbers can't be brighter than white, even premultiplied."""
+        picture = self
+        if self.home.premultiplied and self.spec.alpha and not self.spec.premultiplied and self.spec.dtype.kind != "f":
+            picture = self.point(call("pixels.clamp_all", low=0.0, high=self.white))
+        return picture.premultiplied(self.home.premultiplied)
 
     def only_in(self, channels: str, original: Picture) -> Picture:
         """This result in `channels` (letters of "rgbka"), and `original`, in the same form, in the others."""

@@ -12,7 +12,7 @@ from magickcl.engine.calls import call
 from magickcl.engine.fusion import Fused, fuse, offset
 from magickcl.engine.source import Writer
 from magickcl.engine.stages import Format, Input, Point, Repeat, Schedule, Stage, Stored, Tally
-from magickcl.spec import Array, Spec
+from magickcl.spec import UCHAR, Array, Spec
 from magickcl.target import Target
 
 
@@ -30,7 +30,7 @@ class Kernel:
 
     def __init__(self, fused: Fused, formats: dict[Stage, Format], target: Target, real: np.dtype[Any]) -> None:
         self.root, self.core, self.buffers = fused.root, fused.core, fused.buffers
-        self.schedule = fused.core.schedule if fused.core else _point_schedule(target)
+        self.schedule = fused.core.schedule if fused.core else _point_schedule(fused, formats, target)
         self.core_offset = offset(fused.core_path)
         expressions = [*enumerate(fused.before), (None, fused.after)]
         self.uses = [
@@ -47,7 +47,7 @@ class Kernel:
         #: The functions that it runs, in order.
         self.steps = [
             *(name for part in points[:-1] for name in part),
-            *(entry if self.core else []),
+            *(entry if entry != ["each_pixel"] else []),
             *points[-1],
         ]
         self.cost = self.schedule.cost + 40 * len(self.steps)
@@ -64,7 +64,23 @@ class Kernel:
         return packed
 
 
-def _point_schedule(target: Target) -> Schedule:
+def _maps_bytes(fused: Fused, formats: dict[Stage, Format]) -> bool:
+    """Whether each byte of the result is a function of the same byte of the only input."""
+    source, *others = fused.buffers
+    between = [stage for stage, _ in fused.after if stage not in (source, fused.root)]
+    return (
+        not others
+        and formats[source] == formats[fused.root]
+        and formats[source].dtype == UCHAR
+        and all(stage.spec[:4] == source.spec[:4] for stage in (*between, fused.root))
+        and all(isinstance(stage, Point) and stage.call.function.channelwise for stage in between)
+        and bool(between)
+    )
+
+
+def _point_schedule(fused: Fused, formats: dict[Stage, Format], target: Target) -> Schedule:
+    if target.schedule == "strips" and _maps_bytes(fused, formats):
+        return Schedule(call("engine/byte_tables.through_tables"), lambda area: (), block=(1 << 16, 1), scratch=8192)
     entry = call("engine/copy.each_pixel")
     if target.schedule == "strips":
         return Schedule(entry, lambda area: (), block=(1 << 16, 1))

@@ -53,7 +53,7 @@ class Operation(MultibandFilter):
     def build(self, image: Picture) -> Picture:
         """The finished result, in the form in which it is stored."""
         result = spaces.settle(self.added_to(image))
-        return result.premultiplied(result.home.premultiplied).scaled_to(result.home.white)
+        return result.in_home_alpha().scaled_to(result.home.white)
 
     def apply(self, image: AnyImage) -> AnyImage:
         """A new image of the same kind: Pillow, NumPy, Wand, DeviceImage or Dask. `image` is untouched."""

@@ -49,9 +49,14 @@ class ChannelOperation(Operation):
     def channels(self) -> str:
         return self.default_channels if self.channel is None else self.channel
 
+    @property
+    def needs_fractions(self) -> bool:
+        """Whether `lower` takes every channel to run from 0 to white."""
+        return False
+
     def added_to(self, image: Picture) -> Picture:
         prepared = self.prepare(image)
-        result = self.lower(prepared)
+        result = spaces.in_fractions(prepared, self.lower) if self.needs_fractions else self.lower(prepared)
         if result is prepared:
             return image
         if set(result.spec.packed) <= set(self.channels):

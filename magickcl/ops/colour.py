@@ -33,6 +33,7 @@ class CLColorspace(Operation):
 
     def lower(self, image: Picture) -> Picture:
         source = image.home.space
+        spaces.check_standard(image, "CLColorspace")
         if self.to == "gray":
             return _grey(image)
         if self.to == "sRGB" and source is None:

@@ -36,8 +36,9 @@ class CLCrop(Operation):
         return Rect(left, top, right - left, bottom - top)
 
     def prepare(self, image: Picture) -> Picture:
-        # Only padding depends on the colour space.
-        return image if image.spec.bounds.contains(self._rect) else spaces.settle(image)
+        # Only padding depends on the colour space. Within a chain it is zero as a float image would have it.
+        as_it_is = image.spec.bounds.contains(self._rect) or image.spec.space == image.home.space
+        return image if as_it_is else spaces.settle(image)
 
     def lower(self, image: Picture) -> Picture:
         return image.shifted(self._rect)

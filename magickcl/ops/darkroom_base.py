@@ -49,8 +49,7 @@ class DarkroomOperation(Operation):
 
     def check_suits(self, image: Picture) -> None:
         name = type(self).__name__
-        if output := image.notes.get("output_space"):
-            raise ValueError(f"{name} can't read the {output} that CLColorOut makes; put it before CLColorOut")
+        spaces.check_standard(image, name)
         if mosaic_pattern(image):
             raise ValueError(f"{name} needs an RGB or grey image, and this is a mosaic; demosaic it first")
         if image.spec.colours == 1 and self.needs_colour:
@@ -112,6 +111,5 @@ class SensorOperation(DarkroomOperation):
             raise ValueError(
                 "a mosaic is linear, but an earlier step read this one as sRGB; give pattern to the first step too"
             )
-        if image.home.space is None:
-            image = spaces.settle(image).relabelled(space=LINEAR).rehomed(space=LINEAR)
+        image = spaces.settle(image).relabelled(space=LINEAR, declared=True).rehomed(space=LINEAR)
         return image.noted(mosaic=self.pattern)

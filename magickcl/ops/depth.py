@@ -29,12 +29,12 @@ def _quantum(name: str, value: DTypeLike) -> np.dtype[Any]:
 
 
 def _rounded(image: Picture) -> Picture:
-    return image.premultiplied(image.home.premultiplied).quantized()
+    return image.in_home_alpha().quantized()
 
 
 def _restored(image: Picture, dtype: np.dtype[Any], magick: bool) -> Picture:
     """Scaled and encoded for a quantum's usual white."""
-    target = image.relabelled(dtype=dtype).rehomed(white=WHITES[dtype], rescaled=True, magick=magick)
+    target = image.relabelled(dtype=dtype, white=image.white).rehomed(white=WHITES[dtype], rescaled=True, magick=magick)
     if image.decoded or spaces.encoding(image) or spaces.encoding(target):
         decoded = spaces.convert(image, image.spec.space or "sRGB")
         target = spaces.settle(decoded.relabelled(dtype=dtype)._replace(home=target.home))
@@ -63,6 +63,14 @@ class FromMagick(Operation):
 
     def lower(self, image: Picture) -> Picture:
         return _restored(image.rehomed(magick=True), image.spec.dtype, magick=False)
+
+
+@dataclass(frozen=True)
+class Straight(Operation):
+    """With straight alpha, as arrays have it."""
+
+    def lower(self, image: Picture) -> Picture:
+        return image.rehomed(premultiplied=False)
 
 
 @dataclass(frozen=True)
@@ -99,4 +107,4 @@ class CLAssume(Operation):
         if image.spec.colours not in allowed:
             raise ValueError(f"{self.space} has {allowed[-1]} colour channels, and this image has {spec.colours}")
         space = "sRGB" if self.space == "gray" else self.space
-        return image.relabelled(space=space).rehomed(space=space)
+        return image.relabelled(space=space, declared=True).rehomed(space=space).noted(output_space=None)

@@ -90,6 +90,10 @@ class CLOverlay(ChannelOperation):
         result = base.point(function, top.with_alpha().shifted(area))
         return self.confined(result, base) if self.keeps_outside and not self._keeps_base else result
 
+    @property
+    def needs_fractions(self) -> bool:
+        return self.operator in BLENDS
+
     def added_to(self, image: Picture) -> Picture:
         result = super().added_to(image)
         if result is image or not (self.keeps_outside and image.spec.premultiplied and not image.decoded):

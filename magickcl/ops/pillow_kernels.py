@@ -20,7 +20,7 @@ from magickcl.ops.base import MOST_SHARED_WEIGHTS, Operation
 from magickcl.ops.fields import REQUIRED, check_integer, number, number_list
 from magickcl.ops.pillow_base import Editable, PillowOperation
 from magickcl.ops.sums import Taps, weighted_sum
-from magickcl.spec import INT, UCHAR
+from magickcl.spec import INT, UCHAR, USHORT
 
 # Leaves float room for a sum of weights times 32-bit pixels.
 _LARGEST = 1e20
@@ -53,7 +53,9 @@ class FixedKernel(PillowOperation):
         never_negative = spec.dtype == INT
         if spec.width < width or spec.height < height or (taps.is_identity() and not (self.offset or never_negative)):
             return image
-        offset = self.offset * spec.white / 255 if spec.dtype.kind == "f" and spec.white else self.offset
+        # Pillow's own deep modes take the offset in stored levels.
+        as_i16 = spec.dtype == USHORT and spec.channels == 1 and not (image.home.magick or image.home.rescaled)
+        offset = self.offset if as_i16 or spec.dtype == INT or not spec.white else self.offset * spec.white / 255
         border = call(
             "pillow_points.inside_border",
             # Pillow rounds halves up, and they are common.

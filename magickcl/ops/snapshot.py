@@ -45,7 +45,9 @@ class Snapshot:
             assert isinstance(self._source, DeviceImage)
             held = self._source.held
             if not isinstance(held, Pixels):
-                held = Pixels(held.spec, held.spec.packed, np.atleast_3d(self._source.numpy()))
+                held = Pixels(
+                    held.spec._replace(premultiplied=False), held.spec.packed, np.atleast_3d(self._source.numpy())
+                )
             self._host = held
         return self._host
 

@@ -69,8 +69,9 @@ def _luma_chroma(image: Picture, space: str, entering: bool, centre: float = 0.5
     matrix = (_MAGICK_LUMA_CHROMA if image.home.magick else _LUMA_CHROMA)[space]
     offsets = np.array([0, centre, centre])
     if entering:
-        return mixed(image, matrix, offsets)
-    inverse = np.linalg.inv([LUMA_601, *matrix[1:]])
+        return mixed(image, matrix, offsets).noted(entered_luma=True)
+    # ImageMagick comes back by other weights than it went in with. A chain's round trip must not.
+    inverse = np.linalg.inv(matrix if image.notes.get("entered_luma") else [LUMA_601, *matrix[1:]])
     return mixed(image, inverse, -inverse @ offsets)
 
 
@@ -133,7 +134,7 @@ def _lineage(space: str) -> list[str]:
 def encoding(image: Picture) -> tuple[Array, Array] | None:
     """Scales and offsets from the space's natural values to stored fractions of white, if they differ."""
     space, home = image.spec.space, image.home
-    if image.spec.dtype.kind == "f" and not home.magick:
+    if image.spec.dtype.kind == "f" and not (home.magick or home.fractions):
         return None
     if space in ("Lab", "LabD50"):
         centre = 0.5 if home.magick else 128 / 255
@@ -144,12 +145,28 @@ def encoding(image: Picture) -> tuple[Array, Array] | None:
     return None
 
 
+def check_standard(image: Picture, reader: str = "a colour conversion") -> None:
+    if output := image.notes.get("output_space"):
+        raise ValueError(f"{reader} can't read the {output} that CLColorOut makes; put it before CLColorOut")
+
+
+def in_fractions(image: Picture, step: Step) -> Picture:
+    """Runs a step for which values go from black to white. Float Lab's own don't, so they are encoded around it."""
+    space = image.spec.space
+    if space not in ("Lab", "LabD50") or encoding(image):
+        return step(image)
+    encoded = settle(convert(image, space).rehomed(fractions=True))
+    result = step(encoded)
+    return image if result is encoded else settle(convert(result, space).rehomed(fractions=False))
+
+
 def convert(image: Picture, space: str) -> Picture:
     """In the natural values of `space`, with white at 1. Grey stays grey in sRGB and linear only."""
     image = image.premultiplied(False).unit()
     if not image.decoded and (stored := encoding(image)):
         image = _scaled(image, 1 / stored[0], -stored[1] / stored[0])
     if space != (image.spec.space or "sRGB"):
+        check_standard(image)
         up, down = _lineage(image.spec.space or "sRGB"), _lineage(space)
         for name in [name for name in up if name not in down]:
             image = _TREE[name].leave(image)
@@ -191,17 +208,20 @@ def moved_to(image: Picture, space: str) -> Picture:
         image = image.premultiplied(False)
         direct = None if image.decoded else _directly(image, space)
         image = convert(image, space) if direct is None else direct
-    return image.relabelled(space=space).rehomed(space=space)
+    return image.relabelled(space=space, declared=False).rehomed(space=space)
 
 
 def matched(other: Picture, image: Picture) -> Picture:
     """A second image with straight alpha, in the space, encoding and scale of the settled `image`."""
     space = image.spec.space or "sRGB"
     other = other.premultiplied(False)
-    alike = (other.spec.dtype, other.home.white, other.home.magick) == (
+    if image.notes.get("mosaic") and other.spec.colours == 1:
+        other = other.relabelled(space=space)  # another mosaic
+    alike = (other.spec.dtype, other.home.white, other.home.magick, other.home.fractions) == (
         image.spec.dtype,
         image.home.white,
         image.home.magick,
+        image.home.fractions,
     )
     if space != (other.spec.space or "sRGB") or (not alike and (encoding(other) or encoding(image))):
         other = settle(convert(other, space).relabelled(dtype=image.spec.dtype)._replace(home=image.home))

@@ -91,6 +91,11 @@ class CLStatistic(ChannelOperation):
         super().__post_init__()
         check_mask_size(self.width, self.height or self.width)
 
+    @property
+    def channels(self) -> str:
+        # These would make an opaque image invisible.
+        return "rgbk" if self.channel is None and self.stat in ("gradient", "standard_deviation") else super().channels
+
     def lower(self, image: Picture) -> Picture:
         height = self.height or self.width
         scaled, edge = with_edge(image.scaled_to(image.home.white), self.edge)

@@ -76,7 +76,7 @@ class CLNegate(ToneOperation):
     grayscale: bool = flag(False, "change only the pixels that are grey")
 
     def lower(self, image: Picture) -> Picture:
-        return image.point(call("tone.negate", white=image.white, greys_only=self.grayscale))
+        return image.point(call("tone.negate_greys" if self.grayscale else "tone.negate", white=image.white))
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,10 @@ class ToneOperation(ChannelOperation):
 
     default_channels = "rgbk"
 
+    @property
+    def needs_fractions(self) -> bool:
+        return True
+
 
 @dataclass(frozen=True)
 class IntensityOperation(ToneOperation):
