@@ -45,9 +45,18 @@ def _can_hold_code(folder: Path) -> bool:
         return False
     if sys.platform != "linux":
         return True
-    disk = os.statvfs(folder)
+    return has_room(folder) and not os.statvfs(folder).f_flag & os.ST_NOEXEC
+
+
+def has_room(folder: Path) -> bool:
+    """Whether a build's files can be written now. A folder that has been deleted will be made again."""
+    if sys.platform != "linux" or not folder.exists():
+        return True
+    import resource
+
+    disk, largest_file = os.statvfs(folder), resource.getrlimit(resource.RLIMIT_FSIZE)[0]
     full = disk.f_blocks and disk.f_bavail * disk.f_frsize < _LEAST_FREE_BYTES
-    return not (full or disk.f_flag & os.ST_NOEXEC)
+    return not (full or 0 <= largest_file < _LEAST_FREE_BYTES)
 
 
 def _private_folder(shared: Path) -> Path:

@@ -56,7 +56,8 @@ def load_devices() -> list[cl.Device]:
     devices: list[cl.Device] = []
     # pyopencl reports "none" as an error, both for platforms and for devices.
     with _environment(variables), large_native_stacks(), suppress(cl.Error):
-        for platform in cl.get_platforms():
+        # A driver that is registered twice lists the same platform twice.
+        for platform in dict.fromkeys(cl.get_platforms()):
             with suppress(cl.Error):
                 devices += platform.get_devices()
     return devices

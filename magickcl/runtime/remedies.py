@@ -17,7 +17,7 @@ CHILDREN_IGNORED = "PoCL can't wait for its linker while SIGCHLD is ignored: res
 UNKNOWN_CPU = "this version of PoCL does not know this processor"
 NO_CACHE = (
     "PoCL has no folder in which it may write and run kernels: "
-    "set POCL_CACHE_DIR to a writable one that has free space and is not mounted noexec"
+    "set POCL_CACHE_DIR to a writable one that has free space (mind ulimit -f) and is not mounted noexec"
 )
 
 # The loader in older pyopencl wheels can't be pointed at one more library.

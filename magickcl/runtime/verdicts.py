@@ -14,7 +14,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from magickcl.runtime import gate, trial
-from magickcl.runtime.cache_folder import cache_folder
+from magickcl.runtime.cache_folder import cache_folder, has_room
 from magickcl.runtime.discovery import Candidate
 from magickcl.runtime.loader import driver_environment
 from magickcl.runtime.remedies import CHILDREN_IGNORED, NO_CACHE, NO_LINKER, UNKNOWN_CPU
@@ -32,6 +32,8 @@ _faults: dict[str, str] = {}
 
 def fault(candidate: Candidate, *, afresh: bool = False) -> str:
     """Why the device can't be used, or "" if it can. `afresh` ignores what is remembered."""
+    if candidate.is_pocl_cpu and (folder := cache_folder()) and not has_room(folder):
+        return NO_CACHE  # not remembered, because space may be freed
     key = _fingerprint(candidate)
     if afresh or key not in _faults:
         with gate.inside(), _lock:

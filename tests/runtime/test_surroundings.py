@@ -79,6 +79,22 @@ def test_a_linker_that_goes_missing_later(warm):
     assert works_or_says(warm.run(script), "it needs ld")
 
 
+def test_room_to_write_that_runs_out_later(warm):
+    script = """
+    import resource
+    add()
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+    try:
+        print(add(fresh=True))
+    except DeviceError as error:
+        print(error)
+    resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert add(fresh=True)
+    """
+    assert "free space" in warm.run(script)
+
+
 def test_a_process_that_ignores_its_children(warm):
     script = """
     import signal
