@@ -85,7 +85,7 @@ CASES = {
     "wavelet": job(m.CLWaveletDenoise(0.1), 7, 19, 1),
     "gradient": job(m.CLGradient(), channels=2),
     "resize-down": job(m.CLResize((23, 7))),
-    "resize-up": job(m.CLResize((41, 13), "catrom"), 5, 17, 2, F32),
+    "resize-up": job(m.CLResize((41, 13), "catrom"), 5, 17, 3, F32),
     "resize-long-across": job(m.CLResize((2, 2)), 2, 2101, 1),
     "resize-long-down": job(m.CLResize((3, 2)), 2101, 3, 1),
     "overlay": job(m.CLOverlay(noise(7, 19, 4, U16, seed=2), -3, 6, "multiply", 0.7), channels=4),

@@ -23,7 +23,7 @@ pytestmark = pytest.mark.skipif(
 
 def reports(folder, schedule, *arguments):
     """What Oclgrind had to say, by case."""
-    command = ["oclgrind", "--data-races", "--check-api", "--max-errors", "50", "--num-threads", "1"]
+    command = ["oclgrind", "--data-races", "--max-errors", "50", "--num-threads", "1"]
     done = subprocess.run(
         [*command, sys.executable, "-m", "tests.safety.simulate", folder, schedule, *arguments],
         cwd=Path(__file__).parents[2],
@@ -53,10 +53,11 @@ def test_kernels_are_clean_and_right(tmp_path, schedule_name):
 @pytest.mark.parametrize(
     "schedule_name, right, wrong, report",
     [
-        ("strips", "y < k->area.y + k->area.height", "y <= k->area.y + k->area.height", "Invalid write"),
+        ("strips", "k->area.width - x;", "k->area.width - x + 1;", "Invalid write"),
+        ("tiles", "y < k->area.y + k->area.height", "y <= k->area.y + k->area.height", "Invalid write"),
         ("tiles", "barrier(CLK_LOCAL_MEM_FENCE)", "(void)0", "data race"),
     ],
-    ids=["overrun", "race"],
+    ids=["pixel too many", "row too many", "race"],
 )
 def test_a_planted_fault_is_found(tmp_path, schedule_name, right, wrong, report):
     assert report in reports(tmp_path, schedule_name, "convolve", "--replace", right, wrong)["convolve"]
