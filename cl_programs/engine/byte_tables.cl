@@ -12,7 +12,7 @@ INLINE signed_bytes64 look_up_64(global const uchar *table, signed_bytes64 index
     global const plain *quarters = (global const plain *)table;
     const plain low = __builtin_ia32_vpermi2varqi512(quarters[0], (plain)index, quarters[1]);
     const plain high = __builtin_ia32_vpermi2varqi512(quarters[2], (plain)index, quarters[3]);
-    return index < (char)0 ? (signed_bytes64)high : (signed_bytes64)low;
+    return index < (char)0 ? __builtin_astype(high, signed_bytes64) : __builtin_astype(low, signed_bytes64);
 }
 #endif
 

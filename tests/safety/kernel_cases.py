@@ -107,6 +107,7 @@ CASES = {
     "equalize": job(m.CLEqualize(linked=False)),
     "stretch-16-bit": job(m.CLContrastStretch(0.1), 5, 19, 1, U16),
     "tone": job(m.CLLevel(0.1, 0.9, 1.4) | m.CLModulate(110, 80, 130) | m.CLSigmoidalContrast(True, 3, 3e4), 3),
+    "byte-tables": job(m.CLGamma(1.6), 3, 71),
     "colour": job(m.CLColorMatrix(_TURNED) | m.CLColorspace("Lab"), 3, dtype=U16),
     "grey": job(m.CLColorspace("gray"), 3, channels=4),
     "output-curves": job(m.CLColorOut(matrix=np.eye(3), curves=2.2), 3),
@@ -129,7 +130,7 @@ CASES = {
 #: One case for each kernel entry.
 EACH_ENTRY = [
     *("convolve", "fourier", "motion", "rotational", "local-contrast", "wavelet"),
-    *("resize-down", "resize-up", "resize-long-down", "erode", "equalize", "neighbourhood-kernel"),
+    *("resize-down", "resize-up", "resize-long-down", "erode", "equalize", "byte-tables", "neighbourhood-kernel"),
     *("median-network", "median-histogram", "median-16-bit", "yuv420", "yuv-planes"),
     *("pillow-gaussian", "pillow-box-float", "pillow-box-huge"),
 ]
