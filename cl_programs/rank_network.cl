@@ -136,28 +136,34 @@ typedef key key_word;
 #define LINE_WORDS (PITCH / WORD_KEYS)
 
 // The group copies whole words of `from` where the buffer has them, and then finds the others key by key.
-INLINE void fill_lines(const context *k, border outside, local key *lines, box from)
+INLINE void fill_lines(const context *k, border outside, local key_word *lines, box from)
 {
     const box held = held_part(k, from);
     global const uchar *corner = address_in(INPUT, from.x, from.y, PIXEL_SIZE);
-    const int thread = get_local_id(1) * GROUP_X + get_local_id(0), aligned = (size_t)corner % sizeof(key_word) == 0;
-    const int first = (held.x - from.x) * Samples, starts = aligned ? most(0, held.width * Samples - WORD_KEYS + 1) : 0;
-#define IS_PLAIN(line, at) ((uint)(line + from.y - held.y) < (uint)most(0, held.height) && (uint)(at - first) < (uint)starts)
-    key_word words[(TILE_ROWS * LINE_WORDS - 1) / (GROUP_X * GROUP_Y) + 1];
-#define EACH_WORD(n, i) UNROLL for (uint n = 0, i = thread; n < sizeof words / sizeof *words; n++, i += GROUP_X * GROUP_Y)
-    EACH_WORD(n, i) {
-        const int line = i / LINE_WORDS, at = i % LINE_WORDS * WORD_KEYS;
-        words[n] = IS_PLAIN(line, at) ? *(global const key_word *)(corner + line * INPUT.at.pitch + at * KEY_BYTES) : 0;
+    const int aligned = (size_t)corner % sizeof(key_word) == 0;
+    const uint rows = most(0, held.height), starts = aligned ? most(0, held.width * Samples - WORD_KEYS + 1) : 0;
+#define IS_PLAIN(line, at) ((uint)(line + from.y - held.y) < rows && (uint)(at + (from.x - held.x) * Samples) < starts)
+#define EACH_WORD                                                                                 \
+    UNROLL for (int n = 0, line = get_local_id(1); n * GROUP_Y < TILE_ROWS; n++, line += GROUP_Y) \
+        UNROLL for (int m = 0, i = get_local_id(0); m * GROUP_X < LINE_WORDS; m++, i += GROUP_X)
+    // All loads come first, so that they are in flight together.
+    key_word words[(TILE_ROWS - 1) / GROUP_Y + 1][(LINE_WORDS - 1) / GROUP_X + 1];
+    EACH_WORD {
+        global const key_word *row = (global const key_word *)(corner + line * INPUT.at.pitch);
+        words[n][m] = IS_PLAIN(line, i * WORD_KEYS) ? row[i] : 0;
     }
-    EACH_WORD(n, i) if (i < TILE_ROWS * LINE_WORDS) ((local key_word *)lines)[i] = TO_KEY(words[n]);
+    EACH_WORD if (IS_PLAIN(line, i * WORD_KEYS)) lines[line * LINE_WORDS + i] = TO_KEY(words[n][m]);
     if (aligned && held.width == from.width && held.height == from.height) return;
+    const uint thread = get_local_id(1) * GROUP_X + get_local_id(0);
     NO_UNROLL for (uint i = thread; i < from.height * LINE_WORDS; i += GROUP_X * GROUP_Y) {
         const int line = i / LINE_WORDS, at = i % LINE_WORDS * WORD_KEYS;
         if (IS_PLAIN(line, at) || at >= from.width * Samples) continue;
         key_word word = 0;
-        UNROLL for (int j = 0; j < WORD_KEYS; j++)
-            word |= (key_word)key_at(k, outside, from.x + (at + j) / Samples, from.y + line, (at + j) % Samples) << 8 * KEY_BYTES * j;
-        ((local key_word *)lines)[i] = word;
+        UNROLL for (int j = 0; j < WORD_KEYS; j++) {
+            const key one = key_at(k, outside, from.x + (at + j) / Samples, from.y + line, (at + j) % Samples);
+            word |= (key_word)one << 8 * KEY_BYTES * j;
+        }
+        lines[i] = word;
     }
 }
 #endif
@@ -203,7 +209,8 @@ INLINE void select_by_network(const context *k, SCRATCH real *scratch, box b, in
             NO_UNROLL for (int i = 0; i < length; i++) output_at(k, b.x, s.y + r)[i] = spare[r * KEYS + i];
     }
 #else
-    fill_lines(k, outside, lines, box_of(from.x - LEAD, from.y, ROUND_UP(LEAD + from.width, LANES), from.height));
+    const box whole_words = box_of(from.x - LEAD, from.y, ROUND_UP(LEAD + from.width, LANES), from.height);
+    fill_lines(k, outside, (local key_word *)lines, whole_words);
     s.length = b.width * Samples;
     barrier(CLK_LOCAL_MEM_FENCE);
     NO_UNROLL for (int row = get_local_id(1) * ROWS; row < b.height; row += GROUP_Y * ROWS) {
