@@ -37,7 +37,7 @@ INLINE void sum_rows(lane sums[PLANES][ROWS], const context *k, axis down, const
 #ifdef STRIPS
     NO_UNROLL
 #else
-    _Pragma("unroll 2")
+    _Pragma("unroll 4")
 #endif
     for (int y = from; y < to; y++) {
         const pixel p = direct ? load_direct(k, x, y) : load(k, x, y);
