@@ -85,7 +85,8 @@ INLINE void gather_lane(const context *k, workspace w, box b, int lower, int row
     put_pixel(w, lower, row, column, p);
 #ifdef CHECKED
     EACH_PLANE(c) {
-        global lane *above = sheet(w, PLANES + c, lower) + row * w.pitch + column, *sum = energies(w, c, lower) + column;
+        global lane *above = sheet(w, PLANES + c, lower) + row * w.pitch + column;
+        global lane *sum = energies(w, c, lower) + column;
         if (row == 0) *above = *sum = 0.0;
         lane mark = *above, energy = *sum;
         survey(&mark, &energy, plane_of(p, c, COLOURS));
@@ -97,13 +98,14 @@ INLINE void gather_lane(const context *k, workspace w, box b, int lower, int row
 
 #define EACH_PART(length) SHARE(plane, PLANES) SHARE(part, (length) / LANES)
 
-INLINE void convolve_by_fourier(const context *k, SCRATCH real *scratch, box b, int left, int top, int width, int height,
-                                int across, int down, global const real *turns, global const real *spectrum,
-                                real least_trusted, int heaviest, global const real *weights)
+INLINE void convolve_by_fourier(const context *k, SCRATCH real *scratch, box b, int left, int top, int width,
+                                int height, int across, int down, global const real *turns,
+                                global const real *spectrum, real least_trusted, int heaviest,
+                                global const real *weights)
 {
     // A lane more than a power of two keeps a column's rows in different cache sets.
-    const int pitch = across / LANES + PADDING;
-    const workspace w = {(global lane *)k->workspace, across, down, pitch, (down + 1) * pitch, left, top, width, height};
+    const int pitch = across / LANES + PADDING, apart = (down + 1) * pitch;
+    const workspace w = {(global lane *)k->workspace, across, down, pitch, apart, left, top, width, height};
     SHARE(lower, 2) SHARE(row, down) SHARE(column, across / LANES) gather_lane(k, w, b, lower, row, column);
 #ifdef CHECKED
     total_up(w);

@@ -23,7 +23,11 @@ INLINE uint bits_in(uint power_of_two) { return 31 - clz(power_of_two); }
 
 // Where a point is held, in bytes. At every level this puts neighbouring work-items in different banks.
 // It is linear: the place of a ^ b is the place of a ^ the place of b.
-INLINE uint place_of(uint point) { return (point ^ (point >> 4 & 3) * 5 ^ (point >> 6 & 1) * 12) * (uint)sizeof(real2); }
+INLINE uint place_of(uint point)
+{
+    return (point ^ (point >> 4 & 3) * 5 ^ (point >> 6 & 1) * 12) * (uint)sizeof(real2);
+}
+
 #define AT(place) (*(HELD real2 *)(held + (place)))
 // A work-item's place is found once for all its turns of EACH_SHARE.
 #define OWN(scale, offset) AT(place_of((uint)get_local_id(0) * scale) ^ place_of(done * scale + offset))
@@ -33,7 +37,7 @@ INLINE uint place_of(uint point) { return (point ^ (point >> 4 & 3) * 5 ^ (point
 INLINE void level(HELD uchar *held, uint woven, global const real *turns, uint span, const int radix, const int inverse)
 {
     const uint gap = span / radix << woven, one = place_of(gap), two = place_of(2 * gap), four = place_of(4 * gap);
-    EACH_SHARE(i, POINTS / radix) {
+    SHARE(i, POINTS / radix) {
         const uint within = i & (gap - 1), first = place_of((i - within) * radix + within);
 #define LEG(q) AT(first ^ ((q & 1 ? one : 0) ^ (q & 2 ? two : 0) ^ (q & 4 ? four : 0)))
         phasor z[8];
@@ -143,9 +147,10 @@ INLINE void rows_backward(workspace w, int plane, int first_row, HELD uchar *hel
     MEET_EVERYWHERE();
 }
 
-INLINE void convolve_by_fourier(const context *k, SCRATCH real *scratch, box b, int left, int top, int width, int height,
-                                int across, int down, global const real *turns, global const real *spectrum,
-                                int separable, real least_trusted, int heaviest, global const real *weights)
+INLINE void convolve_by_fourier(const context *k, SCRATCH real *scratch, box b, int left, int top, int width,
+                                int height, int across, int down, global const real *turns,
+                                global const real *spectrum, int separable, real least_trusted, int heaviest,
+                                global const real *weights)
 {
     const int apart = across / LANES + PADDING;
     const workspace w = {(global lane *)k->workspace, across, down, 2 * apart, apart, left, top, width, height};

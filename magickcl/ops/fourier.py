@@ -79,7 +79,8 @@ def _turns(length: int) -> Array:
     for span in (1 << bits for bits in range(2, length.bit_length())):
         radix = 4 if span in (4, 16) else 8
         shares.append(np.outer(np.arange(radix), np.arange(span // radix)).ravel() / span)
-    return np.exp(-2j * np.pi * np.concatenate(shares)).view(np.float64)
+    angles = -2 * np.pi * np.concatenate(shares)
+    return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
 def _spectrum(values: Array, length: int) -> Array:
@@ -125,7 +126,7 @@ def _tiles(image: Picture, grid: Array, column: Array | None, size: Transform, r
         spectrum = np.concatenate([_spectrum(np.nan_to_num(grid[0]), across), _spectrum(column, down)]).view(np.float64)
     # Rows pass through the workspace on their way in and out, and should stay in the cache meanwhile.
     row_points = max(across, points // 2)
-    group = min(256, image.target.max_group, row_points // 8)
+    group = min(256, row_points // 8)
     surveyors = -(-2 * across // (GPU_LANES * group)) if checked else 0
     spilled = points > room
     return _Layout(

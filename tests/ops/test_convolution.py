@@ -1,4 +1,5 @@
 import pickle
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ from scipy.signal import fftconvolve
 import magickcl
 from magickcl import CLAssume, CLConvolve, CLCrop
 from magickcl.masks import as_mask
+from magickcl.ops import sums
+from magickcl.ops.fourier import best_transform
 from tests.images import assert_close, fractions, noise
 from tests.reference.convolution import convolve
 
@@ -142,6 +145,17 @@ def test_large_masks_go_through_the_frequency_domain(schedule, shape, edge):
         with magickcl.use(schedule.restricted(memory=1 << 20)):
             assert "tiles: 1 " not in operation.explain(image)
             assert (operation.apply(image) == result).all()
+
+
+def test_a_long_blur_goes_through_a_transform_too_long_for_local_memory(schedule):
+    image, row, column = noise(500, 1400, 1, np.uint16), random_mask(1, 601), random_mask(301, 1)
+    operation = CLConvolve(column * row)
+    free = mock.patch.object(sums, "best_transform", lambda *given: best_transform(*given)._replace(cost=1.0))
+    with free, magickcl.use(schedule.restricted(local_memory=4 << 10)):
+        plan, result = operation.explain(image), operation.apply(image)
+    assert "convolve_by_fourier" in plan
+    assert ("-DSPILLED=1" in plan) == (schedule.target.schedule == "tiles")
+    assert_close(result, convolve(fractions(image), column * row, slide=quick_slide), 0.6)
 
 
 def test_a_transform_keeps_16_bit_colour_under_faint_alpha():
