@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import argparse
-import os
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -34,13 +32,20 @@ for path in paths:
 """
 
 
+# A child starts with its parent's peak memory, so it is measured from a small process.
+_MEASURE = """
+import os, subprocess, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
+print(time.perf_counter() - start, usage.ru_maxrss / 1024)
+sys.exit(status > 0)
+"""
+
+
 def run(command: list[str]) -> tuple[float, float]:
     """Seconds, and peak memory in MiB."""
-    start = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
-    if status:
-        raise SystemExit(f"{command[:4]} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    seconds, memory = subprocess.check_output([sys.executable, "-c", _MEASURE, *command]).split()
+    return float(seconds), float(memory)
 
 
 def batch(folder: Path, count: int, percent: int) -> None:

@@ -44,7 +44,7 @@ def linear_table() -> Array:
 def split_toned(xp: Any, planes: list[Any]) -> list[Any]:
     high = xp.maximum(xp.maximum(planes[0], planes[1]), planes[2])
     lightness = (high + xp.minimum(xp.minimum(planes[0], planes[1]), planes[2])) * 0.5
-    share = xp.clip(2 * (abs(lightness - 0.5) - COMPRESS), 0, 1)
+    share = xp.clip(2 * (xp.abs(lightness - 0.5) - COMPRESS), 0, 1)
     reach = 0.5 * xp.minimum(lightness, 1 - lightness)
     tints = [
         lightness + reach * xp.where(lightness < 0.5, np.float32(low), np.float32(top))

@@ -54,19 +54,69 @@ INLINE void sum_down(lane *out, global const real *at, global const real *weight
 #endif
 }
 
-// ROWS lanes side by side. Taps a whole lane apart read the same lanes, so they make one line.
-INLINE void sum_across(global real *out, global const real *at, global const real *weights, int width)
+// The passes of a separable mask take taps in pairs, from both ends inwards. Under -DSYMMETRIC a pair has
+// one weight, and an addition, which has pipes of its own, replaces a multiplication.
+INLINE lane with_pair(lane sum, real first_weight, lane first, real last_weight, lane last)
+{
+#ifdef SYMMETRIC
+    return sum + first_weight * (first + last);
+#else
+    return (sum + first_weight * first) + last_weight * last;
+#endif
+}
+
+INLINE void start_pairs(lane total[ROWS], lane sum[ROWS], global const real *at, const int step,
+                        global const real *weights, int count)
+{
+    EACH_ROW(r) total[r] = sum[r] = 0.0;
+    if (count & 1) EACH_ROW(r) sum[r] = weights[count / 2] * lane_at(at + count / 2 * (step == LANES ? 1 : step) + r * step);
+}
+
+// ROWS lanes side by side.
+INLINE void pass_across(global real *out, global const real *at, global const real *weights, int width)
 {
     lane total[ROWS], sum[ROWS];
-    int pending = 0;
-    EACH_ROW(r) total[r] = sum[r] = 0.0;
-    if (width <= LANES) {
-        NO_UNROLL for (int u = 0; u < width; u++) add_run(sum, at + u, LANES, weights + u, 0, 1);
-    } else {
-        NO_UNROLL for (int u = 0; u < LANES; u++)
-            add_line(total, sum, &pending, at + u, LANES, weights + u, LANES, (uint)(width - u + LANES - 1) / LANES);
+    start_pairs(total, sum, at, LANES, weights, width);
+    NO_UNROLL for (int start = 0; start < width / 2; start += LANES) {
+        // An unaligned load takes two cycles, so the first of each pair is shifted out of aligned lanes.
+        lane held[ROWS + 1];
+        UNROLL for (int r = 0; r <= ROWS; r++) held[r] = ((global const lane *)(at + start))[r];
+        const int last = width - 1 - start;
+#if AVX512
+#define FROM(i, t) i + (t)
+#define SHIFTED(r, t) __builtin_shufflevector(held[r], held[r + 1], EACH_LANE(FROM, t))
+#else
+#define SHIFTED(r, t) lane_at(at + start + t + r * LANES)
+#endif
+#define PAIR_ACROSS(t)                                                                                       \
+    if (start + (t) >= width / 2) break;                                                                     \
+    EACH_ROW(r) sum[r] = with_pair(sum[r], weights[start + t], SHIFTED(r, t), weights[last - (t)], lane_at(at + last - (t) + r * LANES));
+#define FOUR_PAIRS(t) PAIR_ACROSS(t) PAIR_ACROSS(t + 1) PAIR_ACROSS(t + 2) PAIR_ACROSS(t + 3)
+        FOUR_PAIRS(0) FOUR_PAIRS(4) FOUR_PAIRS(8) FOUR_PAIRS(12)
+        if (start % 64 == 48) carry(total, sum);
     }
     EACH_ROW(r) ((global lane *)out)[r] = total[r] + sum[r];
+}
+
+// ROWS lanes, one below the other. Each pair loads one new row at either end.
+INLINE void pass_down(lane *out, global const real *at, global const real *weights, int height)
+{
+    lane total[ROWS], sum[ROWS], upper[ROWS], lower[ROWS];
+    start_pairs(total, sum, at, ROW_STEP, weights, height);
+    global const real *end = at + (height - 1) * ROW_STEP;
+    UNROLL for (int r = 1; r < ROWS; r++) upper[r - 1] = lane_at(at + (r - 1) * ROW_STEP), lower[r] = lane_at(end + r * ROW_STEP);
+    NO_UNROLL for (int start = 0; start < height / 2; start += ROWS, at += ROWS * ROW_STEP, end -= ROWS * ROW_STEP) {
+        UNROLL for (int t = 0; t < ROWS; t++) {
+            if (start + t >= height / 2) goto done;
+            upper[(t + ROWS - 1) % ROWS] = lane_at(at + (t + ROWS - 1) * ROW_STEP);
+            lower[(ROWS - t) % ROWS] = lane_at(end - t * ROW_STEP);
+            EACH_ROW(r) sum[r] = with_pair(sum[r], weights[start + t], upper[(r + t) % ROWS], weights[height - 1 - start - t],
+                                           lower[(r + ROWS - t) % ROWS]);
+        }
+        if (start % 64 == 64 - ROWS) carry(total, sum);
+    }
+done:
+    EACH_ROW(r) out[r] = total[r] + sum[r];
 }
 
 INLINE void convolve(const context *k, global real *scratch, box b, int left, int top, int width, int height,
@@ -85,7 +135,7 @@ INLINE void convolve(const context *k, global real *scratch, box b, int left, in
             fill_row(k, line, line_pitch, b.x - left, y - top + s.filled - s.top, b.width + width - 1);
             NO_UNROLL for (int c = 0; c < PLANES; c++)
                 NO_UNROLL for (int x = 0; x < b.width; x += ROWS * LANES)
-                    sum_across(scratch + s.filled * ROW_STEP + c * PITCH + x, line + c * line_pitch + x, weights, width);
+                    pass_across(scratch + s.filled * ROW_STEP + c * PITCH + x, line + c * line_pitch + x, weights, width);
         }
 #else
         global const real *first = slide_to(k, &s, scratch, box_of(b.x - left, y - top, b.width + width - 1, rows), capacity);
@@ -94,7 +144,7 @@ INLINE void convolve(const context *k, global real *scratch, box b, int left, in
             lane out[PLANES][ROWS];
             NO_UNROLL for (int c = 0; c < PLANES; c++)
 #ifdef SEPARABLE
-                sum_down(out[c], first + c * PITCH + x, weights + pitch, 1, 1, height);
+                pass_down(out[c], first + c * PITCH + x, weights + pitch, height);
 #else
                 sum_down(out[c], first + c * PITCH + x, weights, pitch, width, height);
 #endif

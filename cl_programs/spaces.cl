@@ -16,18 +16,47 @@ CHANNELWISE pixel scale_colours(pixel p, global const real *terms)
     return p;
 }
 
+#if AVX512 && !defined(DOUBLE)
+// x to the power above / below, for 2^-9 <= x < 2^23: a permute for the exponent's share, and a polynomial in
+// the mantissa less 1.5. That is half the work of a logarithm and an exponential.
+#define EXPONENT_SHARE(i, first) (float)__builtin_exp2((double)((first + i + 10) % 32 - 9) * above / below)
+INLINE lane fixed_power(lane x, const int above, const int below, const real *terms, const int count)
+{
+    const lane low = (lane)(EACH_LANE(EXPONENT_SHARE, 0)), high = (lane)(EACH_LANE(EXPONENT_SHARE, 16));
+    const lane mantissa = from_bits((bits_of(x) & 0x7fffff) | 0x3f800000) - 1.5;
+    lane sum = terms[0];
+    UNROLL for (int i = 1; i < count; i++) sum = sum * mantissa + terms[i];
+    return sum * __builtin_ia32_vpermi2varps512(low, bits_of(x) >> 23, high);
+}
+#define ALL_MODERATE(x) __builtin_expect(!__builtin_ia32_cmpps512_mask(x, (lane)(0x1p22), 14, (ushort)-1, 4), 1)
+#endif
+
 INLINE lane srgb_decode(lane x)
 {
-    const lane base = x * (1.0 / 1.055) + 0.055 / 1.055;
+    const lane base = x * (1.0 / 1.055) + 0.055 / 1.055, foot = x * (1.0 / 12.92);
+#ifdef ALL_MODERATE
+    const real terms[] = {-0.0012575547, 0.00390834639, -0.0175139344, 0.175608998, 1.97580878, 4.23388498, 2.64617785};
+    const lane moderate = x > 0.04045 ? fixed_power(base, 12, 5, terms, 7) : foot;
+    if (ALL_MODERATE(x)) return moderate;
+    return x > 0x1p22 ? base * base * lane_exp2(lane_log2(base) * 0.4) : moderate;
+#else
     // Squaring first leaves a smaller exponent to magnify the logarithm's error.
-    return x > 0.04045 ? base * base * lane_exp2(lane_log2(base) * 0.4) : x * (1.0 / 12.92);
+    return x > 0.04045 ? base * base * lane_exp2(lane_log2(base) * 0.4) : foot;
+#endif
 }
 
 INLINE lane srgb_encode(lane x)
 {
+#ifdef ALL_MODERATE
+    const real terms[] = {-0.00285467552, 0.00523562639, -0.00958423547, 0.0224240193, -0.0639605909, 0.328906242, 1.18405355};
+    const lane moderate = x > 0.0031308 ? 1.055 * (fixed_power(x, 5, 12, terms, 7) - 1.0) + 1.0 : x * 12.92;
+    if (ALL_MODERATE(x)) return moderate;
+    return x > 0x1p22 ? 1.055 * lane_pow(x, 5.0 / 12.0) - 0.055 : moderate;
+#else
     // x^(5/12) is the cube root times its own fourth root.
     const lane root = lane_cbrt(x);
     return x > 0.0031308 ? 1.055 * (root * lane_sqrt(lane_sqrt(root)) - 1.0) + 1.0 : x * 12.92;
+#endif
 }
 
 CHANNELWISE pixel to_linear(pixel p)

@@ -2,6 +2,6 @@
 
 import sys
 
-from magickcl.cli import main
+from magickcl.cli import console
 
-sys.exit(main())
+sys.exit(console())

@@ -102,7 +102,10 @@ def curve(array: Array, curve: Operation) -> Filter | None:
 def five(array: Array, box: tuple[int, ...], size: tuple[int, int], mask: Array, gains: Any, other: Array) -> Filter:
     weights, top = cupy.asarray(mask[..., None], np.float32), cupy.asarray(other[..., :3], np.float32)
     share = cupy.asarray(other[..., 3:] / white_of(other), np.float32)
-    halve = cupy.fuse(lambda a, b, c, d: (a.astype(np.float32) + b + c + d) * 0.25)
+
+    @cupy.fuse
+    def halve(a: Any, b: Any, c: Any, d: Any) -> Any:
+        return (a.astype(np.float32) + b + c + d) * 0.25
 
     @cupy.fuse
     def adjust(value: Any, red: Any, green: Any, blue: Any) -> Any:
@@ -130,8 +133,8 @@ def graded(array: Array) -> Filter:
         return [row[0] * planes[0] + row[1] * planes[1] + row[2] * planes[2] for row in rows]
 
     @cupy.fuse
-    def to_lab(*planes: Any) -> Any:
-        encoded = [plane.astype(np.float32) / 255 for plane in planes]
+    def to_lab(red: Any, green: Any, blue: Any) -> Any:
+        encoded = [plane.astype(np.float32) / 255 for plane in (red, green, blue)]
         linear = [cupy.where(x > 0.04045, ((x + 0.055) / 1.055) ** 2.4, x / 12.92) for x in encoded]
         x, y, z = (cupy.where(t > 216 / 24389, cupy.cbrt(t), t * (841 / 108) + 4 / 29) for t in mixed(forward, linear))
         lightness = 116 * y - 16

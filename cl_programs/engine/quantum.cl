@@ -107,8 +107,15 @@ INLINE void NAMED(read_samples)(lane samples[SAMPLES], view v, place at)
     }
 #else
 #define STRIDED(i, s) (i * SAMPLES + s % SAMPLES)
-#define SAMPLE(s) if (s < SAMPLES) samples[s % SAMPLES] = CONVERT(lane, __builtin_shufflevector(run, run, EACH_LANE(STRIDED, s)))
+    VECTOR(QUANTUM) planes[SAMPLES];
+#define SAMPLE(s) if (s < SAMPLES) planes[s % SAMPLES] = __builtin_shufflevector(run, run, EACH_LANE(STRIDED, s))
     SAMPLE(0); SAMPLE(1); SAMPLE(2); SAMPLE(3); SAMPLE(4); SAMPLE(5); SAMPLE(6); SAMPLE(7);
+    UNROLL for (int s = 0; s < SAMPLES; s++) {
+#if AVX512 && defined(DOUBLE) && SAMPLE_BYTES == 4
+        OPAQUE(planes[s]);
+#endif
+        samples[s] = CONVERT(lane, planes[s]);
+    }
 #endif
 }
 
@@ -208,6 +215,9 @@ INLINE NAMED(run) NAMED(weave)(NAMED(plane) planes[SAMPLES])
     return __builtin_shufflevector(__builtin_astype(low, halves32), __builtin_astype(high, halves32),
                                    EACH_LANE(WEAVE, HALF_AT));
 #else
+#if AVX512 && defined(DOUBLE) && SAMPLE_BYTES == 4
+    UNROLL for (int s = 0; s < SAMPLES; s++) OPAQUE(planes[s]);
+#endif
 #define SAMPLE_AT(i, s) i + 16 * s
     return __builtin_astype(__builtin_shufflevector(JOIN(PLANE(0), PLANE(1)), JOIN(PLANE(2), PLANE(3)),
                                                     EACH_LANE(WEAVE, SAMPLE_AT)), NAMED(run));

@@ -2,7 +2,7 @@
 
 from magickcl.bridges.wand_api import HDRI, MAJOR, QUANTUM, WHITE
 from magickcl.bridges.wand_format import describe
-from magickcl.bridges.wand_pixels import WandPixels, layout_for, read, wrap, write, write_part
+from magickcl.bridges.wand_pixels import WandPixels, edit, layout_for, read, wrap, write, write_part
 from magickcl.bridges.wand_settings import (
     NotAccelerated,
     artifact,
@@ -26,6 +26,7 @@ __all__ = [
     "channels_of",
     "describe",
     "edge_of",
+    "edit",
     "frames",
     "layout_for",
     "read",

@@ -203,6 +203,17 @@ def write_part(image: BaseImage, rect: Rect, compute: Callable[[], Array]) -> bo
     return memory is not None
 
 
+def edit(image: BaseImage, change: Callable[[Array], bool]) -> bool:
+    """Lets `change` overwrite the frame where it lies. It returns whether it did; False if that can't be done."""
+    spec = describe(image)
+    memory = _own_memory(image, spec)
+    if memory is None:
+        return False
+    _settle_type(image, image, spec)
+    image.dirty = True
+    return change(memory)
+
+
 def wrap(image: BaseImage, array: Array, spec: Spec) -> Image:
     """A clone of the image, positioned at the same frame, with that frame's pixels replaced."""
     api.current(image)

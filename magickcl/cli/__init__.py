@@ -2,18 +2,36 @@
 
 from __future__ import annotations
 
+import gc
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def console() -> int:
+    """`main` for a process of its own, which can skip what only slows its start and end."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin beside ours
+    gc.disable()
+    try:
+        return main(loaded=_collect_from_here)
+    finally:
+        gc.freeze()
+
+
+def _collect_from_here() -> None:
+    """Modules are never garbage, so the collector need not search them."""
+    gc.freeze()
+    gc.enable()
+
+
+def main(arguments: Sequence[str] | None = None, loaded: Callable[[], None] = lambda: None) -> int:
     """Run a command line, by default this process's. The result is the exit status."""
     from magickcl.errors import DeviceError
 
     try:
-        return _run(list(sys.argv[1:] if arguments is None else arguments))
+        return _run(list(sys.argv[1:] if arguments is None else arguments), loaded)
     except (ValueError, OSError, DeviceError) as error:
         print(f"magickcl: {error}", file=sys.stderr)
         return MISUSED if isinstance(error, ValueError) else FAILED
@@ -22,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return INTERRUPTED
 
 
-def _run(words: list[str]) -> int:
+def _run(words: list[str], loaded: Callable[[], None]) -> int:
     if words == ["doctor"]:
         from magickcl.cli.doctor import doctor
 
@@ -41,4 +59,6 @@ def _run(words: list[str]) -> int:
     from magickcl.cli.batch import run
     from magickcl.cli.command import parse
 
-    return 0 if run(parse(words)) else FAILED
+    command = parse(words)
+    loaded()
+    return 0 if run(command) else FAILED

@@ -50,10 +50,10 @@ class Kernel:
             *(entry if entry != ["each_pixel"] else []),
             *points[-1],
         ]
-        self.cost = self.schedule.cost + 40 * len(self.steps)
         writer = Writer(fused, self.schedule, formats, target, real)
         self.codes, self.arguments = writer.codes, writer.arguments
         self.code = self.codes[0]
+        self.cost = self.schedule.cost + 40 * len(self.steps) + self.arguments.declared_cost
         self.snippets = dict(snippet for function in writer.functions for snippet in function.snippets)
         self.measured = self.arguments.measured
         self._packed: Packed | None = None
@@ -117,6 +117,13 @@ class Plan:
         self._earlier: dict[Stage, Plan] = {}
         #: Room for the runtime to keep what it derives from this plan.
         self.cache: dict[object, Any] = {}
+
+    @property
+    def is_pointwise(self) -> bool:
+        """Whether one kernel reads each pixel of the first argument only to write that same pixel."""
+        kernel = self.kernels[0]
+        own = [use for use in kernel.uses if isinstance(use.stage, Input) and use.stage.source == 0]
+        return len(self.kernels) == 1 and not kernel.core and not any(use.dx or use.dy for use in own)
 
     def earlier(self, stage: Stage, into: Input | None = None) -> Plan:
         """The plan for a tally, or for a part of a Repeat."""

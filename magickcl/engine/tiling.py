@@ -158,7 +158,7 @@ class Tiler:
         for kernel in self._plan.kernels:
             schedule = kernel.schedule
             block_width, block_height = schedule.block
-            pixels = int(_LAUNCH_COST[target.schedule] * target.units / _cost(kernel))
+            pixels = int(_LAUNCH_COST[target.schedule] * target.units / kernel.cost)
             if schedule.workspace and target.schedule == "tiles":
                 pixels = min(pixels, workspace // round_up(schedule.workspace, 4096) * block_width * block_height)
             for piece, held in pieces(windows[kernel.root], kernel.root.spec):
@@ -175,10 +175,6 @@ class Tiler:
                         yield from _gpu_launches(kernel, part, corner)
 
 
-def _cost(kernel: Kernel) -> float:
-    return kernel.cost + kernel.arguments.declared_cost
-
-
 def _on_grid(area: Rect, schedule: Schedule) -> Rect:
     """The area, grown to whole blocks if they are anchored."""
     width, height = schedule.block if schedule.anchored else (1, 1)
@@ -190,7 +186,7 @@ def _cpu_launch(kernel: Kernel, area: Rect, corner: tuple[int, int] | None, core
     schedule = kernel.schedule
     grid, (width, height) = _on_grid(area, schedule), schedule.block
     across = -(-grid.width // width)
-    cores = max(1, min(cores, int(grid.width * grid.height * _cost(kernel) / _CORE_COST)))
+    cores = max(1, min(cores, int(grid.width * grid.height * kernel.cost / _CORE_COST)))
     if not schedule.anchored:
         # Several blocks a core even out the load; no more, because each starts by loading its margin.
         rows_of_blocks = 1 if cores == 1 else -(-8 * cores // across)

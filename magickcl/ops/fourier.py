@@ -187,7 +187,7 @@ def fourier_schedule(
         group=(layout.group, 1),
         scratch=layout.scratch * itemsize,
         cost=cost * planes,
-        defines={**layout.defines, **({"CHECKED": 1} if checked else {})},
+        defines={**layout.defines, "ROWS_AHEAD": 8, **({"CHECKED": 1} if checked else {})},
         anchored=True,
         doubles=double,
         workspace=(sheets + layout.spare) * itemsize,

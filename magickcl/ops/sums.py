@@ -53,6 +53,17 @@ class Taps(NamedTuple):
             return bool(np.count_nonzero(grid) == 1 and grid[self.y, self.x] == 1)
         return bool(np.count_nonzero(grid) == np.count_nonzero(column) == 1 and grid[0, self.x] * column[self.y] == 1)
 
+    def within(self, width: int, height: int) -> Taps:
+        """For a separable mask over a small image: weights that only ever reach past its edge are merged."""
+
+        def merged(weights: Array, origin: int, size: int) -> tuple[Array, int]:
+            first = max(0, origin - size)
+            return np.bincount(np.clip(np.arange(len(weights)), first, origin + size) - first, weights), origin - first
+
+        assert self.column is not None
+        (row, x), (column, y) = merged(self.grid[0], self.x, width), merged(self.column, self.y, height)
+        return Taps(row[None], x, y, column)
+
     def factored(self, tolerance: float) -> Taps:
         """As a row and a column, if their product gives every weight to within `tolerance` of itself."""
         grid = self.grid
@@ -73,7 +84,10 @@ def weighted_sum(image: Picture, taps: Taps, edge: Edge, divided: bool = False) 
     if width * height <= width + height + (12 if image.on_cpu else 40):
         return _direct(image, taps.dense(), edge)
     taps = taps.factored(1e-13 if image.real == DOUBLE else 5e-7)
-    tap_cost = width * height if taps.column is None else (1.3 if image.on_cpu else 2) * (width + height)
+    if taps.column is not None and edge.rule in ("repeat", "fill"):
+        taps = taps.within(image.spec.width, image.spec.height)
+        _, _, width, height = taps.footprint
+    tap_cost = width * height if taps.column is None else (0.9 if image.on_cpu else 2) * (width + height)
     direct_cost = tap_cost * image.real.itemsize / 4
     if direct_cost > _LEAST_FOURIER_COST:
         # Float's error is a millionth of the block's largest value: enough only for whole numbers.
@@ -119,6 +133,8 @@ def _direct(image: Picture, taps: Taps, edge: Edge) -> Picture:
     if taps.column is not None:
         defines["SEPARABLE"] = 1
         weights = np.concatenate([weights[0], taps.column])
+        if image.on_cpu and all(np.allclose(one, one[::-1], rtol=1e-14, atol=0) for one in (grid[0], taps.column)):
+            defines["SYMMETRIC"] = 1
     elif max(width, height) <= _SMALL:
         defines |= {"MASK_WIDTH": width, "MASK_HEIGHT": height}
     arguments = {"weights": weights, **footprint._asdict()}
@@ -135,7 +151,7 @@ def _strips(image: Picture, footprint: Footprint, defines: dict[str, int], argum
         strip = Strip.around(image, 0, height, rows, least_width=256)
         line = image.spec.channels * (strip.pitch + round_up(width, CPU_LANES) + CPU_LANES) * image.real.itemsize
     else:
-        strip, line = Strip.around(image, width - 1, height, rows), 0
+        strip, line = Strip.around(image, width - 1, height, rows, 1024 if height <= _SMALL else 512), 0
     return Schedule(
         call("convolve_strips.convolve", capacity=strip.capacity, **arguments),
         footprint.needs(),

@@ -2,31 +2,65 @@
 
 from __future__ import annotations
 
+import functools
+import glob
+import hashlib
 import os
+import re
 import shutil
 import struct
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _DAY_SECONDS = 24 * 3600
 _KEPT_DAYS = 30
+_PROGRAM_NAME = re.compile(r"\w\w/\w+")
 
 
-def audit(cache: Path) -> None:
-    """Delete programs that nobody has used for a month, stray temporary files, and damaged files."""
-    if sys.platform != "linux" or sys.maxsize < 2**32:  # other systems have other file formats
+@contextmanager
+def audited_build(cache: Path, key: str) -> Iterator[None]:
+    """Around the build of the program that `key` stands for, deletes whatever is damaged among its files.
+
+    PoCL names a program's folder by a hash of its own. So the first build checks the whole cache and notes
+    which folders it touched; later ones check only those, and start quickly however large the cache is.
+    """
+    note = cache / f"folders-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
+    known: list[str] = []
+    with suppress(OSError, ValueError):
+        known = [os.path.join(cache, name) for name in note.read_text().split() if _PROGRAM_NAME.fullmatch(name)]
+    if known and all(map(os.path.isdir, known)):
+        for program in known:
+            _audit_program(program)
+        yield
         return
+    audit(cache)
+    start = time.time()
+    yield
+    touched = []
+    for program in _programs(cache):
+        with suppress(OSError):  # a file's time may lag the clock, by two seconds on some disks
+            if os.stat(os.path.join(program, "last_accessed")).st_mtime >= start - 2:
+                touched.append(os.path.relpath(program, cache))
     with suppress(OSError):
-        for name in os.listdir(cache):
-            entry = os.path.join(cache, name)
-            with suppress(OSError):  # other processes are at work here too
-                if len(name) == 2:
-                    for program in os.listdir(entry):
-                        _audit_program(os.path.join(entry, program))
-                elif _age_in_days(entry) > 1:
-                    os.unlink(entry)
+        note.write_text("\n".join(touched))
+
+
+def _programs(cache: Path) -> list[str]:
+    return glob.glob(os.path.join(glob.escape(str(cache)), "??", "*"))
+
+
+@functools.cache
+def audit(cache: Path) -> None:
+    """Once in a process, delete programs that nobody has used for a month, old stray files, and damaged files."""
+    for program in _programs(cache):
+        _audit_program(program)
+    for entry in glob.glob(os.path.join(glob.escape(str(cache)), "???*")):
+        with suppress(OSError):  # other processes are at work here too
+            if _age_in_days(entry) > _KEPT_DAYS:
+                os.unlink(entry)
 
 
 def _age_in_days(path: str) -> float:
@@ -34,6 +68,8 @@ def _age_in_days(path: str) -> float:
 
 
 def _audit_program(program: str) -> None:
+    if sys.platform != "linux" or sys.maxsize < 2**32:  # other systems have other file formats
+        return
     for folder, _, names in os.walk(program):
         for name in names:
             path = os.path.join(folder, name)

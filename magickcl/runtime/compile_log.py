@@ -8,17 +8,29 @@ from collections.abc import Mapping
 _MOST_ERRORS = 5
 
 
-def describe_errors(log: str, snippets: Mapping[str, str]) -> str | None:
+def _renumbered(log: str, program: str) -> str:
+    """NVIDIA's compiler ignores #line, and counts from the top of the program."""
+    marks = [(number, re.match(r'#line 1 "(.*)"', line)) for number, line in enumerate(program.splitlines(), 1)]
+    starts = [(number, mark[1]) for number, mark in marks if mark]
+
+    def place(found: re.Match[str]) -> str:
+        start, name = max((one for one in starts if one[0] < int(found[1])), default=(0, "<kernel>"))
+        return f"{name}:{int(found[1]) - start}:"
+
+    return re.sub(r"<kernel>:(\d+):", place, log)
+
+
+def describe_errors(log: str, snippets: Mapping[str, str], program: str = "") -> str | None:
     """The log's errors within `snippets`, each with its line quoted, or None if there are none.
 
-    `snippets` maps a name to the text that followed `#line 1 "name"` in the source. `log` may be the
+    `snippets` maps a name to the text that followed `#line 1 "name"` in `program`. `log` may be the
     text of the DeviceError that `Context.build` raised.
     """
     names = "|".join(map(re.escape, snippets))
     # name:3:7: from Clang, and name(3): or "name", line 3: from other compilers.
     place = re.compile(rf'(?<![\w.-])({names})(?::|\(|", line )(\d+)(?::(\d+))?\)?(?: <[^>]*>)?:')
     errors: list[str] = []
-    for entry in log.splitlines():
+    for entry in _renumbered(log, program).splitlines():
         match = place.search(entry)
         if not match or "error" not in entry[: match.start()] + entry[match.end() :][:14]:
             continue

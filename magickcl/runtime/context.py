@@ -8,7 +8,7 @@ import threading
 import weakref
 from collections import OrderedDict
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from types import TracebackType
 
 import pyopencl
@@ -85,9 +85,9 @@ class Context:
         device: pyopencl.Device,
         *,
         runs_in_caller: bool = False,
-        before_build: Callable[[], None] = lambda: None,
+        around_build: Callable[[str], AbstractContextManager[None]] = lambda key: nullcontext(),
     ) -> None:
-        self._before_build = before_build
+        self._around_build = around_build
         self._name = device.name.strip()
         self.busy = Busy(self._name, runs_in_caller)
         self.runs_in_caller = runs_in_caller
@@ -108,8 +108,8 @@ class Context:
         with self._build_lock:
             program = self._programs.get(key)
             if program is None:
-                self._before_build()
-                program = self._programs[key] = on_large_stack(lambda: self._compile(source, options))
+                with self._around_build("\n".join((*options, source))):
+                    program = self._programs[key] = on_large_stack(lambda: self._compile(source, options))
                 self.builds += 1
                 if len(self._programs) > MOST_PROGRAMS:
                     self._programs.popitem(last=False)

@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from magickcl.errors import DeviceError
 from magickcl.runtime import gate, verdicts
+from magickcl.runtime.cache_audit import audited_build
 from magickcl.runtime.cache_folder import cache_folder
 from magickcl.runtime.choice import Choice, chosen
 from magickcl.runtime.discovery import Candidate, Kind, candidates
@@ -128,6 +130,13 @@ def _require_working(candidate: Candidate) -> None:
         raise DeviceError(f"{_label(candidate)} can't be used: {fault}.\n{_advice([fault])}")
 
 
+def _building(candidate: Candidate, program: str) -> AbstractContextManager[None]:
+    _require_working(candidate)  # the linker may have gone since
+    if not candidate.is_pocl_cpu or (folder := cache_folder()) is None:
+        return nullcontext()
+    return audited_build(folder / "pocl", repr((candidate.signature, candidate.forked, program)))
+
+
 def _advice(faults: Collection[str]) -> str:
     return AFTER_FORK if _LEFT_BEHIND in faults else f"To mend this, run: {mending_command(faults)}"
 
@@ -146,7 +155,7 @@ def _open(device: Device) -> Context:
             _contexts[device.index] = Context(
                 candidate.handle,
                 runs_in_caller=candidate.handle is candidate.handle_after_fork,
-                before_build=partial(_require_working, candidate),  # the linker may have gone since
+                around_build=partial(_building, candidate),
             )
         return _contexts[device.index]
 

@@ -63,6 +63,15 @@ class Run:
         self._attempt(lambda: self.job(plan, result, area).run(self.counts, release if on_read else None), plan)
         return result
 
+    def overwrite(self, plan: Plan, memory: Array) -> bool:
+        """On a CPU, runs a pointwise plan into its own source if one launch, which nothing interrupts, does it all."""
+        job = self._attempt(lambda: self.job(plan, memory, plan.spec.bounds), plan)
+        if job.launches > 1:
+            return False
+        with self._context.busy:
+            job.run(self.counts)
+        return True
+
     def to_device(self, plan: Plan) -> Held:
         """The result, kept on the device. It may still be being computed."""
         spec = plan.spec

@@ -29,11 +29,13 @@ class Resident:
         self.spec, self.layout, self.device, self.resources = spec, layout, device, resources
         pitch = pitch_of(spec.width, spec.dtype.itemsize * len(layout))
         self._lease = Lease(resources.resident_memory, pitch * spec.height, device.target.memory)
+        self.last_launch: Any = None  # the event after which it is complete, unless it already is
         self.view = View.of(self._lease.block.buffer, pitch, spec.bounds, spec)
 
     def wait(self) -> None:
         with self.resources.context.busy:
-            self.resources.wait_for_resident_work()
+            if self.last_launch:
+                self.last_launch.wait()
 
 
 def rows_in(memory: Array, window: Rect, spec: Spec, samples: int) -> Array:
@@ -63,7 +65,7 @@ def tiling_for(plan: Plan, sources: Mapping[Any, object], stays: bool, area: Rec
             workers = min(MOST_WORKERS, plan.target.units)
         else:
             tiler = Tiler(plan, resident=[*ready, plan.root] if stays else ready)
-            workers = 0 if stays and all(placed) else MOST_WORKERS
+            workers = 0 if (stays or isinstance(plan.root, Tally)) and all(placed) else MOST_WORKERS
         tiling = tiler.tiling(area, budget, workers)
         if len(tiling.tiles) <= _MOST_KEPT_TILES and len(plan.cache) < 16:
             plan.cache[key] = tiling
@@ -91,6 +93,10 @@ class Job:
         self._tiling = tiling_for(plan, sources, isinstance(result, Resident), area, budget)
         self._unread = list(self._tiling.tiles)
 
+    @property
+    def launches(self) -> int:
+        return sum(len(tile.launches) for tile in self._tiling.tiles)
+
     def run(self, counts: Mapping[Stage, Array], on_read: Callable[[], None] | None = None) -> None:
         """`on_read` is called as soon as the sources are no longer needed, if that is before the end."""
         resources = self._resources
@@ -101,6 +107,8 @@ class Job:
                 for tile in self._tiling.tiles:
                     self._launch(resources.resident_stream, tile, dict(self._views), resources.resident_memory, [])
                 resources.resident_stream.queue.flush()
+                assert isinstance(self._result, Resident)
+                self._result.last_launch = resources.resident_stream.last_launch
             resources.pace_resident_work()
             return
         if self._views:

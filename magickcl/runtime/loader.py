@@ -10,11 +10,9 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import lru_cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from magickcl.errors import DeviceError
-from magickcl.runtime.cache_audit import audit
 from magickcl.runtime.cache_folder import cache_folder
 from magickcl.runtime.remedies import pip_install
 from magickcl.runtime.settings import thread_limit
@@ -51,8 +49,6 @@ def load_devices() -> list[cl.Device]:
     _cache_invokers_in_memory()
 
     variables = driver_environment()
-    if "POCL_CACHE_DIR" in variables:
-        audit(Path(variables["POCL_CACHE_DIR"]))
     devices: list[cl.Device] = []
     # pyopencl reports "none" as an error, both for platforms and for devices.
     with _environment(variables), large_native_stacks(), suppress(cl.Error):

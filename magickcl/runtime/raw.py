@@ -82,10 +82,11 @@ def _build(context: Context, source: str, name: str) -> pyopencl.Kernel:
 
     if "\0" in source:
         raise ValueError("The source holds a NUL character. Was a UTF-16 file read as UTF-8?")
+    text = f'#line 1 "source"\n{source}'
     try:
-        program = context.build(f'#line 1 "source"\n{source}', ("-w", "-cl-kernel-arg-info"))
+        program = context.build(text, ("-w", "-cl-kernel-arg-info"))
     except DeviceError as error:
-        if message := describe_errors(str(error), {"source": source}):
+        if message := describe_errors(str(error), {"source": source}, text):
             raise ValueError(f"The kernel does not compile:\n{message}") from None
         raise
     names = str(program.get_info(cl.program_info.KERNEL_NAMES))

@@ -8,7 +8,7 @@ from magickcl.engine.tiling import WORKSPACE, Tile, Tiler, pitch_of
 from magickcl.engine.windows import pieces
 from magickcl.runtime.job import rows_in
 from magickcl.runtime.memory import Lease, Pool
-from magickcl.runtime.streams import Resources, Stream, View, bind, scratch_block
+from magickcl.runtime.streams import Resources, Stream, View, bind, scratch_block, watch
 from magickcl.spec import Array, Pixels
 
 _MOST_PIXELS = 256 * 256
@@ -23,6 +23,7 @@ class Replay:
 
     def __init__(self, plan: Plan, tile: Tile, resources: Resources, stream: Stream) -> None:
         self._shared = plan.target.works_in_place
+        self._has_spare_core = plan.target.units > 1
         self._leases: list[Lease] = []
         views: dict[Stage, View] = {}
         ends = []
@@ -59,9 +60,11 @@ class Replay:
             if not self._shared:
                 stream.copy(self._source[0], self._source[1])
             for kernel, launch, _ in self._launches:
-                stream.enqueue(kernel, launch)
+                last = stream.enqueue(kernel, launch)
             if not self._shared:
                 stream.copy(self._result[1], self._result[0])
+            elif self._has_spare_core:
+                watch(last)
         finally:
             stream.queue.finish()
         stream.tidy()

@@ -27,6 +27,8 @@ from magickcl.spec import Array, Rect, Spec
 _FLAGS = pyopencl.mem_flags
 _IN_PLACE = _FLAGS.READ_WRITE | _FLAGS.USE_HOST_PTR
 _FRAME = struct.Struct("2q6i")  # `frame` in cl_programs/engine/frames.cl
+_STATUS = pyopencl.event_info.COMMAND_EXECUTION_STATUS
+_MOST_LOOKS = 1000  # about a tenth of a millisecond
 _MOST_IDLE_STREAMS = 16
 _MOST_TABLES, _MOST_TABLE_BYTES = 64, 32 << 20
 _MOST_KEPT_SCRATCH = 64 << 20
@@ -118,6 +120,13 @@ class Resources:
         return View.of(buffer, pitch, window, image, first - start)
 
 
+def watch(event: Any) -> None:
+    """Waits briefly for a CPU's kernel without sleeping, since waking again takes longer than a small one."""
+    for _ in range(_MOST_LOOKS):
+        if event.get_info(_STATUS) <= 0:
+            return
+
+
 def scratch_block(context: Context, size: int) -> Block:
     block = host_block(size)
     # The block counter starts at zero, and stray denormals would slow the lanes that are thrown away.
@@ -152,6 +161,7 @@ class Stream:
     def __init__(self, resources: Resources) -> None:
         self._context = resources.context
         self.queue = self._context.new_queue()
+        self.last_launch: Any = None  # its event
         self._kernels: dict[Code, Any] = {}
         self._tables: dict[Packed | None, Any] = {}
         self._scratch = Block(0)
@@ -167,19 +177,19 @@ class Stream:
             kernel = self._kernels[code] = self.new_kernel(launch)
         scratch = self._scratch_of(launch.scratch) if launch.scratch else launch.workspace and workspace
         bind(kernel, launch, views, packed, self.tables(packed), scratch)
-        self.enqueue(kernel, launch)
+        self.last_launch = self.enqueue(kernel, launch)
         if launch.long:
             self.queue.finish()  # lets Ctrl-C in
 
-    def enqueue(self, kernel: Any, launch: Launch) -> None:
-        pyopencl.enqueue_nd_range_kernel(self.queue, kernel, launch.global_size, launch.group)
+    def enqueue(self, kernel: Any, launch: Launch) -> Any:
+        return pyopencl.enqueue_nd_range_kernel(self.queue, kernel, launch.global_size, launch.group)
 
     def new_kernel(self, launch: Launch) -> Any:
         step = launch.kernel
         try:
             program = self._context.build(launch.code.text, launch.code.options)
         except DeviceError as error:
-            if step.snippets and (complaint := describe_errors(str(error), step.snippets)):
+            if step.snippets and (complaint := describe_errors(str(error), step.snippets, launch.code.text)):
                 raise ValueError(f"the kernel's code does not compile:\n{complaint}") from None
             raise
         return pyopencl.Kernel(program, "run")

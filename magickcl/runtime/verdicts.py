@@ -14,6 +14,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from magickcl.runtime import gate, trial
+from magickcl.runtime.cache_audit import audit
 from magickcl.runtime.cache_folder import cache_folder, has_room
 from magickcl.runtime.discovery import Candidate
 from magickcl.runtime.loader import driver_environment
@@ -120,6 +121,8 @@ def _run_here(candidate: Candidate) -> str:
     libgcc, *libc = map(glob.glob, _LINKED_FILES)
     if candidate.is_pocl_cpu and (_children_ignored() or not (shutil.which("ld") and libgcc and any(libc))):
         return "no linker"
+    if candidate.is_pocl_cpu and (folder := cache_folder()):
+        audit(folder / "pocl")
     try:
         on_large_stack(lambda: trial.run_trial(handle))
     except Exception as error:

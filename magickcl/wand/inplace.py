@@ -11,7 +11,7 @@ from magickcl.bridges import wand as bridge
 from magickcl.bridges.wand import NotAccelerated as NotAccelerated
 from magickcl.ops.base import Operation
 from magickcl.runtime.devices import current
-from magickcl.spec import Array, Spec
+from magickcl.spec import Array, Pixels, Spec
 
 Channel = str | int | None
 
@@ -24,8 +24,23 @@ def computed(image: BaseImage, operation: Operation) -> tuple[Array, Spec]:
         )
 
 
+def _overwritten(image: BaseImage, operation: Operation) -> bool:
+    """A CPU can run point operations straight over ImageMagick's pixels, which saves two passes through memory."""
+    spec = bridge.describe(image)
+    layout, device = bridge.layout_for(image, spec), current()
+    if not device.target.works_in_place:
+        return False
+    stages = dispatch.lowered(operation, (Pixels(spec, layout, None),), device.target, magick=True)
+    if stages.spec._replace(repainted=False) != spec or not (plan := stages.plan(layout)).is_pointwise:
+        return False
+    run = dispatch.run_class()
+    return bridge.edit(image, lambda memory: run(device, (Pixels(spec, layout, memory),)).overwrite(plan, memory))
+
+
 def in_place(image: BaseImage, operation: Operation) -> bool:
     """Replace the frame's pixels with the result, wholly or not at all. Returns True, as Wand's methods do."""
+    if _overwritten(image, operation):
+        return True
     bridge.write(image, *computed(image, operation))
     return True
 

@@ -41,10 +41,12 @@ def test_mode_i_clamps_at_zero_except_in_the_border():
     np.testing.assert_array_equal(image.filter(ImageFilter.CONTOUR), image.filter(Pillow.CONTOUR))
 
 
-@pytest.mark.parametrize(("dtype", "level"), [(np.uint16, 1 / 65535), (np.float32, 1 / 255)])
+@pytest.mark.parametrize(
+    ("dtype", "channels", "level"), [(np.uint16, 1, 1 / 65535), (np.uint16, 2, 1 / 255), (np.float32, 2, 1 / 255)]
+)
 @pytest.mark.parametrize("size", [(4, 2), (11, 7)])
-def test_any_size_and_depth(dtype, level, size):
-    image, grid = noise(30, 50, 2, dtype), np.random.default_rng(1).random(size[::-1])
+def test_any_size_and_depth(dtype, channels, level, size):
+    image, grid = noise(30, 50, channels, dtype), np.random.default_rng(1).random(size[::-1])
     found = ImageFilter.Kernel(size, grid.ravel(), offset=20).apply(image)
     assert_close(found, reference.kernel(fractions(image), grid / grid.sum(), 20 * level))
 

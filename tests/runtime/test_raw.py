@@ -99,6 +99,12 @@ def test_each_compilers_log(entry):
     assert describe_errors(log, {"other": "a"}) is None
 
 
+def test_a_compiler_that_ignores_line_marks():
+    program = 'ours\n#line 1 "mine"\na\nb\n#line 1 "magickcl"\nours'
+    log = "<kernel>:1:1: error: before\n<kernel>:4:1: error: bad\n<kernel>:6:1: error: after"
+    assert describe_errors(log, {"mine": "a\nb"}, program) == "mine, line 2: bad\n    b\n    ^"
+
+
 def test_the_example():
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "raw_kernels.py"))
     random = np.random.default_rng(0)

@@ -179,8 +179,8 @@ def test_a_cache_that_is_deleted_while_in_use(warm):
 def test_programs_unused_for_a_month_are_removed(warm):
     (marker,) = warm.cache.glob("pocl/??/*/last_accessed")
     os.utime(marker, (0, 0))
-    warm.run("current()")
-    assert not compiled_files(warm)
+    warm.run("add(fresh=True)")
+    assert not marker.parent.exists()
 
 
 def test_simultaneous_cold_starts_in_a_home_with_an_awkward_name(cold):
