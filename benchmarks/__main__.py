@@ -38,6 +38,7 @@ def _options() -> argparse.Namespace:
     add("--most-pixels", type=float, default=1e8, help="the largest image that --draw may choose")
     add("--patience", type=float, default=0.15, help="seconds of runs for each contender")
     add("--pillow-simd", metavar="FOLDER", help="where `pip install --target FOLDER pillow-simd` put it")
+    add("--without", nargs="+", default=(), metavar="PEER", help="leave out slow peers, such as Pillow")
     add("--json", metavar="FILE", help="append each result to this file as a line of JSON")
     return parser.parse_args()
 
@@ -75,7 +76,7 @@ def main() -> None:
     print(f"{device}: memory {memory / 1e9:.0f} GB/s, {arithmetic / 1e9:.0f} G multiply-adds a second\n")
     results = []
     for case in _cases(options, device.kind == "gpu"):
-        if result := measure(case, device, options.patience, options.pillow_simd):
+        if result := measure(case, device, options.patience, options.pillow_simd, options.without):
             results.append(result)
             print(report.line(result), file=sys.stderr, flush=True)
             if options.json:

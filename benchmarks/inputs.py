@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -19,12 +20,17 @@ def photograph(width: int, height: int, channels: int, dtype: str, seed: int = 0
 
     Alpha is opaque. That costs us the same as any other alpha, and peers that ignore alpha then agree with us.
     """
+    tile = _tile(channels, dtype, seed)[:height, :width]
+    return np.pad(tile, ((0, height - tile.shape[0]), (0, width - tile.shape[1]), (0, 0)), "symmetric")
+
+
+@cache
+def _tile(channels: int, dtype: str, seed: int) -> Array:
     rng = np.random.default_rng(seed)
     photo = data.astronaut().astype(np.float32)
     photo = np.clip(photo + rng.normal(0, 2, photo.shape), 0, 255) / 255 * WHITES[np.dtype(dtype)]
     photo = np.dstack([photo, np.full(photo.shape[:2], WHITES[np.dtype(dtype)])])[..., :channels]
-    tile = (photo if dtype == "float32" else np.rint(photo)).astype(dtype)[:height, :width]
-    return np.pad(tile, ((0, height - tile.shape[0]), (0, width - tile.shape[1]), (0, 0)), "symmetric")
+    return (photo if dtype == "float32" else np.rint(photo)).astype(dtype)
 
 
 def sticker(width: int, height: int, dtype: str) -> Array:

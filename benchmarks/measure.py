@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import pickle
 import sys
+from collections.abc import Collection
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
@@ -51,7 +52,7 @@ def difference(ours: Array, theirs: Array, task: Task) -> float:
         return float("inf")
     margin = min(task.margin, (min(ours.shape[:2]) - 1) // 2)
     # Every few rows and columns: enough to tell whether it is the same picture.
-    step = 1 + int((ours.size / 4e6) ** 0.5)
+    step = 1 + int((ours.size / 4e5) ** 0.5)
     inside = (slice(margin, ours.shape[0] - margin, step), slice(margin, ours.shape[1] - margin, step))
     errors = abs(np.clip(ours[inside] / white_of(ours), 0, 1) - np.clip(theirs[inside] / white_of(theirs), 0, 1))
     if task.kind == "hsv":
@@ -64,13 +65,16 @@ def _simd_process() -> ProcessPoolExecutor:
     return ProcessPoolExecutor(1, get_context("spawn"))
 
 
-def measure(case: Case, device: Device, patience: float, pillow_simd: str | None) -> Result | None:
+def measure(
+    case: Case, device: Device, patience: float, pillow_simd: str | None, without: Collection[str]
+) -> Result | None:
     workload, interface, dtype, channels, size = case
     array = photograph(*size, channels, dtype)
     task = workload.task(array)
     if task.frame:
         array = np.clip(array, 16, 235)  # legal video
     lineup = contests.contenders(interface, task, array, device.kind == "gpu")
+    lineup = [one for one in lineup if one.name not in without]
     if not lineup:
         return None
     expected = lineup[0].pixels(timing.once(lineup[0])[1])

@@ -18,6 +18,8 @@ __all__ = ["load", "unload", "wait"]
 
 
 _REPLICATE = 2
+# Beyond this it is twenty or more times slower than a transform, and takes up to seconds a call.
+_WIDEST = 63
 _TYPES = {"uint8": "8u", "uint16": "16u", "float32": "32f"}
 
 
@@ -73,12 +75,16 @@ def _window(side: int) -> tuple[Any, Any]:
 
 
 def convolve(array: Array, mask: Array) -> Filter | None:
+    if len(mask) > _WIDEST:
+        return None
     weights = cupy.asarray(np.ascontiguousarray(mask[::-1, ::-1], np.float32))
     name = "FilterBorder" if array.dtype == np.float32 else "FilterBorder32f"
     return _bordered("nppif", name, array, lambda: (ctypes.c_void_p(weights.data.ptr), *_window(len(mask))))
 
 
 def blur(array: Array, weights: Array, **_: Any) -> Filter | None:
+    if len(weights) > _WIDEST:
+        return None
     taps = cupy.asarray(weights, np.float32)
     return _bordered(
         "nppif", "FilterGaussAdvancedBorder", array, lambda: (len(weights), ctypes.c_void_p(taps.data.ptr))
