@@ -177,7 +177,7 @@ def _geometry_and_colour() -> Iterator[Workload]:
     yield Workload("colour", "over", _over, (3, 4), neighbourhood=False)
     for space, kind in (("HSV", "hsv"), ("gray", "gray"), ("Lab", "lab"), ("YCbCr", "ycbcr")):
         wand = ("transform_colorspace", {"colorspace_type": space.lower()})
-        task = _simple(lambda space=space: cl.CLColorspace(space), kind, wand=wand, tolerance=3)  # type: ignore[misc]
+        task = _simple(lambda space=space: cl.CLColorspace(space), kind, wand=wand, tolerance=3)
         yield Workload("colour", f"to {space}", task, (3,), ("uint8",), False)
     sepia = [[0.393, 0.769, 0.189], [0.349, 0.686, 0.168], [0.272, 0.534, 0.131]]
     yield Workload("colour", "color_matrix", _method("color_matrix", "matrix", matrix=sepia), (3,), neighbourhood=False)
@@ -236,7 +236,7 @@ def _darkroom() -> Iterator[Workload]:
         cl.CLColorOut("Display P3"),
         cl.CLOverexposed(),
     ):
-        yield Workload("darkroom", type(step).__name__, _simple(lambda step=step: step), (3, 4), neighbourhood=False)  # type: ignore[misc]
+        yield Workload("darkroom", type(step).__name__, _simple(lambda step=step: step), (3, 4), neighbourhood=False)
 
 
 def workloads() -> list[Workload]:

@@ -2,8 +2,9 @@
 
 CHANNELWISE pixel rescale(pixel p, real gain)
 {
-    EACH_COLOUR(i) p.c[i] *= gain;
-    p.a *= gain;
+    // Adding zero rounds the product here. Fused into a later 1 - x, white would no longer give exactly 0.
+    EACH_COLOUR(i) p.c[i] = p.c[i] * gain + 0.0;
+    p.a = p.a * gain + 0.0;
     return p;
 }
 

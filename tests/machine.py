@@ -50,7 +50,11 @@ class Machine:
             (folder / name).mkdir()
         ignored = ("MAGICKCL_", "POCL_", "XDG_CACHE", "OCL_ICD_FILENAMES")
         self.environment = {name: text for name, text in os.environ.items() if not name.startswith(ignored)}
-        self.environment |= {"HOME": str(self.home), "TMPDIR": str(folder / "tmp"), "PYTHONPATH": str(ROOT)}
+        self.environment |= {
+            "HOME": str(self.home),
+            "TMPDIR": str(folder / "tmp"),
+        }
+        self.environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
         self.environment["MAGICKCL_DEVICE"] = "PoCL"
         self.scripts = 0
 
@@ -71,7 +75,7 @@ class Machine:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             pytest.fail(f"The script hung: {process.communicate()}")
-        assert (process.returncode, errors) == (0, ""), output
+        assert (process.returncode, errors) == (0, ""), f"{process.returncode}\n{output}\n{errors}"
         return output.strip()
 
     def run(self, script="print(outcome())", **options):

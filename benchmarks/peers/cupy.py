@@ -96,7 +96,7 @@ def matrix(array: Array, matrix: Any) -> Filter:
 def curve(array: Array, curve: Operation) -> Filter | None:
     if array.dtype.kind == "f":
         return None
-    return cupy.asarray(curve.apply(np.arange(white_of(array) + 1).astype(array.dtype)[None])[0]).take  # type: ignore[no-any-return]
+    return cupy.asarray(curve.apply(np.arange(white_of(array) + 1).astype(array.dtype)[None])[0]).take
 
 
 def five(array: Array, box: tuple[int, ...], size: tuple[int, int], mask: Array, gains: Any, other: Array) -> Filter:

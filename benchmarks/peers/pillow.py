@@ -21,7 +21,7 @@ def load(array: Any) -> Image.Image | None:
 def own_filter(array: Any, filter: ImageFilter.Filter) -> Filter:
     # Its sorting takes minutes at large sizes.
     slow = getattr(filter, "rank", 0) > 300 or (getattr(filter, "rank", 0) > 30 and array.size > 1e7)
-    return None if slow else lambda image: image.filter(filter)  # type: ignore[return-value]
+    return None if slow else lambda image: image.filter(filter)
 
 
 def convolve(array: Any, mask: Any) -> Filter | None:

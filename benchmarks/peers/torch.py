@@ -26,7 +26,7 @@ def load(array: Array) -> Any:
 
 
 def unload(planes: Any) -> Array:
-    return planes[0].permute(1, 2, 0).cpu().numpy()  # type: ignore[no-any-return]
+    return planes[0].permute(1, 2, 0).cpu().numpy()
 
 
 def wait(_: Any) -> None:

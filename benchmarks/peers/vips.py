@@ -14,7 +14,7 @@ load = pyvips.Image.new_from_array
 
 
 def unload(image: Any) -> Array:
-    return image.numpy()  # type: ignore[no-any-return]
+    return image.numpy()
 
 
 def _precisions(array: Array) -> tuple[str, ...]:
@@ -26,21 +26,23 @@ def convolve(array: Array, mask: Array) -> list[Filter] | None:
     if len(mask) > 9:
         return None
     weights = pyvips.Image.new_from_list((mask * 4096).tolist(), scale=4096)
-    return [lambda image, one=one: image.conv(weights, precision=one).cast(image.format) for one in _precisions(array)]  # type: ignore[misc]
+    return [lambda image, one=one: image.conv(weights, precision=one).cast(image.format) for one in _precisions(array)]
 
 
 def blur(array: Array, sigma: float, weights: Array) -> list[Filter]:
     def blurred(precision: str, cut: float) -> Filter:
         return lambda image: image.gaussblur(sigma, min_ampl=cut, precision=precision).cast(image.format)
 
-    return [blurred(one, cut) for one in _precisions(array) for cut in (0.2, 0.01)]
+    # Beyond this, only its 8-bit vector path comes near OpenCV; the others take ten times as long.
+    precisions = _precisions(array) if sigma <= 2 else ("integer",) * (array.dtype == "uint8")
+    return [blurred(one, cut) for one in precisions for cut in ((0.2, 0.01) if sigma <= 10 else (0.2,))]
 
 
 def resize(array: Array, size: tuple[int, int], filter: str) -> list[Filter] | None:
     across, down = size[0] / array.shape[1], size[1] / array.shape[0]
     if filter == "box":
         return [lambda image: image.shrink(1 / across, 1 / down)]
-    return [lambda image, gap=gap: image.resize(across, vscale=down, gap=gap) for gap in (2, 0)]  # type: ignore[misc]
+    return [lambda image, gap=gap: image.resize(across, vscale=down, gap=gap) for gap in (2, 0)]
 
 
 def over(array: Array, other: Array) -> Filter | None:

@@ -14,7 +14,9 @@ from magickcl.errors import DeviceError
 from magickcl.spec import Rect, round_up
 
 # Tiles of about this many bytes stay in a CPU's cache, and let a GPU's transfers overlap its kernels.
-_STRIP_BYTES = {"strips": 4 << 20, "tiles": 8 << 20}
+_STRIP_BYTES = 4 << 20
+# A GPU's tile costs a third of a millisecond in handing the GIL around, so they grow to this before a worker gets two.
+_LARGEST_GPU_STRIP = 24 << 20
 # How much work may be repeated in tiles' margins for the sake of that size.
 _MARGIN_SHARE = 1.25
 # Pools round sizes up, so part of a budget is kept back.
@@ -79,7 +81,7 @@ class Tiler:
         spare = int(min(_MOST_WORKSPACE, target.max_allocation * _USABLE, budget * _WORKSPACE_SHARE))
         if target.schedule == "tiles" and any(kernel.schedule.workspace for kernel in self._plan.kernels):
             budget -= spare
-        grid = self._strips(area) if most_workers else [area]
+        grid = self._strips(area, most_workers) if most_workers else [area]
         workers = max(1, min(most_workers, len(grid)))
         # Tiles that run side by side share the budget, unless that would leave them mostly margin.
         speck = Rect(area.x + area.width // 2, area.y + area.height // 2, 1, 1)
@@ -115,9 +117,11 @@ class Tiler:
         borrowed = sum(self._bytes(stage, windows[stage]) for stage in self._in_place)
         return sum(sizes), sum(sizes) - borrowed, max(sizes, default=0), windows
 
-    def _strips(self, area: Rect) -> list[Rect]:
+    def _strips(self, area: Rect, workers: int) -> list[Rect]:
         total, allocated, _, _ = self._measure(area)
-        count = -(-allocated // _STRIP_BYTES[self._plan.target.schedule])
+        count = -(-allocated // _STRIP_BYTES)
+        if self._plan.target.schedule == "tiles":
+            count = min(count, round_up(-(-allocated // _LARGEST_GPU_STRIP), workers))
         while count > 1:
             height = min(area.height, round_up(-(-area.height // count), self._step[1] if self._step[1] > 1 else 16))
             width = min(area.width, round_up(-(-area.width * area.height // (count * height)), max(256, self._step[0])))

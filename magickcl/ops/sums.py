@@ -94,7 +94,9 @@ def weighted_sum(image: Picture, taps: Taps, edge: Edge, divided: bool = False) 
         checked = may_be_infinite(image) or image.spec.dtype == UINT
         double = checked or divided or image.real == DOUBLE
         size = best_transform(image, taps.footprint, double)
-        if size.cost < direct_cost and (image.target.doubles or not double):
+        if size.cost * (1.5 if checked and not image.on_cpu else 1) < direct_cost and (
+            image.target.doubles or not double
+        ):
             schedule = fourier_schedule(image, taps.grid, taps.column, taps.footprint, size, double, checked)
             return image.core(schedule, edge=edge)
     if taps.column is None or image.on_cpu or max(width, height) <= _gpu_part(image) + 1:

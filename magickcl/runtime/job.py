@@ -131,20 +131,26 @@ class Job:
             stream.launch(launch, views, self._arguments[launch.kernel], workspace)
 
     def _borrow(self, pool: Pool, size: int, leases: list[Lease], stream: Stream | None = None) -> Block:
-        leases.append(Lease(pool, size, self._budget, stream if pool is self._resources.device_memory else None))
+        owned = pool in (self._resources.device_memory, self._resources.pinned_memory)
+        leases.append(Lease(pool, size, self._budget, stream if owned else None))
         return leases[-1].block
 
     def _view(self, block: Block, stage: Stage, window: Rect) -> View:
         pitch = pitch_of(window.width, self._plan.formats[stage].pixel_bytes)
         return View.of(block.buffer, pitch, window, stage.spec)
 
-    def _staging(self, stream: Stream, size: int, leases: list[Lease]) -> tuple[Block, Array]:
-        """A buffer for the kernels, and host bytes for us: on a CPU, the same memory."""
+    def _staging(self, stream: Stream, size: int, leases: list[Lease], last: bool = False) -> tuple[Block, Array]:
+        """A buffer for the kernels, and host bytes for us: on a CPU, the same memory.
+
+        What comes back `last` may use the host bytes that a source has by then left.
+        """
         if self._shared:
             block = self._borrow(self._resources.host_memory, size, leases)
             return block, block.array[:size]
         block = self._borrow(self._resources.device_memory, size, leases, stream)
-        return block, self._borrow(self._resources.pinned_memory, size, leases).array[:size]
+        vacated = [one.block for one in leases if last and one.block.array is not None and one.block.size >= size]
+        pinned = vacated[0] if vacated else self._borrow(self._resources.pinned_memory, size, leases, stream)
+        return block, pinned.array[:size]
 
     def _run_tile(self, tile: Tile) -> None:
         resources = self._resources
@@ -213,7 +219,7 @@ class Job:
                 views[root] = self._resources.in_place(rows, area, root.spec)
                 return None
             block, memory = self._staging(
-                stream, pitch_of(area.width, self._plan.format.pixel_bytes) * area.height, leases
+                stream, pitch_of(area.width, self._plan.format.pixel_bytes) * area.height, leases, last=True
             )
             views[root] = self._view(block, root, area)
 

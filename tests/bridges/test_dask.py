@@ -155,3 +155,9 @@ def test_zarr_to_zarr_on_two_worker_processes(tmp_path, monkeypatch):
             np.testing.assert_array_equal(zarr.open_array(tmp_path / f"{name}.zarr"), OPERATIONS[name].apply(IMAGE))
         np.testing.assert_array_equal(m.CLNormalize().apply(lazy.persist()), m.CLNormalize().apply(IMAGE))
         assert list(client.run(lambda: "pyopencl" in __import__("sys").modules).values()) == [True, True]
+
+
+def test_a_dask_array_can_be_the_overlay():
+    base, top = noise(9, 11), noise(6, 7, 4, seed=1)
+    lazy = m.CLOverlay(da.from_array(top, (4, 5, 4)))
+    assert (lazy.apply(base) == m.CLOverlay(top).apply(base)).all()

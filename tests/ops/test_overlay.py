@@ -1,7 +1,6 @@
 import pickle
 from dataclasses import replace
 
-import dask.array
 import numpy as np
 import pytest
 from PIL import Image
@@ -113,7 +112,7 @@ def test_agrees_with_pillow_and_holds_a_copy_of_any_kind():
     expected = base.copy()
     expected.alpha_composite(Image.fromarray(TOP), (5, 6))
     array, image = TOP.copy(), Image.fromarray(TOP).copy()
-    kinds = (array, image, magickcl.upload(TOP), dask.array.from_array(TOP, (4, 5, 4)), np.asfortranarray(TOP))
+    kinds = (array, image, magickcl.upload(TOP), np.asfortranarray(TOP))
     operations = [CLOverlay(other, 5, 6) for other in kinds]
     array[:] = 0
     image.paste(0, (0, 0, 19, 9))

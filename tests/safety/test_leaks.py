@@ -29,7 +29,9 @@ def test_everything_levels_off(machine, schedule_name, kinds):
         mixed_calls(half, {kinds!r})
         print(json.dumps(holdings()))
     """
-    process = machine.start(script, MAGICKCL_DEVICE=os.environ.get("MAGICKCL_DEVICE", ""))
+    # Unlike the other scripts, this one uses a GPU if there is one.
+    chosen = {name: text for name, text in os.environ.items() if name in ("MAGICKCL_DEVICE", "OCL_ICD_FILENAMES")}
+    process = machine.start(script, **{"MAGICKCL_DEVICE": "", **chosen})
     before, after = map(json.loads, machine.finish(process, seconds=90 + CALLS / 10).splitlines())
     print(before, after, sep="\n")
     assert [name for name in before if after[name] - before[name] > SLACK.get(name, 0)] == []
