@@ -30,7 +30,9 @@ def main(cpu: str, gpu: str, out: str) -> None:
     ratios = [means(load(cpu)), means(load(gpu))]
     families = list(ratios[0])
     figure = Figure((13, 5), layout="constrained")
-    for axes, (title, device, interface, aim) in zip(figure.subplots(1, len(_PANELS), sharey=True), _PANELS, strict=True):
+    for axes, (title, device, interface, aim) in zip(
+        figure.subplots(1, len(_PANELS), sharey=True), _PANELS, strict=True
+    ):
         for row, family in enumerate(families):
             if found := ratios[device][family][interface]:
                 mean = geometric_mean(found)

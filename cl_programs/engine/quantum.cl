@@ -10,7 +10,10 @@
 
 #ifdef STRIPS
 
-typedef QUANTUM NAMED(run) __attribute__((ext_vector_type(LANES * SAMPLES), aligned(1)));
+// Compilers move a vector of 48 an element at a time, so three samples are held as if they were four.
+typedef QUANTUM NAMED(run) __attribute__((ext_vector_type(LANES * (SAMPLES == 3 ? 4 : SAMPLES)), aligned(1)));
+typedef QUANTUM NAMED(third) __attribute__((ext_vector_type(LANES), aligned(1)));
+typedef QUANTUM NAMED(two_thirds) __attribute__((ext_vector_type(2 * LANES), aligned(1)));
 typedef uchar bytes64 __attribute__((ext_vector_type(64)));
 typedef ushort halves32 __attribute__((ext_vector_type(32)));
 #define COUNT_FROM(i, first) first + i
@@ -19,6 +22,27 @@ typedef ushort halves32 __attribute__((ext_vector_type(32)));
 #define FIRST_48 FIRST_32, EACH_LANE(COUNT_FROM, 32)
 // Keeps one wide permute from being merged with its neighbours into many narrow ones.
 #define OPAQUE(vector) __asm__("" : "+v"(vector))
+
+INLINE NAMED(run) NAMED(run_at)(global const uchar *from)
+{
+#if SAMPLES == 3
+    const NAMED(third) last = ((global const NAMED(third) *)from)[2];
+    const NAMED(two_thirds) rest = __builtin_shufflevector(last, last, EACH_LANE(COUNT_FROM, 0), EACH_LANE(ANY, 0));
+    return __builtin_shufflevector(*(global const NAMED(two_thirds) *)from, rest, FIRST_48, EACH_LANE(ANY, 0));
+#else
+    return *(global const NAMED(run) *)from;
+#endif
+}
+
+INLINE void NAMED(put_run)(global uchar *to, NAMED(run) run)
+{
+#if SAMPLES == 3
+    *(global NAMED(two_thirds) *)to = __builtin_shufflevector(run, run, FIRST_32);
+    ((global NAMED(third) *)to)[2] = __builtin_shufflevector(run, run, EACH_LANE(COUNT_FROM, 32));
+#else
+    *(global NAMED(run) *)to = run;
+#endif
+}
 
 INLINE void NAMED(prefetch)(global const uchar *from)
 {
@@ -69,7 +93,7 @@ INLINE void NAMED(read_samples)(lane samples[SAMPLES], view v, place at)
     if (at.direct || (at.in_order && column >= 0 && column <= v.at.window.width - LANES)) {
         global const uchar *from = at.direct ? address_in(v, at.first, at.y, PIXEL_BYTES)
                                              : row_of(v, at.y) + (long)column * PIXEL_BYTES;
-        run = *(global const NAMED(run) *)from;
+        run = NAMED(run_at)(from);
 #ifdef ROWS_AHEAD
         NAMED(prefetch)(from + ROWS_AHEAD * v.at.pitch);
 #endif
@@ -84,7 +108,7 @@ INLINE void NAMED(read_samples)(lane samples[SAMPLES], view v, place at)
 #if SAMPLE_BYTES == 1 && SAMPLES == 4
     UNROLL for (int s = 0; s < 4; s++) samples[s] = CONVERT(lane, as_int16(as_uint16(run) >> 8 * s & 255));
 #elif SAMPLE_BYTES == 1 && SAMPLES == 3 && AVX512 == 2
-    bytes64 wide = __builtin_shufflevector(run, run, FIRST_48, EACH_LANE(ANY, 0));
+    bytes64 wide = run;
     OPAQUE(wide);
 #define WIDENED(i, s) 3 * i + s, 64, 64, 64
 #define BYTE_PLANE(s) __builtin_astype(__builtin_shufflevector(wide, (bytes64)0, EACH_LANE(WIDENED, s)), int16)
@@ -187,6 +211,12 @@ INLINE NAMED(run) NAMED(weave)(NAMED(plane) planes[SAMPLES])
 #define WEAVE_3(at, i) WEAVE_2(at, i), at(i, 2)
 #define WEAVE_4(at, i) WEAVE_3(at, i), at(i, 3)
 #define WEAVE(i, at) PASTE(WEAVE_, SAMPLES)(at, i)
+#undef WOVEN
+#if SAMPLES == 3
+#define WOVEN(at) EACH_LANE(WEAVE, at), EACH_LANE(ANY, 0)
+#else
+#define WOVEN(at) EACH_LANE(WEAVE, at)
+#endif
 #if SAMPLES > 4
     NAMED(run) run;
     for (int j = 0; j < LANES * SAMPLES; j++) run[j] = planes[j % SAMPLES][j / SAMPLES];
@@ -199,11 +229,11 @@ INLINE NAMED(run) NAMED(weave)(NAMED(plane) planes[SAMPLES])
 #define BYTE_AT(i, s) 4 * i + s
 #if SAMPLES == 3 && AVX512
     OPAQUE(word);
-    bytes64 woven = __builtin_shufflevector(__builtin_astype(word, bytes64), (bytes64)0, EACH_LANE(WEAVE, BYTE_AT), EACH_LANE(ANY, 0));
+    bytes64 woven = __builtin_shufflevector(__builtin_astype(word, bytes64), (bytes64)0, WOVEN(BYTE_AT));
     OPAQUE(woven);
-    return __builtin_shufflevector(woven, woven, FIRST_48);
+    return woven;
 #else
-    return __builtin_shufflevector(__builtin_astype(word, bytes64), (bytes64)0, EACH_LANE(WEAVE, BYTE_AT));
+    return __builtin_shufflevector(__builtin_astype(word, bytes64), (bytes64)0, WOVEN(BYTE_AT));
 #endif
 #elif SAMPLE_BYTES == 2
     uint16 low = (PLANE(0) & 65535) | PLANE(1) << 16, high = (PLANE(2) & 65535) | PLANE(3) << 16;
@@ -213,14 +243,14 @@ INLINE NAMED(run) NAMED(weave)(NAMED(plane) planes[SAMPLES])
 #endif
 #define HALF_AT(i, s) 2 * i + s % 2 + s / 2 * 32
     return __builtin_shufflevector(__builtin_astype(low, halves32), __builtin_astype(high, halves32),
-                                   EACH_LANE(WEAVE, HALF_AT));
+                                   WOVEN(HALF_AT));
 #else
 #if AVX512 && defined(DOUBLE) && SAMPLE_BYTES == 4
     UNROLL for (int s = 0; s < SAMPLES; s++) OPAQUE(planes[s]);
 #endif
 #define SAMPLE_AT(i, s) i + 16 * s
     return __builtin_astype(__builtin_shufflevector(JOIN(PLANE(0), PLANE(1)), JOIN(PLANE(2), PLANE(3)),
-                                                    EACH_LANE(WEAVE, SAMPLE_AT)), NAMED(run));
+                                                    WOVEN(SAMPLE_AT)), NAMED(run));
 #endif
 }
 
@@ -233,7 +263,7 @@ INLINE void NAMED(write_samples)(view v, global uchar *to, int column, int count
 {
     NAMED(run) run = NAMED(weave)(planes);
     if (count >= LANES) {
-        *(global NAMED(run) *)to = run;
+        NAMED(put_run)(to, run);
 #ifdef ROWS_AHEAD
         NAMED(prefetch)(to + ROWS_AHEAD * v.at.pitch);
 #endif

@@ -47,7 +47,7 @@ class Kernel:
         #: The functions that it runs, in order.
         self.steps = [
             *(name for part in points[:-1] for name in part),
-            *(entry if entry != ["each_pixel"] else []),
+            *(entry if entry[0] not in ("each_pixel", "copy_rows") else []),
             *points[-1],
         ]
         writer = Writer(fused, self.schedule, formats, target, real)
@@ -79,6 +79,14 @@ def _maps_bytes(fused: Fused, formats: dict[Stage, Format]) -> bool:
 
 
 def _point_schedule(fused: Fused, formats: dict[Stage, Format], target: Target) -> Schedule:
+    (source, path), format = fused.after[0], formats[fused.root]
+    crops = (
+        isinstance(fused.root, Stored) and len(fused.after) == len(path) + 2 and not any(shift.pads for shift in path)
+    )
+    if target.schedule == "strips" and crops and (formats[source], source.spec[2:4]) == (format, fused.root.spec[2:4]):
+        dx, dy = offset(path)
+        entry = call("engine/copy.copy_rows", dx=dx, dy=dy, pixel_bytes=format.pixel_bytes)
+        return Schedule(entry, lambda area: (), block=(1 << 16, 1))
     if target.schedule == "strips" and _maps_bytes(fused, formats):
         return Schedule(call("engine/byte_tables.through_tables"), lambda area: (), block=(1 << 16, 1), scratch=8192)
     entry = call("engine/copy.each_pixel")
