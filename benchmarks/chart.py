@@ -1,4 +1,4 @@
-"""Draws saved results: each family's mean ratio and range. Usage: python -m benchmarks.chart CPU.json GPU.json OUT.png"""
+"""Draws each family's mean ratio and range. Usage: python -m benchmarks.chart CPU.json GPU.json OUT.png"""
 
 from __future__ import annotations
 
