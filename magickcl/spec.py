@@ -113,5 +113,9 @@ class Pixels:
         assert self.array is not None
         np.copyto(out, rect.of(self.array))
 
+    def view(self, rect: Rect) -> Array | None:
+        """Without `array`, a bridge may still be able to show some rectangles where they lie."""
+        return None
+
     def wait(self) -> None:
         """Host pixels are always ready; those on a GPU may not be."""

@@ -2,10 +2,12 @@
 
 Pillow's public ways out and in (`tobytes`, `fromarray`) cost more than filtering. This module alone uses
 its image cores instead: `map_buffer` wraps our memory as a core, and `paste` copies between cores.
+A CPU reads a large image's rows where they lie.
 """
 
 from __future__ import annotations
 
+import ctypes
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
@@ -49,6 +51,12 @@ MODES = {
 }
 _AS_GREY = {"1": "L", "P": "L", "PA": "LA"}
 _SPACES = {mode.kind.space for mode in MODES.values()}
+# For each major version, the offsets of a core's size and of its table of rows. Other versions are copied by `paste`.
+_STRUCTURES = {"11": (20, 56), "12": (16, 48), "13": (16, 48)}
+_LEAST_LOOKED_UP = 1 << 17
+_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
 _SWAPPED = ("I;16B",) if np.little_endian else ("I;16", "I;16L")
 
 
@@ -60,11 +68,47 @@ def _core_over(rows: Array, mode: str) -> Core:
     return Image.core.map_buffer(memory, (width, height), "raw", 0, (mode, pitch, 1))  # type: ignore[attr-defined]
 
 
+def _row_addresses(core: Core) -> Array | None:
+    """Where each row starts, from the C structure behind a core. None if that isn't as we know it."""
+    size_offset, rows_offset = _STRUCTURES[PIL.__version__.split(".")[0]]
+    structure = _capsule_pointer(core.ptr, b"Pillow Imaging")
+    if tuple(array_at(structure + size_offset, (2,), "i4")) != core.size:
+        return None
+    return array_at(int(array_at(structure + rows_offset, (1,), "i8")[0]), (core.size[1],), "i8", owner=core)
+
+
+@cache
+def _rows_can_be_found() -> bool:
+    """Only in versions whose structure is known, and only if it leads to the rows of an image that we made."""
+    if PIL.__version__.split(".")[0] not in _STRUCTURES or ctypes.sizeof(ctypes.c_void_p) != 8:
+        return False
+    memory = np.zeros((3, 5, 4), np.uint8)
+    found = _row_addresses(_core_over(memory, "RGBA"))
+    return found is not None and found.tolist() == [address_of(row) for row in memory]
+
+
 class CorePixels(Pixels):
     def __init__(self, core: Core) -> None:
         kind, layout = MODES[core.mode]
         super().__init__(Spec(*core.size, *kind[2:]), layout, None)  # type: ignore[call-arg]
         self._core = core
+        # Looking for the rows takes longer than copying a small image.
+        large = self.spec.width * self.spec.height >= _LEAST_LOOKED_UP and core.mode not in _SWAPPED
+        self._rows = _row_addresses(core) if large and _rows_can_be_found() else None
+        self.array = self.view(self.spec.bounds)
+
+    def view(self, rect: Rect) -> Array | None:
+        if self._rows is None:
+            return None
+        # A large image lies in several blocks. Within one, the rows are evenly spaced.
+        rows, size = self._rows[rect.y : rect.bottom], self.spec.dtype.itemsize
+        pixel_bytes = size * len(self.layout)
+        pitch = int(rows[1] - rows[0]) if len(rows) > 1 else self.spec.width * pixel_bytes
+        if not 0 <= pitch - self.spec.width * pixel_bytes < 4096 or (np.diff(rows) != pitch).any():
+            return None
+        memory = array_at(int(rows[0]), (pitch * (len(rows) - 1) + self.spec.width * pixel_bytes,), owner=self._core)
+        shape = (rect.height, rect.width, len(self.layout))
+        return np.ndarray(shape, self.spec.dtype, memory, rect.x * pixel_bytes, (pitch, pixel_bytes, size))
 
     def read(self, rect: Rect, out: Array) -> None:
         whole = (-rect.x, -rect.y, self.spec.width - rect.x, self.spec.height - rect.y)

@@ -186,6 +186,9 @@ class Job:
             rows = held.of(source.array)
             if self._spans_one_buffer(rows):
                 return self._resources.in_place(rows, held, spec)
+        part = source.view(window) if self._shared and spec.bounds.contains(window) else None
+        if part is not None and part.flags.aligned and self._spans_one_buffer(part):
+            return self._resources.in_place(part, window, spec)
         pixel_bytes = self._plan.formats[stage].pixel_bytes
         block, memory = self._staging(stream, pitch_of(window.width, pixel_bytes) * window.height, leases)
         rows = rows_in(memory, window, spec, len(source.layout))

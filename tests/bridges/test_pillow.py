@@ -102,3 +102,34 @@ def test_an_unknown_layout_is_refused(monkeypatch):
     pillow._check_layout.cache_clear()
     with pytest.raises(RuntimeError, match="stores mode YCbCr"):
         random_image("YCbCr").filter(BOX)
+
+
+@pytest.mark.parametrize("mode", ["L", "LA", "RGB", "I;16", "I;16B", "F"])
+def test_large_images_are_read_where_they_lie_or_else_copied(mode, monkeypatch):
+    image = random_image(mode, (701, 403))
+    assert (pillow.read(image).array is None) == (mode == "I;16B")
+    direct = image.filter(BOX)
+    again = direct.filter(BOX).tobytes()
+    monkeypatch.setattr(pillow, "_rows_can_be_found", lambda: False)
+    assert image.filter(BOX).tobytes() == direct.tobytes()
+    assert direct.filter(BOX).tobytes() == again
+
+
+def test_padded_rows_and_small_blocks_are_read_rightly():
+    pixels, usual = noise(1500, 1001), (Image.core.get_alignment(), Image.core.get_block_size())
+    Image.core.set_alignment(128)
+    Image.core.set_block_size(3 << 20)
+    try:
+        image = Image.fromarray(pixels)
+    finally:
+        Image.core.set_alignment(usual[0])
+        Image.core.set_block_size(usual[1])
+    chain = CLCrop((3, 0, 1001, 1500)) | CLConvolve([[1], [2], [3]])
+    assert (np.asarray(image.filter(chain)) == chain.apply(pixels)).all()
+
+
+def test_an_unknown_structure_is_not_read(monkeypatch):
+    monkeypatch.setattr(pillow, "_STRUCTURES", dict.fromkeys(pillow._STRUCTURES, (0, 0)))
+    assert not pillow._rows_can_be_found.__wrapped__()
+    monkeypatch.setattr(pillow, "_STRUCTURES", {})
+    assert not pillow._rows_can_be_found.__wrapped__()
