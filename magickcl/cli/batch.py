@@ -68,15 +68,20 @@ def _overlapped(attempt: Callable[[Task], str | None], tasks: Sequence[Task]) ->
     from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
     workers, waiting = min(thread_limit() + 1, _MOST_WORKERS), iter(tasks)
-    pool = ThreadPoolExecutor(workers, thread_name_prefix="magickcl-file")
+    # The pool loses track of a thread whose start is interrupted, so no file is begun until all have started.
+    started = threading.Event()
+    pool = ThreadPoolExecutor(workers, thread_name_prefix="magickcl-file", initializer=started.wait)
     try:
         running = {pool.submit(attempt, task) for task in islice(waiting, 2 * workers)}
+        started.set()
         while running:
             done, running = wait(running, return_when=FIRST_COMPLETED)
             running |= {pool.submit(attempt, task) for task in islice(waiting, len(done))}
             yield from (future.result() for future in done)
     finally:
-        pool.shutdown(cancel_futures=True)  # Files already begun are finished.
+        pool.shutdown(wait=False, cancel_futures=True)
+        started.set()
+        pool.shutdown()  # Files already begun are finished.
 
 
 @contextmanager

@@ -36,7 +36,7 @@ def _interrupted(work, point):
 def interrupt_everywhere(work, check, stride=1, waits=True):
     """Interrupts `work` at one place after another, and calls `check` after each. Returns how many there were."""
     launches, enqueue = [], cl.enqueue_nd_range_kernel
-    cl.enqueue_nd_range_kernel = lambda *arguments: launches.append(enqueue(*arguments))
+    cl.enqueue_nd_range_kernel = lambda *arguments: launches.append(enqueue(*arguments)) or launches[-1]
     with ThreadPoolExecutor(1) as bystander:
         for point in itertools.count(0, stride):
             launches.clear()
