@@ -107,7 +107,7 @@ INLINE void NAMED(read_samples)(lane samples[SAMPLES], view v, place at)
     }
 #if SAMPLE_BYTES == 1 && SAMPLES == 4
     UNROLL for (int s = 0; s < 4; s++) samples[s] = CONVERT(lane, as_int16(as_uint16(run) >> 8 * s & 255));
-#elif SAMPLE_BYTES == 1 && SAMPLES == 3 && AVX512 == 2
+#elif SAMPLE_BYTES == 1 && SAMPLES == 3 && AVX512
     bytes64 wide = run;
     OPAQUE(wide);
 #define WIDENED(i, s) 3 * i + s, 64, 64, 64
