@@ -80,7 +80,6 @@ INLINE lane lane_abs(lane x) { return fabs(x); }
 INLINE lane lane_clamp(lane x, lane low, lane high) { return lane_min(lane_max(x, low), high); }
 INLINE ilane ilane_min(ilane a, ilane b) { return a < b ? a : b; }
 INLINE ilane ilane_max(ilane a, ilane b) { return a > b ? a : b; }
-INLINE ilane ilane_clamp(ilane x, ilane low, ilane high) { return ilane_min(ilane_max(x, low), high); }
 INLINE int least(int a, int b) { return a < b ? a : b; }
 INLINE int most(int a, int b) { return a > b ? a : b; }
 #define ROUND_UP(n, step) (((n) + (step) - 1) / (step) * (step))

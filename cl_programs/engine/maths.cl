@@ -103,9 +103,6 @@ INLINE lane lane_cbrt(lane x)
 }
 #endif
 
-INLINE lane lane_log(lane x) { return lane_log2(x) * 0.6931471805599453; }
-INLINE lane lane_exp(lane x) { return lane_exp2(x * 1.4426950408889634); }
-
 // Zero, negatives and NaN pass through.
 INLINE lane lane_pow(lane x, lane power) { return x > 0.0 ? lane_exp2(lane_log2(x) * power) : x; }
 
