@@ -14,7 +14,7 @@ from magickcl.ops.base import MOST_SHARED_WEIGHTS
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.edges import edge_field
 from magickcl.ops.fields import REQUIRED, custom, flag, number
-from magickcl.ops.sums import Taps
+from magickcl.ops.taps import Taps
 from magickcl.ops.weighting import convolved, matte_field
 from magickcl.spec import Array
 

@@ -16,7 +16,8 @@ from magickcl.ops.edges import EDGES, with_edge
 from magickcl.ops.fields import choice, number
 from magickcl.ops.reflection import with_margin
 from magickcl.ops.spaces import LUMA_709
-from magickcl.ops.sums import Taps, weighted_sum
+from magickcl.ops.sums import weighted_sum
+from magickcl.ops.taps import Taps
 from magickcl.spec import round_up
 
 

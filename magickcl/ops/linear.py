@@ -19,7 +19,8 @@ from magickcl.ops.edges import with_edge
 from magickcl.ops.fields import check_text, custom, flag, number
 from magickcl.ops.histogram import CLEqualize
 from magickcl.ops.sparse import SparseTaps
-from magickcl.ops.sums import Taps, weighted_sum
+from magickcl.ops.sums import weighted_sum
+from magickcl.ops.taps import Taps
 from magickcl.ops.tone_base import OnStoredValues
 from magickcl.ops.weighting import LinearFilter
 from magickcl.spec import Array

@@ -19,7 +19,8 @@ from magickcl.limits import check_mask_size
 from magickcl.ops.base import MOST_SHARED_WEIGHTS, Operation
 from magickcl.ops.fields import REQUIRED, check_integer, number, number_list
 from magickcl.ops.pillow_base import Editable, PillowOperation
-from magickcl.ops.sums import Taps, weighted_sum
+from magickcl.ops.sums import weighted_sum
+from magickcl.ops.taps import Taps
 from magickcl.spec import INT, UCHAR, USHORT
 
 # Leaves float room for a sum of weights times 32-bit pixels.

@@ -11,7 +11,7 @@ from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Schedule
 from magickcl.engine.stencil import CPU_LANES, GPU_LANES
 from magickcl.ops.resize_weights import Axis
-from magickcl.ops.sums import may_be_infinite
+from magickcl.ops.taps import may_be_infinite
 from magickcl.spec import DOUBLE, Rect, round_up
 
 # The most taps for the fused kernel. A GPU adds them in one run; a CPU adds up several runs.

@@ -16,7 +16,8 @@ from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.edges import edge_field, with_edge
 from magickcl.ops.fields import choice, integer
 from magickcl.ops.rank import commonest, off_peak, ranked, searched
-from magickcl.ops.sums import Taps, weighted_sum
+from magickcl.ops.sums import weighted_sum
+from magickcl.ops.taps import Taps
 from magickcl.spec import USHORT
 
 # Up to this many pixels, one kernel over the whole window beats four over its rows and columns.

@@ -11,7 +11,8 @@ from magickcl.engine.stages import Edge
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.edges import edge_field, with_edge
 from magickcl.ops.fields import flag
-from magickcl.ops.sums import Taps, weighted_sum
+from magickcl.ops.sums import weighted_sum
+from magickcl.ops.taps import Taps
 from magickcl.spec import DOUBLE
 
 
