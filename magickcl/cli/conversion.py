@@ -91,8 +91,11 @@ class Converter:
         self._wholes: dict[Format, _Whole] = {}
 
     def convert(self, task: Task) -> None:
-        frames = self._results(task.source, task.format)
+        depth = self._settings.depth
+        frames = self._results(task.source, task.format, may_narrow=8 in (depth, task.format.bits))
         try:
+            if frames[0].deep_avif and task.format.name == "AVIF" and task.in_place and depth != 8:
+                raise ValueError("AVIF is written with 8 bits, and this has more; to replace it anyway, add -depth 8")
             with replacing(task) as file:
                 writing.write(file, task.format, frames, self._settings)
         except Exception as error:
@@ -104,7 +107,7 @@ class Converter:
         name, steps, settings = overlay
         source = source_named(name)
         plain = Settings(area=self._settings.area, full_size=self._settings.full_size)
-        frames = Converter(steps, plain, self._device)._results(source, TIFF)
+        frames = Converter(steps, plain, self._device)._results(source, TIFF, may_narrow=self._settings.depth == 8)
         if len(frames) > 1:
             raise ValueError(f"the overlay has {len(frames)} frames; choose one, as in {name}[0]")
         given = geometry.parse(settings.geometry)
@@ -114,13 +117,13 @@ class Converter:
         )
         return Composite(operation, settings.gravity)
 
-    def _results(self, source: Source, format: Format) -> list[Frame]:
+    def _results(self, source: Source, format: Format, may_narrow: bool) -> list[Frame]:
         try:
-            return list(self._filtered(source, format))
+            return list(self._filtered(source, format, may_narrow))
         except Exception as error:  # Decoders raise every kind on a damaged file.
             raise FileError(source.path, error) from error
 
-    def _filtered(self, source: Source, format: Format) -> Iterator[Frame]:
+    def _filtered(self, source: Source, format: Format, may_narrow: bool) -> Iterator[Frame]:
         settings, steps = self._settings, self._steps
         made = _Whole(steps, settings.area, format, settings.background, settings.depth, settings.floating)
         whole = self._wholes.setdefault(format, made)  # An operation keeps its plans.
@@ -140,7 +143,7 @@ class Converter:
 
         total = 0
         with source.open() as file:
-            for index, frame in enumerate(reading.read(file, settings.area, source.frame, reduction)):
+            for index, frame in enumerate(reading.read(file, settings.area, source.frame, reduction, may_narrow)):
                 if index and not format.frames:
                     raise ValueError(f"{format.name} holds one frame, and this has more; choose one: {source.path}[0]")
                 before = frame.pixels.spec
@@ -160,7 +163,8 @@ class Converter:
         if settings.strip or after.recoloured or (before.colours, before.space) != (after.colours, after.space):
             frame.profile, frame.colour_chunks = None, {}
         if settings.strip or settings.strip_but_profile:
-            frame.exif, frame.xmp, frame.comment, frame.texts = Image.Exif(), None, None, {}
+            frame.exif, frame.texts = Image.Exif(), {}
+            frame.xmp = frame.iptc = frame.comment = None
         if settings.depth:
             frame.stored_as = None
         frame.dpi = settings.density or frame.dpi

@@ -11,6 +11,9 @@ from PIL import Image
 from magickcl.spec import Pixels
 
 ORIENTATION, EXIF_IFD, GPS_IFD, INTEROP_IFD, XMP, ICC = 274, 34665, 34853, 40965, 700, 34675
+RATING, WINDOWS_FIELDS = 18246, range(40091, 40096)  # title, comment, author, keywords and subject
+XMP_KEY = "XML:com.adobe.xmp"  # in PNG
+SIDEWAYS = (5, 6, 7, 8)  # the orientations that swap width and height
 
 
 class Format(NamedTuple):
@@ -57,6 +60,7 @@ class Frame:
     profile: bytes | None = None
     colour_chunks: dict[bytes, bytes] = field(default_factory=dict)  # PNG's stand-ins for a profile
     xmp: bytes | None = None
+    iptc: bytes | None = None
     comment: bytes | None = None
     texts: dict[str, str] = field(default_factory=dict)
     dpi: tuple[float, float] | None = None
@@ -64,6 +68,7 @@ class Frame:
     plays: int = 0  # 0 is for ever
     jpeg_coding: dict[str, Any] = field(default_factory=dict)  # what Pillow needs to encode it as it was
     lossless_webp: bool = False
+    deep_avif: bool = False
     stored_as: np.dtype[Any] | None = None  # the file's samples, if they had to be widened
 
 

@@ -30,6 +30,10 @@ class Task(NamedTuple):
     output: str
     format: Format
 
+    @property
+    def in_place(self) -> bool:
+        return self.output != STANDARD_STREAM and _identity(self.output) == _identity(self.source.path)
+
 
 def _without_prefix(name: str) -> tuple[str, str]:
     """`png:out` as its format and its path."""
@@ -142,7 +146,7 @@ def replacing(task: Task) -> Iterator[IO[bytes]]:
             if existing:
                 os.chmod(temporary, stat.S_IMODE(existing.st_mode))
             yield file
-            if _identity(path) == _identity(task.source.path):  # The only copy must survive a power cut.
+            if task.in_place:  # The only copy must survive a power cut.
                 file.flush()
                 os.fsync(file.fileno())
         os.replace(temporary, path)

@@ -1,10 +1,7 @@
-"""Image files as upright frames. Pillow decodes all but the samples that it would cut to 8 bits."""
+"""Image files as upright frames."""
 
 from __future__ import annotations
 
-import logging
-import re
-import struct
 from collections.abc import Callable, Iterator
 from typing import IO, Any
 
@@ -12,7 +9,9 @@ import numpy as np
 from PIL import Image, ImageFile, UnidentifiedImageError
 
 from magickcl.bridges import arrays, pillow
-from magickcl.cli.formats import EXIF_IFD, FORMATS, GPS_IFD, ICC, INTEROP_IFD, ORIENTATION, XMP, Frame, check_area
+from magickcl.cli import deep
+from magickcl.cli.formats import FORMATS, ORIENTATION, SIDEWAYS, Frame, check_area
+from magickcl.cli.metadata import described, exif_of
 from magickcl.runtime.memory import result_array
 from magickcl.spec import UCHAR, Array, Pixels, Spec
 
@@ -22,15 +21,16 @@ Reduction = Callable[[int, int], int]
 _WITH_FRAMES = {format.name for format in FORMATS.values() if format.frames}
 _TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _TURNS = dict(zip((2, 4, 8, 3, 6, 5, 7), Image.Transpose, strict=True))
-# The TIFF tags that describe the picture rather than its storage: texts, ratings and Windows' fields.
-_DESCRIPTIVE = (269, 270, 271, 272, 285, 305, 306, 315, 316, 18246, 33432, *range(40091, 40096))
-_XMP_ORIENTATION = re.compile(rb'(tiff:Orientation(?:="|=\'|>))[2-8]')
-_XMP_KEY = "XML:com.adobe.xmp"
 
 
-def read(file: IO[bytes], area: int, only: int | None = None, reduction: Reduction | None = None) -> Iterator[Frame]:
-    """Every frame, or `only` one. None is decoded if it has more pixels than `area`."""
-    header = file.read(32)
+def read(
+    file: IO[bytes], area: int, only: int | None = None, reduction: Reduction | None = None, may_narrow: bool = False
+) -> Iterator[Frame]:
+    """Every frame, or `only` one. None is decoded if it has more pixels than `area`.
+
+    A deep file that can only be decoded to 8 bits is refused, unless `may_narrow`.
+    """
+    header = file.read(4)
     file.seek(0)
     if header.startswith(_TIFF_MARKS):
         from magickcl.cli.tiff import read_tiff
@@ -41,23 +41,27 @@ def read(file: IO[bytes], area: int, only: int | None = None, reduction: Reducti
     check_area(*image.size, area)
     count = getattr(image, "n_frames", 1) if image.format in _WITH_FRAMES else 1
     first = int(bool(image.info.get("default_image")))  # an APNG's stand-in is no part of the animation
-    deep_png = image.format == "PNG" and header[24] == 16
-    if deep_png and count > 1:
-        raise ValueError("animated PNG of 16 bits is not supported")
-    lossless = image.format == "WEBP" and b"VP8 " not in _contents(file)
+    lossless = image.format == "WEBP" and b"VP8 " not in deep.contents(file)
+    deep_avif = image.format == "AVIF" and bool(deep.avif_depths(deep.contents(file)))
+    try:
+        samples = deep.samples_of(image, file)
+    except deep.OnlyEightBits:
+        if not may_narrow:
+            raise
+        samples = None
     for index in chosen(range(first, count), only):
         if count > 1:
             image.seek(index)
             check_area(*image.size, area)
-        if deep_png:
-            frame = _deep_png(image, file)
-        elif image.format == "PPM" and (top := _ppm_white(image)) > 255:
-            frame = _deep_ppm(image, file, top)
+        if samples is not None:
+            orientation = exif_of(image).get(ORIENTATION, 1)
+            colours = 4 if image.mode == "CMYK" else 3 if np.atleast_3d(samples).shape[2] >= 3 else 1
+            frame = described(upright(samples, orientation, colours), image, orientation)
         elif image.format in ("JPEG", "MPO"):
             frame = _jpeg(image, reduction)
         else:
             frame = decoded(image)
-        frame.lossless_webp = lossless
+        frame.lossless_webp, frame.deep_avif = lossless, deep_avif
         yield frame
 
 
@@ -83,113 +87,29 @@ def decoded(image: Image.Image) -> Frame:
     whole = image
     if "transparency" in image.info and image.mode in ("1", "L", "RGB"):
         whole = image.convert("RGBA" if image.mode == "RGB" else "LA")
-    orientation = _exif_of(image).get(ORIENTATION, 1)
+    orientation = exif_of(image).get(ORIENTATION, 1)
     if orientation in _TURNS:
         whole = whole.transpose(_TURNS[orientation])
     return described(pillow.read(whole), image, orientation)
 
 
-def turned_upright(samples: Array, orientation: int) -> Array:
-    if orientation in (5, 6, 7, 8):
-        samples = samples.swapaxes(0, 1)
-    return samples[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
-
-
-def upright(samples: Array, orientation: int) -> Pixels:
-    pixels = arrays.read(turned_upright(samples, orientation))
-    pixels.spec = pixels.spec._replace(space="sRGB")
-    return pixels
-
-
-def described(pixels: Pixels, image: Image.Image, orientation: int) -> Frame:
-    """With the metadata that Pillow found."""
-    info = image.info
-    frame = Frame(pixels, _exif_of(image), info.get("icc_profile"), xmp=info.get("xmp"), comment=info.get("comment"))
-    frame.duration = info.get("duration", 0)
-    frame.plays = info.get("loop", 1)
-    if image.format == "GIF" and info.get("loop"):  # which counts repeats
-        frame.plays += 1
-    # For a JPEG that records no resolution, Pillow makes one up.
-    if image.format not in ("JPEG", "MPO") or info.get("jfif_unit") or 282 in frame.exif:
-        frame.dpi = info.get("dpi")
-    if image.format == "PNG":
-        texts = getattr(image, "text", {}) if getattr(image, "n_frames", 1) == 1 else {}
-        frame.texts = {
-            key: text for key, text in texts.items() if not key.startswith((_XMP_KEY, "Raw profile", "exif:"))
-        }
-        for chunk, key in ((b"gAMA", "gamma"), (b"cHRM", "chromaticity")):
-            if key in info:
-                values = np.rint(np.multiply(info[key], 100_000))
-                frame.colour_chunks[chunk] = values.astype(">u4").tobytes()
-        if "srgb" in info:
-            frame.colour_chunks[b"sRGB"] = struct.pack("B", info["srgb"])
-    return _metadata_turned(frame, orientation)
-
-
-def _metadata_turned(frame: Frame, orientation: int) -> Frame:
-    """Brings the metadata in line with pixels that were turned upright."""
-    if frame.dpi:
-        across, down = map(float, frame.dpi[:: -1 if orientation in (5, 6, 7, 8) else 1])
-        frame.dpi = (across, down) if 0 < across < 65536 and 0 < down < 65536 else None
-    if frame.xmp:
-        frame.xmp = _XMP_ORIENTATION.sub(rb"\g<1>1", frame.xmp)
-    return frame
-
-
-def from_tiff_tags(pixels: Pixels, tags: Image.Exif, orientation: int) -> Frame:
-    exif = Image.Exif()
-    exif.update({tag: tags[tag] for tag in _DESCRIPTIVE if tag in tags})
-    for tag in (EXIF_IFD, GPS_IFD):
-        if tag in tags:
-            exif[tag] = {key: value for key, value in tags.get_ifd(tag).items() if key != INTEROP_IFD}
-    exif.load(exif.tobytes())  # Pillow can only look into directories that it has loaded.
-    frame = Frame(pixels, exif, tags.get(ICC), xmp=tags[XMP] if isinstance(tags.get(XMP), bytes) else None)
-    if 282 in tags and (per_inch := {2: 1, 3: 2.54}.get(tags.get(296, 2))):
-        frame.dpi = float(tags[282]) * per_inch, float(tags.get(283, tags[282])) * per_inch
-    return _metadata_turned(frame, orientation)
-
-
-def _exif_of(image: Image.Image) -> Image.Exif:
-    try:
-        return image.getexif()
-    except (SyntaxError, struct.error):  # It is too damaged to hold anything.
-        return Image.Exif()
-
-
-def _contents(file: IO[bytes]) -> bytes:
-    file.seek(0)
-    return file.read()
-
-
-def _deep_png(image: Image.Image, file: IO[bytes]) -> Frame:
-    from imagecodecs import png_decode
-
-    logging.getLogger("imagecodecs").setLevel(logging.ERROR)  # libpng warns of every interlaced file, needlessly.
-    samples = png_decode(_contents(file))
-    orientation = _exif_of(image).get(ORIENTATION, 1)
-    return described(upright(samples, orientation), image, orientation)
-
-
-def _ppm_white(image: ImageFile.ImageFile) -> int:
-    arguments: Any = image.tile[0][3]
-    return 65535 if arguments == "I;16B" else arguments[-1] if isinstance(arguments, tuple) else 255
-
-
-def _deep_ppm(image: ImageFile.ImageFile, file: IO[bytes], white: int) -> Frame:
-    codec, _, offset, _ = image.tile[0]
-    shape, data = (image.height, image.width, len(image.getbands())), _contents(file)[offset:]
-    samples = np.array(data.split(), np.uint16) if codec == "ppm_plain" else np.frombuffer(data, ">u2")
-    if samples.size < np.prod(shape):
-        raise ValueError("the file is truncated")
-    scaled = np.rint(np.minimum(samples[: np.prod(shape)], white) * (65535 / white))
-    return Frame(upright(scaled.astype(np.uint16).reshape(shape), 1))
+def upright(samples: Array, orientation: int, colours: int, premultiplied: bool = False) -> Pixels:
+    """A sample after the colours is alpha."""
+    samples = np.atleast_3d(samples.swapaxes(0, 1) if orientation in SIDEWAYS else samples)
+    samples = samples[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
+    alpha = samples.shape[2] > colours
+    # The array bridge knows four channels at most, so it describes the first alone.
+    spec = arrays.describe(samples.shape[:2], samples.dtype)._replace(
+        colours=colours, alpha=alpha, space="CMYK" if colours == 4 else "sRGB", premultiplied=alpha and premultiplied
+    )
+    return Pixels(spec, spec.packed, samples)
 
 
 def _jpeg(image: Any, reduction: Reduction | None) -> Frame:
     from PIL.JpegImagePlugin import get_sampling
 
-    orientation = _exif_of(image).get(ORIENTATION, 1)
-    sideways = orientation in (5, 6, 7, 8)
+    orientation = exif_of(image).get(ORIENTATION, 1)
+    sideways = orientation in SIDEWAYS
     if reduction and (factor := reduction(*image.size[:: -1 if sideways else 1])) > 1:
         image.draft(None, (image.width // factor, image.height // factor))
     image.decodermaxblock = 1 << 22  # Each block takes the GIL again.

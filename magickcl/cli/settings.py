@@ -143,7 +143,7 @@ SETTINGS = {
         "depth", "BITS", "Of the output: 8, 16, 32 or 64.", _one_of(**{str(n): n for n in (8, 16, 32, 64)})
     ),
     "density": Setting("density", "DPI", "The resolution to record.", _density),
-    "strip": Setting("strip", "", "Leave out the ICC profile, EXIF, XMP and comments."),
+    "strip": Setting("strip", "", "Leave out the ICC profile, EXIF, XMP, IPTC and comments."),
     "auto-orient": Setting(None, "", "Always done: images are turned upright as they are read."),
     "repage": Setting(None, "", "As +repage. Always done: a crop leaves no offset behind."),
     "coalesce": Setting(None, "", "Always done: an animation's frames are filtered whole."),

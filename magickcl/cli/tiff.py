@@ -11,14 +11,25 @@ import numpy as np
 import tifffile
 from PIL import Image, TiffImagePlugin
 
-from magickcl.cli import reading
-from magickcl.cli.formats import EXIF_IFD, GPS_IFD, INTEROP_IFD, ORIENTATION, XMP, Frame, check_area
+from magickcl.cli import deep, iptc, metadata, reading
+from magickcl.cli.formats import (
+    EXIF_IFD,
+    GPS_IFD,
+    INTEROP_IFD,
+    ORIENTATION,
+    RATING,
+    WINDOWS_FIELDS,
+    XMP,
+    Frame,
+    check_area,
+)
 from magickcl.cli.settings import Settings
 from magickcl.spec import Array, Pixels
 
 _WHITE_IS_ZERO, _GREY, _RGB, _CMYK = 0, 1, 2, 5
 _COLOURS = {_WHITE_IS_ZERO: 1, _GREY: 1, _RGB: 3, _CMYK: 4}
 _PREMULTIPLIED, _STRAIGHT = 1, 2
+_IPTC, _PHOTOSHOP = 33723, 34377
 _WIDER = {"int8": np.int32, "int16": np.int32, "float16": np.float32}
 
 
@@ -42,8 +53,8 @@ def read_tiff(file: IO[bytes], area: int, only: int | None) -> Iterator[Frame]:
                 image = reading.opened(file)
                 image.seek(page.index)
                 pixels, stored_as = reading.decoded(image).pixels, None
-            frame = reading.from_tiff_tags(pixels, tags, orientation)
-            frame.stored_as = stored_as
+            frame = metadata.from_tiff_tags(pixels, tags, orientation)
+            frame.stored_as, frame.iptc = stored_as, _iptc(file, page)
             if page.is_shaped or page.is_imagej or page.is_ome:  # These descriptions state the old size.
                 frame.exif.pop(270, None)
             yield frame
@@ -62,6 +73,16 @@ def _tags(file: IO[bytes], page: Any) -> Image.Exif:
     return tags
 
 
+def _iptc(file: IO[bytes], page: Any) -> bytes | None:
+    def stored(code: int) -> bytes:  # Writers declare these as any type, so only the bytes as they lie are right.
+        if code not in page.tags:
+            return b""
+        file.seek(page.tags[code].valueoffset)
+        return file.read(page.tags[code].valuebytecount)
+
+    return stored(_IPTC) or iptc.from_resources(stored(_PHOTOSHOP))
+
+
 def _samples(page: Any, orientation: int) -> tuple[Pixels, np.dtype[Any] | None]:
     colours = _COLOURS[page.photometric]
     if page.imagedepth > 1 or not colours <= page.samplesperpixel <= colours + 1:
@@ -70,19 +91,11 @@ def _samples(page: Any, orientation: int) -> tuple[Pixels, np.dtype[Any] | None]
     samples: Array = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
     dtype = samples.dtype
     if dtype.kind == "u" and page.bitspersample < 8 * dtype.itemsize:
-        samples = np.rint(samples * (np.iinfo(dtype).max / (2**page.bitspersample - 1))).astype(dtype)
+        samples = deep.full_range(samples, 2**page.bitspersample - 1)
     if page.photometric == _WHITE_IS_ZERO:
         samples[..., 0] = 1 - samples[..., 0] if dtype.kind == "f" else ~samples[..., 0]
     samples = samples.astype(_WIDER.get(dtype.name, dtype), copy=False)
-    alpha = page.samplesperpixel > colours
-    # The array bridge knows four channels at most, so it describes the first alone.
-    spec = reading.upright(samples[..., :1], orientation).spec._replace(
-        colours=colours,
-        alpha=alpha,
-        space="CMYK" if colours == 4 else "sRGB",
-        premultiplied=alpha and _PREMULTIPLIED in page.extrasamples,
-    )
-    pixels = Pixels(spec, spec.packed, reading.turned_upright(samples, orientation))
+    pixels = reading.upright(samples, orientation, colours, _PREMULTIPLIED in page.extrasamples)
     return pixels, dtype if dtype.name in _WIDER else None
 
 
@@ -92,10 +105,6 @@ def write_tiff(file: IO[bytes], frames: Sequence[Frame], settings: Settings) -> 
     with tifffile.TiffWriter(file, byteorder="<", bigtiff=size > 2**31) as tiff:
         for frame, linked in zip(frames, directories, strict=True):
             spec, samples = frame.pixels.spec, _narrowed(frame)
-            texts = {tag: value for tag, value in frame.exif.items() if isinstance(value, str)}
-            tags: list[Any] = [(tag, "s", 0, text.encode("latin-1", "replace"), False) for tag, text in texts.items()]
-            tags += [(XMP, "B", len(frame.xmp), frame.xmp, False)] if frame.xmp else []
-            tags += [(tag - 1, "I", 1, 0, False) for tag in linked]
             tiff.write(
                 samples[..., 0] if spec.channels == 1 else samples,
                 photometric={1: _GREY, 3: _RGB, 4: _CMYK}[spec.colours],
@@ -105,12 +114,25 @@ def write_tiff(file: IO[bytes], frames: Sequence[Frame], settings: Settings) -> 
                 predictor=settings.compression != "none" and samples.dtype.kind == "u" and samples.itemsize <= 2,
                 resolution=frame.dpi,
                 iccprofile=frame.profile,
-                extratags=tags,
+                extratags=_extra_tags(frame) + [(tag - 1, "I", 1, 0) for tag in linked],
                 metadata=None,
                 software=False,
             )
     if any(directories):
         _link(file, directories)
+
+
+def _extra_tags(frame: Frame) -> list[Any]:
+    """Each as its number, type, count and value."""
+    tags: list[Any] = []
+    for tag, value in {**frame.exif, XMP: frame.xmp, _IPTC: frame.iptc}.items():
+        if isinstance(value, str):
+            tags.append((tag, "s", 0, value.encode("latin-1", "replace")))
+        elif tag in (XMP, _IPTC, *WINDOWS_FIELDS) and isinstance(value, bytes) and value:
+            tags.append((tag, tifffile.DATATYPE.UNDEFINED if tag == _IPTC else "B", len(value), value))
+        elif tag == RATING and value in range(65536):
+            tags.append((tag, "H", 1, int(value)))
+    return tags
 
 
 def _narrowed(frame: Frame) -> Array:

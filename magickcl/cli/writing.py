@@ -12,7 +12,8 @@ import numpy as np
 from PIL import Image
 
 from magickcl.bridges import pillow
-from magickcl.cli.formats import EXIF_IFD, JPEG, ORIENTATION, PNG, TIFF, Format, Frame
+from magickcl.cli import iptc
+from magickcl.cli.formats import EXIF_IFD, JPEG, ORIENTATION, PNG, TIFF, XMP_KEY, Format, Frame
 from magickcl.cli.settings import Settings
 from magickcl.spec import UCHAR, Spec
 
@@ -108,6 +109,8 @@ def _coding(format: Format, frame: Frame, settings: Settings) -> dict[str, Any]:
             coding |= {"quality": quality, "qtables": None}
         if settings.sampling:
             coding["subsampling"] = settings.sampling
+        if frame.iptc:
+            coding["extra"] = iptc.as_jpeg_segments(frame.iptc)
         return coding | {"progressive": settings.progressive, "optimize": settings.optimize}
     if format == PNG:
         level = min(settings.quality // 10, 9) if settings.quality else 6
@@ -132,7 +135,9 @@ def _chunks(frame: Frame) -> Any:
     if frame.comment:
         chunks.add_text("Comment", frame.comment)
     if frame.xmp:
-        chunks.add_itxt("XML:com.adobe.xmp", frame.xmp)
+        chunks.add_itxt(XMP_KEY, frame.xmp)
+    if frame.iptc:
+        chunks.add_text(iptc.PNG_KEY, iptc.as_png_text(frame.iptc))
     return chunks
 
 

@@ -11,13 +11,14 @@ import imagecodecs
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image, ImageCms, ImageOps, ImageSequence
+from PIL import Image, ImageCms, ImageOps, ImageSequence, IptcImagePlugin
 
 from magickcl.cli import reading
 from tests.images import noise
 
 PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 EXIF, GPS = 34665, 34853
+CAPTION = b"\x1c\x02\x78\0\x06" + "Café!".encode()
 
 
 def opened(name):
@@ -76,6 +77,107 @@ def test_metadata_goes_when_asked_or_false(cli, options, profile, exif):
     assert ("icc_profile" in opened("out.jpg").info, bool(opened("out.jpg").getexif())) == (profile, exif)
 
 
+def captioned(name, records):
+    """As Photoshop saves it: after a named resource of an odd size, and in as many segments as it takes."""
+    resources = (
+        b"8BIM\x04\x0b\x02ab\0\0\0\0\x03url\0" + b"8BIM\x04\x04\x01n" + struct.pack(">I", len(records)) + records
+    )
+    parts = [b"Photoshop 3.0\0" + resources[start : start + 65000] for start in range(0, len(resources), 65000)]
+    Image.new("RGB", (8, 8)).save(
+        name, extra=b"".join(b"\xff\xed" + struct.pack(">H", len(part) + 2) + part for part in parts)
+    )
+
+
+@pytest.mark.parametrize("output", ["out.jpg", "out.tif", "out.png", "-depth 16 out.png"])
+def test_iptc_is_kept_there_and_back(cli, output):
+    captioned("in.jpg", CAPTION)
+    cli(f"in.jpg {output}")
+    for options, expected in (("", {(2, 120): "Café!".encode()}), ("-strip", None)):
+        cli(f"{output.split()[-1]} {options} back.jpg")
+        assert IptcImagePlugin.getiptcinfo(opened("back.jpg")) == expected
+
+
+def test_iptc_may_be_longer_than_a_jpeg_segment(cli):
+    captioned("in.jpg", CAPTION * 7001)
+    cli("in.jpg out.jpg")
+    cli("out.jpg out.tif")
+    assert opened("out.tif").tag_v2[33723] == CAPTION * 7001
+
+
+@pytest.mark.parametrize("byteorder", "<>")
+def test_iptc_declared_as_integers_keeps_its_byte_order(cli, byteorder):
+    words = struct.unpack(f"{byteorder}3I", CAPTION + b"\0")
+    tifffile.imwrite("in.tif", noise(9, 12), byteorder=byteorder, extratags=[(33723, "I", 3, words)])
+    cli("in.tif out.jpg")
+    assert IptcImagePlugin.getiptcinfo(opened("out.jpg")) == {(2, 120): "Café!".encode()}
+
+
+@pytest.mark.wand
+@pytest.mark.parametrize("name", ["out.png", "out.tif"])
+def test_iptc_passes_to_and_from_imagemagick(cli, name):
+    import wand.image
+
+    captioned("in.jpg", CAPTION)
+    cli(f"in.jpg {name}")
+    for source, result in ((name, "theirs.jpg"), ("in.jpg", name)):
+        with wand.image.Image(filename=source) as image:
+            image.save(filename=result)
+    cli(f"{name} ours.jpg")
+    for result in ("theirs.jpg", "ours.jpg"):
+        assert IptcImagePlugin.getiptcinfo(opened(result)) == {(2, 120): "Café!".encode()}
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+@pytest.mark.parametrize(("name", "bits"), [("in.avif", 10), ("in.avif", 12), ("in.jp2", 12), ("in.j2k", 16)])
+def test_deep_avif_and_jpeg_2000_keep_every_bit(cli, name, bits, channels):
+    pixels = noise(9, 12, channels, np.uint16) >> (16 - bits)
+    if name == "in.avif":
+        data = imagecodecs.avif_encode(pixels, 100, bitspersample=bits, speed=10)
+    else:
+        data = imagecodecs.jpeg2k_encode(pixels, bitspersample=bits, codecformat=name[3:])
+    Path(name).write_bytes(data)
+    cli(f"{name} out.png")
+    np.testing.assert_array_equal(np.atleast_3d(imagecodecs.imread("out.png")), np.rint(pixels / (2**bits - 1) * 65535))
+
+
+def test_deep_jpeg_2000_may_be_cmyk_or_signed(cli):
+    pixels = noise(9, 12, 4, np.uint16)
+    Path("in.jp2").write_bytes(
+        imagecodecs.jpeg2k_encode(pixels, colorspace=imagecodecs.JPEG2K.CLRSPC.CMYK, codecformat="jp2")
+    )
+    cli("in.jp2 out.tif")
+    with tifffile.TiffFile("out.tif") as tiff:
+        assert tiff.pages[0].photometric == tifffile.PHOTOMETRIC.SEPARATED
+        np.testing.assert_array_equal(tiff.asarray(), pixels)
+    Path("in.jp2").write_bytes(imagecodecs.jpeg2k_encode(np.int16([[-32768, 0, 32767]])))
+    cli("in.jp2 out.tif")
+    assert tifffile.imread("out.tif").tolist() == [[0, 32768, 65535]]
+
+
+@pytest.mark.parametrize("name", ["in.avif", "in.jp2"])
+def test_8_bit_avif_and_jpeg_2000_stay_so(cli, name):
+    Image.fromarray(noise(9, 12)).save(name)
+    cli(f"{name} out.tif")
+    np.testing.assert_array_equal(tifffile.imread("out.tif"), np.asarray(opened(name)), strict=True)
+
+
+def test_depth_that_cannot_be_kept_is_lost_only_on_request(cli):
+    frames = np.full((2, 8, 8, 3), 1023, np.uint16)
+    frames[1] = 0
+    Path("film.avif").write_bytes(imagecodecs.avif_encode(frames, 100, bitspersample=10, speed=10))
+    assert "animated AVIF can only be read with 8 bits" in cli("film.avif[0] out.tif", status=1)
+    for line in ("film.avif -depth 8 out.png", "film.avif out.gif"):
+        cli(line)
+        assert opened(line.split()[-1]).n_frames == 2
+
+    Path("in.avif").write_bytes(still := imagecodecs.avif_encode(frames[0], 100, bitspersample=10, speed=10))
+    assert "-depth 8" in cli("mogrify in.avif", status=1)
+    assert Path("in.avif").read_bytes() == still
+    cli("in.avif out.avif")
+    cli("mogrify -depth 8 in.avif")
+    assert imagecodecs.imread("in.avif").dtype == np.uint8
+
+
 @pytest.mark.parametrize("channels", [1, 2, 3, 4])
 def test_16_bits_keep_their_low_bytes(cli, channels):
     pixels = noise(9, 12, channels, np.uint16)
@@ -105,6 +207,15 @@ def test_bigtiff_keeps_its_profile_and_resolution(cli, byteorder):
     tifffile.imwrite("in.tif", noise(9, 12, 3, np.uint16), **options)
     cli("in.tif out.tif")
     assert (opened("out.tif").info["icc_profile"], opened("out.tif").info["dpi"]) == (PROFILE, (300, 150))
+
+
+def test_tiff_keeps_the_rating_and_title_that_windows_wrote(cli):
+    exif = Image.Exif()
+    exif.update({18246: 4, 40091: "Café\0".encode("utf-16-le")})
+    Image.new("RGB", (8, 8)).save("in.jpg", exif=exif)
+    cli("in.jpg out.tif")
+    cli("out.tif back.tif")
+    assert dict(exif).items() <= dict(opened("back.tif").getexif()).items()
 
 
 def test_a_jpeg_is_decoded_into_memory_that_kernels_read_in_place(cli):
