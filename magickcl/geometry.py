@@ -12,13 +12,14 @@ from magickcl.limits import MAX_SIDE, check_image_size
 
 _Default = TypeVar("_Default")
 
+# These are compiled on first use, which spares a short command the ones that it has no use for.
 UNSIGNED_NUMBER = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _SIGNED = rf"[+-]?{UNSIGNED_NUMBER}"
 _OFFSET = rf"[+-]{{1,2}}{UNSIGNED_NUMBER}"  # Scripts that format "+{x}" write "+-5".
 _FURTHER = rf"(?:(?:[,/]|(?=[+-]))([+-]{{0,2}}{UNSIGNED_NUMBER}))?"
 # A lone signed number is the first argument, but in "+1+2" both are offsets.
-_ARGUMENTS = re.compile(rf"(?:(?!{_OFFSET}[+-])({_SIGNED}))?(?:[x,/:]({_SIGNED})?)?{_FURTHER * 3}")
-_GEOMETRY = re.compile(rf"({UNSIGNED_NUMBER})?(?:[x:]({UNSIGNED_NUMBER})?)?({_OFFSET})?({_OFFSET})?")
+_ARGUMENTS = rf"(?:(?!{_OFFSET}[+-])({_SIGNED}))?(?:[x,/:]({_SIGNED})?)?{_FURTHER * 3}"
+_GEOMETRY = rf"({UNSIGNED_NUMBER})?(?:[x:]({UNSIGNED_NUMBER})?)?({_OFFSET})?({_OFFSET})?"
 _FLAGS = "%!<>^@"
 _WITHOUT_FLAGS = str.maketrans("X×", "xx", _FLAGS)
 _LONGEST_TEXT = 256
@@ -148,7 +149,7 @@ def _aligned(halves: int, room: int, offset: int) -> int:
     return (offset, int(room / 2 + offset), room - offset)[halves]
 
 
-def _scan(text: str, grammar: re.Pattern[str], expected: str) -> tuple[list[float | None], frozenset[str]]:
+def _scan(text: str, grammar: str, expected: str) -> tuple[list[float | None], frozenset[str]]:
     if not isinstance(text, str):
         raise TypeError(f"expected {expected} as a string, not {type(text).__name__}")
     if len(text) > _LONGEST_TEXT:
@@ -156,7 +157,7 @@ def _scan(text: str, grammar: re.Pattern[str], expected: str) -> tuple[list[floa
     # A space between two numbers separates them, and any other space means nothing.
     bare = re.sub(r"(?<=[0-9.])\s+(?=[0-9.])", ",", text.translate(_WITHOUT_FLAGS))
     bare = "".join(bare.split())
-    match = grammar.fullmatch(bare)
+    match = re.fullmatch(grammar, bare)
     if match is None:
         raise ValueError(f"expected {expected}, not {reprlib.repr(text)}")
     flags = {flag for flag in _FLAGS if flag in text} | {mark for mark in "x:" if mark in bare}

@@ -5,9 +5,7 @@ from __future__ import annotations
 from numpy.typing import ArrayLike
 
 from magickcl.limits import MAX_KERNELS
-from magickcl.masks.mask import Mask
-from magickcl.masks.rotation import Masks
-from magickcl.masks.strings import parse_kernels
+from magickcl.masks.mask import Mask, Masks
 
 MaskLike = Mask | str | ArrayLike
 
@@ -15,6 +13,8 @@ MaskLike = Mask | str | ArrayLike
 def as_masks(value: MaskLike | Masks | list[Mask]) -> Masks:
     """Like `as_mask`, but takes a list of `Mask`s too and expands `;` lists and `@ > <` rotations."""
     if isinstance(value, str):
+        from magickcl.masks.strings import parse_kernels
+
         return parse_kernels(value)
     if isinstance(value, Mask):
         return (value,)

@@ -7,8 +7,7 @@ import re
 
 from magickcl.limits import MAX_MASK_TEXT
 from magickcl.masks.convert import only
-from magickcl.masks.mask import Mask
-from magickcl.masks.rotation import Masks
+from magickcl.masks.mask import Mask, Masks
 from magickcl.masks.strings import parse_kernels
 from magickcl.masks.tables import parse_table
 

@@ -10,9 +10,9 @@ import numpy as np
 from magickcl.geometry import Numbers
 from magickcl.limits import MAX_BINOMIAL_RADIUS
 from magickcl.masks import gaussian
-from magickcl.masks.mask import Mask, Weights
+from magickcl.masks.mask import Mask, Masks, Weights
 from magickcl.masks.patterns import chosen
-from magickcl.masks.rotation import Masks, rotated
+from magickcl.masks.rotation import rotated
 
 # Each Laplacian's bottom right quarter, centre first; the rest mirrors it.
 _LAPLACIAN_QUARTERS = {

@@ -115,6 +115,9 @@ class Mask:
         return f"<Mask {self}>"
 
 
+Masks = tuple[Mask, ...]
+
+
 def balanced(weights: Weights) -> Weights:
     """Scale the positive weights to sum to 1, and the negative ones to sum to -1."""
     sums = weights[weights > 0].sum(), -weights[weights < 0].sum()

@@ -10,8 +10,8 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from magickcl.geometry import Numbers
-from magickcl.masks.mask import Mask
-from magickcl.masks.rotation import Masks, cycled, mirrored, rotated
+from magickcl.masks.mask import Mask, Masks
+from magickcl.masks.rotation import cycled, mirrored, rotated
 
 _Choice = TypeVar("_Choice")
 

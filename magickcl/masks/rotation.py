@@ -6,9 +6,7 @@ import math
 
 import numpy as np
 
-from magickcl.masks.mask import Mask
-
-Masks = tuple[Mask, ...]
+from magickcl.masks.mask import Mask, Masks
 
 # The flat positions around a 3x3 mask, clockwise from the top left.
 _RIM = [0, 1, 2, 5, 8, 7, 6, 3]

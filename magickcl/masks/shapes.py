@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from magickcl.geometry import Numbers
 from magickcl.limits import check_mask_size
 from magickcl.masks.gaussian import QUANTUM_RANGE
-from magickcl.masks.mask import Mask
-from magickcl.masks.rotation import Masks
+from magickcl.masks.mask import Mask, Masks
 
 _Grid = NDArray[Any]
 

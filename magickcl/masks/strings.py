@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import math
 import re
 import reprlib
@@ -12,9 +11,9 @@ import numpy as np
 from magickcl.geometry import UNSIGNED_NUMBER, numbers
 from magickcl.limits import MAX_KERNELS, MAX_MASK_TAPS, MAX_MASK_TEXT
 from magickcl.masks.filters import FILTERS
-from magickcl.masks.mask import Mask
+from magickcl.masks.mask import Mask, Masks
 from magickcl.masks.patterns import PATTERNS
-from magickcl.masks.rotation import Masks, expanded
+from magickcl.masks.rotation import expanded
 from magickcl.masks.shapes import SHAPES, declared_size
 
 _BUILDERS = FILTERS | SHAPES | PATTERNS
@@ -95,7 +94,9 @@ def _weights(text: str, most: int) -> list[float]:
 def _named(spelling: str, argument_text: str) -> Masks:
     key = re.sub("[-_]", "", spelling).lower()
     if key not in _SPELLINGS:
-        nearest = difflib.get_close_matches(key[:32], _SPELLINGS, n=1)
+        from difflib import get_close_matches
+
+        nearest = get_close_matches(key[:32], _SPELLINGS, n=1)
         hint = f" (did you mean {_SPELLINGS[nearest[0]]}?)" if nearest else ""
         raise ValueError(f"unknown name{hint}; choose from {', '.join(KERNEL_NAMES)}")
     name = _SPELLINGS[key]

@@ -1,0 +1,11 @@
+from .convert import MaskLike as MaskLike
+from .convert import as_mask as as_mask
+from .convert import as_masks as as_masks
+from .files import read_mask as read_mask
+from .files import read_masks as read_masks
+from .gaussian import blur_weights as blur_weights
+from .gaussian import gaussian_weights as gaussian_weights
+from .gaussian import optimal_width_1d as optimal_width_1d
+from .gaussian import optimal_width_2d as optimal_width_2d
+from .mask import Mask as Mask
+from .strings import KERNEL_NAMES as KERNEL_NAMES
