@@ -36,6 +36,8 @@ class Named(NamedTuple):
 
 @dataclass
 class Command:
+    """What a command line asks for."""
+
     images: list[Named] = field(default_factory=list)
     steps: list[Operation | Overlay] = field(default_factory=list)
     settings: Settings = field(default_factory=Settings)
@@ -78,10 +80,10 @@ def _composite(command: Command) -> None:
 
 
 def _alpha(command: Command, text: str = "remove") -> None:
+    from magickcl.cli.layers import Alpha, Flatten
+
     method = check_choice("the method", text, ("on", "set", "off", "remove"))
-    command.steps.append(
-        steps.Flatten(command.settings.background) if method == "remove" else steps.Alpha(method != "off")
-    )
+    command.steps.append(Flatten(command.settings.background) if method == "remove" else Alpha(method != "off"))
 
 
 def _set(command: Command, name: str, text: str) -> None:

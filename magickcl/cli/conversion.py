@@ -16,9 +16,10 @@ from magickcl import dispatch, geometry
 from magickcl.cli import reading, writing
 from magickcl.cli.command import Overlay
 from magickcl.cli.formats import TIFF, Format, Frame, check_area
-from magickcl.cli.paths import Source, Task, replacing, source_named
+from magickcl.cli.paths import Source, Task, source_named
+from magickcl.cli.replacing import replacing
 from magickcl.cli.settings import Settings
-from magickcl.cli.steps import Composite, Flatten, Resize, Step
+from magickcl.cli.steps import Resize, Step
 from magickcl.engine.picture import Picture
 from magickcl.ops import spaces
 from magickcl.ops.base import Operation
@@ -61,6 +62,8 @@ class _Whole(Step):
             if image.home.space != before.home.space and image.stage is before.stage:
                 image = image.noted(recoloured=True)  # The user says that the profile is wrong.
         if image.spec.alpha and not self.format.alpha:
+            from magickcl.cli.layers import Flatten
+
             image = Flatten(self.background).added_to(image)
         if image.home.space not in ("sRGB", "linear", "CMYK" if self.format.cmyk else "sRGB"):
             image = magickcl.CLColorspace("sRGB").added_to(image)
@@ -102,6 +105,7 @@ class Converter:
             raise FileError(task.output, error) from error
 
     def _loaded(self, overlay: Overlay) -> Operation:
+        from magickcl.cli.layers import Composite
         from magickcl.ops.snapshot import Snapshot
 
         name, steps, settings = overlay

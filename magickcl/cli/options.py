@@ -51,4 +51,5 @@ def operation_for(option: Spelling, texts: Sequence[str], settings: Settings, pl
         elif last or len(texts) > 1 or not named:
             values |= option.read(settings, *texts[:-1], last)
         values |= {name: value_of(name, rules[name], text) for name, text in named.items()}
-    return kind(**values | (option.plus if plus and option.plus else {}))  # type: ignore[no-any-return]
+    values |= option.plus if plus and option.plus else {}
+    return option.finish(settings, kind(**values))  # type: ignore[no-any-return]

@@ -18,6 +18,8 @@ DEFAULT_AREA = 2**28
 
 @dataclass
 class Settings:
+    """Their values at one point of the command line."""
+
     channel: str | None = None
     edge: str | None = None
     filter: str = "undefined"

@@ -20,6 +20,7 @@ class Spelling(NamedTuple):
     arguments: str = ""  # a word for each
     read: Callable[..., Values] | None = None  # from the settings and the arguments; None is `values.in_order`
     plus: Values | None = None  # what the `+` form changes, if there is one
+    finish: Callable[[Settings, Any], Any] = lambda _, operation: operation  # applies settings that are no parameter
 
 
 def _numbers(text: str, most: int, flags: str = "") -> geometry.Numbers:
@@ -111,15 +112,10 @@ def _morphology(settings: Settings, method: str, kernel: str) -> Values:
     return {"method": name, "iterations": number(repeats or "1"), "kernel": _masks(kernel), "compose": settings.merging}
 
 
-def _convolve(settings: Settings, text: str) -> Values:
-    from magickcl.masks import Mask, as_mask
-    from magickcl.ops.convolution import CLConvolve
+def _scaled(settings: Settings, operation: Any) -> Any:
+    from magickcl.ops.convolution_scale import with_scale
 
-    mask = as_mask(_masks(text))
-    if settings.scale is None:
-        return {"mask": mask}
-    normalised = Mask(mask.weights / CLConvolve(mask).divisor, mask.x, mask.y)
-    return {"mask": normalised.scaled(settings.scale), "normalize": False}
+    return with_scale(operation, settings.scale)
 
 
 _GAUSSIAN = "RADIUSxSIGMA", _ordered(radius=0, sigma=1)
@@ -135,7 +131,7 @@ SPELLINGS = {
     ),
     "local-contrast": Spelling("CLLocalContrast", "RADIUSxSTRENGTH", _ordered("%", radius=10, strength=12.5)),
     "wavelet-denoise": Spelling("CLWaveletDenoise", "THRESHOLD%xSOFTNESS", _denoise),
-    "convolve": Spelling("CLConvolve", "KERNEL|@FILE", _convolve),
+    "convolve": Spelling("CLConvolve", "KERNEL|@FILE", lambda _, text: {"mask": _masks(text)}, finish=_scaled),
     "morphology": Spelling("CLMorphology", "METHOD:ITERATIONS KERNEL|@FILE", _morphology),
     "statistic": Spelling("CLStatistic", "STAT WxH", _statistic),
     "median": Spelling("CLStatistic", "WxH", lambda settings, text: _statistic(settings, "median", text)),

@@ -2,20 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 import magickcl
 from magickcl import geometry
 from magickcl.engine.picture import Picture
-from magickcl.ops import spaces
 from magickcl.ops.base import Operation
 
-if TYPE_CHECKING:
-    from magickcl.ops.overlay import CLOverlay
 
-
-@dataclass(frozen=True)
 class Step(Operation):
     """Leaves the picture's form to the operations that it calls."""
 
@@ -25,6 +19,8 @@ class Step(Operation):
 
 @dataclass(frozen=True)
 class Resize(Step):
+    """To the size that a geometry gives."""
+
     text: str
     method: str = "undefined"
     blur: float = 1.0
@@ -42,6 +38,8 @@ class Resize(Step):
 
 @dataclass(frozen=True)
 class Crop(Step):
+    """To the region that a geometry and a gravity give."""
+
     text: str
     gravity: str | None
 
@@ -57,46 +55,3 @@ class Crop(Step):
                 f"for one region, write {self.text}+0+0 or give -gravity"
             )
         return magickcl.CLCrop(box).added_to(image)
-
-
-@dataclass(frozen=True)
-class Composite(Step):
-    """An overlay whose offset is measured from a gravity."""
-
-    shares_plans = False
-
-    overlay: CLOverlay
-    gravity: str | None
-
-    def lower(self, image: Picture) -> Picture:
-        overlay = self.overlay
-        x, y = geometry.place(self.gravity, image.spec[:2], overlay.other.spec[:2], overlay.x, overlay.y)
-        return replace(overlay, x=x, y=y).added_to(image)
-
-
-@dataclass(frozen=True)
-class Alpha(Operation):
-    """Adds an opaque alpha channel, or discards the one that is there."""
-
-    wanted: bool
-
-    def lower(self, image: Picture) -> Picture:
-        return image.with_alpha() if self.wanted else image.relabelled(alpha=False)
-
-
-@dataclass(frozen=True)
-class Flatten(Operation):
-    """Lays the image on a colour, which leaves it without alpha."""
-
-    background: tuple[float, ...]
-
-    def lower(self, image: Picture) -> Picture:
-        if not image.spec.alpha:
-            return image
-        if image.spec.space != "linear":
-            image = spaces.moved_to(image, "sRGB")
-        # colour × alpha + background × (1 − alpha) is a colour matrix on the premultiplied pixel.
-        rows = [[*(row == column for column in range(4)), -level, level] for row, level in enumerate(self.background)]
-        weighted = image.premultiplied().relabelled(premultiplied=False)
-        matrix = [[float(weight) for weight in row] for row in rows]
-        return magickcl.CLColorMatrix(matrix).lower(weighted).relabelled(alpha=False)

@@ -13,15 +13,15 @@ from magickcl.ops.fields import Rule, check_choice, rules_of
 #: White, where ImageMagick's options take a level without `%`.
 QUANTUM_RANGE = 65535
 
-_NUMBER = re.compile(rf"[+-]?{geometry.UNSIGNED_NUMBER}")
-_BETWEEN = re.compile(r"[\s,;]+")
-_COMMA = re.compile(r",\s*")
+_NUMBER = rf"[+-]?{geometry.UNSIGNED_NUMBER}"
+_BETWEEN = r"[\s,;]+"
+_COMMA = r",\s*"
 # The length of a row, for the parameters that are tables.
 _ROWS = {"nodes": 2, "nodes_a": 2, "nodes_b": 2, "matrix": 3, "camera": 3, "colours": 3}
 
 
 def number(text: str) -> float:
-    if len(text) > 64 or not _NUMBER.fullmatch(text.strip()):
+    if len(text) > 64 or not re.fullmatch(_NUMBER, text.strip()):
         raise ValueError(f"expected a number, not {text[:64]!r}")
     return float(text.strip())
 
@@ -37,7 +37,7 @@ def truth(text: str) -> bool:
 
 
 def items(text: str) -> list[str]:
-    return [item for item in _BETWEEN.split(text) if item]
+    return [item for item in re.split(_BETWEEN, text) if item]
 
 
 def value_of(name: str, rule: Rule, text: str) -> Any:
@@ -82,7 +82,7 @@ def in_order(kind: type, text: str) -> dict[str, Any]:
         if text:
             rule = rules_of(kind)[name]
             between = _COMMA if rule.kind == "custom" else _BETWEEN  # A name may have a space in it.
-            first, *rest = [text] if _is_list(name, rule) else between.split(text, 1)
+            first, *rest = [text] if _is_list(name, rule) else re.split(between, text, maxsplit=1)
             values[name], text = value_of(name, rule, first), "".join(rest)
     if text:
         raise ValueError(f"too many values; it takes {', '.join(positional(kind))}")

@@ -105,6 +105,12 @@ def test_a_mask_comes_from_a_spreadsheets_file(cli, name):
     assert list(Path("out.pgm").read_bytes()[-9:]) == [9, 8, 7, 6, 5, 4, 3, 2, 1]
 
 
+def test_convolve_scale_follows_the_options_own_normalising():
+    for named, total in (("", 2), (",normalize=true", 2), (",normalize=false", 8)):
+        (step,) = parse(["in.png", "-define", "convolve:scale=2", "-convolve", f"3x1:1,2,1{named}", "out.png"]).steps
+        assert step.mask.weights.sum() / step.divisor == total
+
+
 def test_a_small_job_imports_only_what_it_uses(tmp_path):
     Image.fromarray(noise(36, 48)).save(tmp_path / "in.jpg")
     script = "import sys, magickcl.cli; assert not magickcl.cli.main(sys.argv[1:]); print(*sys.modules)"
@@ -114,3 +120,11 @@ def test_a_small_job_imports_only_what_it_uses(tmp_path):
     loaded = set(child.stdout.split())
     assert "magickcl.ops.tone" in loaded
     assert not loaded & {"tqdm", "tifffile", "imagecodecs", "wand", "magickcl.ops.linear", "magickcl.ops.resize"}
+    assert "magickcl.cli.layers" not in loaded
+
+
+def test_a_blur_loads_no_parser_of_masks():
+    script = "import sys, magickcl; magickcl.CLBlur(sigma=2); print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert "magickcl.masks.gaussian" in loaded
+    assert not loaded & {"magickcl.masks.strings", "magickcl.masks.tables"}
