@@ -2,7 +2,17 @@
 
 from magickcl.bridges.wand_api import HDRI, MAJOR, QUANTUM, WHITE
 from magickcl.bridges.wand_format import describe
-from magickcl.bridges.wand_pixels import WandPixels, edit, layout_for, read, wrap, write, write_part
+from magickcl.bridges.wand_pixels import (
+    WandPixels,
+    edit,
+    layout_for,
+    layout_of,
+    read,
+    require_writable,
+    wrap,
+    write,
+    write_part,
+)
 from magickcl.bridges.wand_settings import (
     NotAccelerated,
     artifact,
@@ -29,8 +39,10 @@ __all__ = [
     "edit",
     "frames",
     "layout_for",
+    "layout_of",
     "read",
     "require_plain",
+    "require_writable",
     "synced",
     "wrap",
     "write",

@@ -104,10 +104,19 @@ def read(image: BaseImage) -> WandPixels:
     return pixels or _ExportedPixels(frame, spec, spec.packed)
 
 
-def layout_for(image: BaseImage, spec: Spec) -> str:
-    """The layout in which `write` takes a result. Raises if the image can't take one of this spec."""
+def require_writable(image: BaseImage) -> None:
     _require_pixels(image)
     require_plain(image)
+
+
+def layout_for(image: BaseImage, spec: Spec) -> str:
+    """The layout in which `write` takes a result. Raises if the image can't take one of this spec."""
+    require_writable(image)
+    return layout_of(spec)
+
+
+def layout_of(spec: Spec) -> str:
+    """The same for any writable image."""
     if (spec.dtype, spec.white) != (api.QUANTUM, api.WHITE) or spec.premultiplied:
         raise ValueError(
             f"this ImageMagick stores {api.QUANTUM} with white at {api.WHITE:.0f} and straight alpha, but "
@@ -156,8 +165,8 @@ def _own_memory(image: BaseImage, spec: Spec) -> Array | None:
     return cache.view(address, spec.bounds, int(samples), writable=True)
 
 
-def _overwrite(image: BaseImage, memory: Array, array: Array) -> None:
-    _settle_type(image, image, describe(image))
+def _overwrite(image: BaseImage, spec: Spec, memory: Array, array: Array) -> None:
+    _settle_type(image, image, spec)
     image.dirty = True
     np.copyto(memory, array)
 
@@ -174,7 +183,7 @@ def write(image: BaseImage, array: Array, spec: Spec) -> None:
     spec = declared(spec)
     memory = _own_memory(image, spec)
     if memory is not None:
-        _overwrite(image, memory, array)
+        _overwrite(image, spec, memory, array)
         return
     direct = cache.understood(spec.colours, spec.alpha)
     frame = cache.blank(image, spec)
@@ -192,20 +201,19 @@ def write_part(image: BaseImage, rect: Rect, compute: Callable[[], Array]) -> bo
 
     Returns False, and changes nothing, unless the frame's memory can be overwritten where it lies.
     """
+    require_writable(image)
     spec = describe(image)
-    layout_for(image, spec)
     if _own_memory(image, spec) is None:
         return False
     part = compute()
     memory = _own_memory(image, spec)  # asked again, because reading may have moved the cache
     if memory is not None:
-        _overwrite(image, rect.of(memory), part)
+        _overwrite(image, spec, rect.of(memory), part)
     return memory is not None
 
 
-def edit(image: BaseImage, change: Callable[[Array], bool]) -> bool:
-    """Lets `change` overwrite the frame where it lies. It returns whether it did; False if that can't be done."""
-    spec = describe(image)
+def edit(image: BaseImage, spec: Spec, change: Callable[[Array], bool]) -> bool:
+    """Lets `change` overwrite a frame of this spec where it lies, if that can be done. Both return whether it was."""
     memory = _own_memory(image, spec)
     if memory is None:
         return False

@@ -5,7 +5,6 @@ from .compositing import composite_channel as composite_channel
 from .compositing import watermark as watermark
 from .convolution import convolve as convolve
 from .image import Image as Image
-from .inplace import NotAccelerated as NotAccelerated
 from .linear import blur as blur
 from .linear import edge as edge
 from .linear import emboss as emboss
@@ -17,6 +16,7 @@ from .linear import sharpen as sharpen
 from .linear import unsharp_mask as unsharp_mask
 from .linear import wavelet_denoise as wavelet_denoise
 from .rank import statistic as statistic
+from .settings import NotAccelerated as NotAccelerated
 from .shapes import despeckle as despeckle
 from .shapes import morphology as morphology
 from .sizing import crop as crop

@@ -10,12 +10,13 @@ from wand import assertions
 from wand.image import COLORSPACE_TYPES, BaseImage
 
 from magickcl.bridges import wand as bridge
+from magickcl.bridges.wand import NotAccelerated
 from magickcl.bridges.wand_api import MagickGetImageColorspace
 from magickcl.bridges.wand_format import colorspace_for
 from magickcl.engine.picture import Picture
 from magickcl.ops import spaces
 from magickcl.ops.colour import CLColorMatrix, CLColorspace
-from magickcl.wand.inplace import NotAccelerated, in_place
+from magickcl.wand.inplace import in_place
 
 _SPACES = {"rgb": "linear", "gray": "gray"} | {
     name.lower(): name for name in ("sRGB", "HSV", "HSL", "XYZ", "Lab", "YUV", "YCbCr", "CMYK")

@@ -8,6 +8,7 @@ from wand import assertions
 from wand.image import COMPOSITE_OPERATORS, BaseImage
 
 from magickcl.bridges import wand as bridge
+from magickcl.bridges.wand import NotAccelerated
 from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_SIDE
 from magickcl.ops import spaces
@@ -15,7 +16,8 @@ from magickcl.ops.crop import CLCrop
 from magickcl.ops.depth import CLClamp
 from magickcl.ops.overlay import OPERATORS, CLOverlay, faded
 from magickcl.ops.snapshot import Snapshot
-from magickcl.wand.inplace import Channel, NotAccelerated, computed, in_place
+from magickcl.wand.inplace import computed, in_place
+from magickcl.wand.settings import Channel
 
 _SETTINGS = ("compose:sync", "compose:clip-to-self", "compose:outside-overlay")
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from wand.image import BaseImage
 
 from magickcl.bridges import wand as bridge
-from magickcl.masks import Mask, MaskLike, as_mask
+from magickcl.masks import MaskLike
 from magickcl.ops.convolution import CLConvolve
-from magickcl.wand.inplace import Channel, convolution_settings, in_place
+from magickcl.ops.convolution_scale import with_scale
+from magickcl.wand.inplace import in_place
+from magickcl.wand.settings import Channel, convolution_settings
 
 
 def convolve(
@@ -26,8 +26,4 @@ def convolve(
     settings = convolution_settings(image, channel, edge)
     settings |= {name: value for name, value in (("bias", bias), ("matte", matte)) if value is not None}
     operation = CLConvolve(mask, normalize=normalize, **settings)
-    if scale := bridge.artifact(image, "convolve:scale"):
-        given = as_mask(operation.mask)
-        scaled = Mask(given.weights / operation.divisor, given.x, given.y).scaled(scale)
-        operation = replace(operation, mask=scaled, normalize=False)
-    return in_place(image, operation)
+    return in_place(image, with_scale(operation, bridge.artifact(image, "convolve:scale")))

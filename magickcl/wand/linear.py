@@ -8,11 +8,13 @@ from wand.assertions import assert_real
 from wand.image import BaseImage
 
 from magickcl.bridges import wand as bridge
+from magickcl.bridges.wand import NotAccelerated
 from magickcl.ops.detail_contrast import CLLocalContrast
 from magickcl.ops.detail_wavelet import CLWaveletDenoise
 from magickcl.ops.linear import CLBlur, CLEdge, CLEmboss, CLGaussianBlur, CLMotionBlur, CLSharpen, CLUnsharpMask
 from magickcl.ops.rotational import CLRotationalBlur
-from magickcl.wand.inplace import Channel, NotAccelerated, convolution_settings, in_place, link_settings
+from magickcl.wand.inplace import in_place
+from magickcl.wand.settings import Channel, convolution_settings, link_settings
 
 
 def _window(radius: float, sigma: float) -> tuple[float, float]:

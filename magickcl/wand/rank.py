@@ -6,8 +6,10 @@ from wand import assertions
 from wand.image import STATISTIC_TYPES, BaseImage
 
 from magickcl.bridges import wand as bridge
+from magickcl.bridges.wand import NotAccelerated
 from magickcl.ops.statistic import MagickStatistic
-from magickcl.wand.inplace import Channel, NotAccelerated, in_place
+from magickcl.wand.inplace import in_place
+from magickcl.wand.settings import Channel
 
 
 def statistic(

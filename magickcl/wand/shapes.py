@@ -9,13 +9,15 @@ from wand import assertions
 from wand.image import KERNEL_INFO_TYPES, MORPHOLOGY_METHODS, BaseImage
 
 from magickcl.bridges import wand as bridge
+from magickcl.bridges.wand import NotAccelerated
 from magickcl.ops.base import Operation
 from magickcl.ops.despeckle import CLDespeckle
 from magickcl.ops.fields import check_choice
 from magickcl.ops.morphology import LINEAR, CLMorphology
 from magickcl.ops.morphology_steps import COMPOSES
 from magickcl.ops.tone import CLNegate
-from magickcl.wand.inplace import Channel, NotAccelerated, convolution_settings, in_place
+from magickcl.wand.inplace import in_place
+from magickcl.wand.settings import Channel, convolution_settings
 
 _SEQUENTIAL = ("undefined", "distance", "iterative_distance", "voronoi")
 

@@ -10,10 +10,12 @@ from wand.api import library
 from wand.image import FUNCTION_TYPES, BaseImage
 
 from magickcl.bridges import wand as bridge
+from magickcl.bridges.wand import NotAccelerated
 from magickcl.ops import histogram, tone
 from magickcl.ops.base import Operation
 from magickcl.ops.tone_base import Q16, OnStoredValues
-from magickcl.wand.inplace import Channel, NotAccelerated, in_place, link_settings
+from magickcl.wand.inplace import in_place
+from magickcl.wand.settings import Channel, link_settings
 
 
 def _run(image: BaseImage, kind: Callable[..., Operation], *arguments: Any, **options: Any) -> bool:

@@ -1,0 +1,38 @@
+"""An operation's parameters, as ImageMagick would take them from the image's settings."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from wand.image import CHANNELS, BaseImage
+
+from magickcl import geometry
+from magickcl.bridges import wand as bridge
+from magickcl.bridges.wand import NotAccelerated as NotAccelerated
+
+#: Wand's `channel=`.
+Channel = str | int | None
+
+
+def convolution_settings(image: BaseImage, channel: Channel, edge: str | None = None) -> dict[str, Any]:
+    """`edge`, `channel`, `matte` and `bias`, as ImageMagick's convolution would take them from the image."""
+    matte = bridge.synced(image, channel)
+    bias = geometry.numbers(bridge.artifact(image, "convolve:bias") or "0")
+    unit = (bridge.WHITE + 1) / 100 if "%" in bias.flags else 1.0
+    return {
+        "edge": bridge.edge_of(image) if edge is None else edge,
+        # Version 6 filters every channel whenever it weights by alpha.
+        "channel": "all" if matte and bridge.MAJOR < 7 else bridge.channels_of(image, channel),
+        "matte": matte,
+        "bias": bias.get(0, 0.0) * unit / bridge.WHITE,
+    }
+
+
+def link_settings(image: BaseImage, channel: Channel, by_sync_flag: bool = bridge.MAJOR < 7) -> dict[str, Any]:
+    """`channel` and `linked`. ImageMagick goes by intensity under the sync flag, or only under its default mask."""
+    mask = bridge.channel_mask(image, channel)
+    linked = bool(mask & CHANNELS["sync_channels"]) if by_sync_flag else mask == CHANNELS["default_channels"]
+    spec = bridge.describe(image)
+    if linked and (bridge.artifact(image, "intensity") or (spec.space, spec.colours) == ("linear", 1)):
+        raise NotAccelerated("only the default intensity, Rec709Luma, is accelerated, and not for linear grey")
+    return {"channel": bridge.channels_of(image, channel), "linked": linked}
