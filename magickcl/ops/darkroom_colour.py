@@ -3,17 +3,10 @@
 from __future__ import annotations
 
 import colorsys
-import reprlib
-from collections.abc import Collection
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from magickcl.ops.fields import check_number
 from magickcl.spec import Array
-
-Rows = tuple[tuple[float, ...], ...]
 
 D50 = np.array([0.9642, 1.0, 0.8249])
 _D65 = np.array([0.3127, 0.3290, 0.3583]) / 0.3290
@@ -64,25 +57,3 @@ def illuminant(kelvin: float) -> Array:
     cubic = (-4.6070, 2.9678, 0.09911, 0.244063) if kelvin <= 7000 else (-2.0064, 1.9018, 0.24748, 0.237040)
     x = float(np.polyval(cubic, 1000 / kelvin))
     return _xyz(x, -3 * x * x + 2.87 * x - 0.275)
-
-
-def is_sequence(value: Any) -> bool:
-    if isinstance(value, np.ndarray):
-        return value.ndim > 0
-    return isinstance(value, Collection) and hasattr(value, "index") and not isinstance(value, str | bytes)
-
-
-def check_rows(name: str, value: Any, wanted: str, counts: range, width: int, low: float, high: float) -> Rows:
-    """Some rows of `width` numbers. `wanted` describes them to the user."""
-    if not is_sequence(value) or not all(map(is_sequence, value)):
-        raise TypeError(f"{name} must be {wanted}, not {reprlib.repr(value)}")
-    if len(value) not in counts or any(len(row) != width for row in value):
-        raise ValueError(f"{name} must be {wanted}, not {reprlib.repr(value)}")
-    return tuple(
-        tuple(check_number(f"{name}[{down}][{across}]", one, low, high) for across, one in enumerate(row))
-        for down, row in enumerate(value)
-    )
-
-
-def check_matrix(name: str, value: ArrayLike) -> Rows:
-    return check_rows(name, value, "3 rows of 3 numbers", range(3, 4), 3, -1e4, 1e4)

@@ -15,7 +15,8 @@ from magickcl.engine.stages import Measured
 from magickcl.limits import MAX_ZONE_BOUNDARIES
 from magickcl.ops import spaces
 from magickcl.ops.darkroom_base import LAB, LINEAR, DarkroomOperation
-from magickcl.ops.darkroom_colour import Rows, to_xyz
+from magickcl.ops.darkroom_colour import to_xyz
+from magickcl.ops.darkroom_rows import Rows
 from magickcl.ops.darkroom_splines import IDENTITY, INTERPOLATIONS, Spline, check_nodes, is_identity
 from magickcl.ops.fields import check_number, choice, custom, flag, number, number_list
 from magickcl.spec import Array

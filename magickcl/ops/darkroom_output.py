@@ -15,7 +15,8 @@ from magickcl.limits import MAX_CURVE_SAMPLES
 from magickcl.ops import spaces
 from magickcl.ops.base import Operation
 from magickcl.ops.darkroom_base import LINEAR, DarkroomOperation
-from magickcl.ops.darkroom_colour import Rows, check_matrix, check_rows, is_sequence, to_xyz
+from magickcl.ops.darkroom_colour import to_xyz
+from magickcl.ops.darkroom_rows import Rows, check_matrix, check_rows, is_sequence
 from magickcl.ops.darkroom_splines import tail_of
 from magickcl.ops.fields import check_choice, check_number, custom, number
 from magickcl.spec import Array

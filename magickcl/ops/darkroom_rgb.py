@@ -21,7 +21,8 @@ from magickcl.ops.darkroom_base import (
     kept_between,
     mosaic_pattern,
 )
-from magickcl.ops.darkroom_colour import Rows, check_matrix, hsl_colour, illuminant, to_xyz
+from magickcl.ops.darkroom_colour import hsl_colour, illuminant, to_xyz
+from magickcl.ops.darkroom_rows import Rows, check_matrix
 from magickcl.ops.fields import choice, custom, number, number_list
 from magickcl.spec import Array
 

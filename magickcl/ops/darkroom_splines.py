@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from magickcl.limits import MAX_CURVE_NODES
-from magickcl.ops.darkroom_colour import Rows, check_rows
+from magickcl.ops.darkroom_rows import Rows, check_rows
 from magickcl.spec import Array
 
 IDENTITY: Rows = ((0.0, 0.0), (1.0, 1.0))
