@@ -146,6 +146,12 @@ def test_noexec_everywhere_names_the_remedy(cold):
     assert "set POCL_CACHE_DIR" in cold.run(mounted_noexec("/"))
 
 
+def garbled(data):
+    """Of the same length, and with both ends intact."""
+    start, end = len(data) // 4, len(data) // 2
+    return data[:start] + bytes(byte ^ 0x55 for byte in data[start:end]) + data[end:]
+
+
 @pytest.mark.parametrize(
     ("pattern", "damage"),
     [
@@ -153,15 +159,30 @@ def test_noexec_everywhere_names_the_remedy(cold):
         ("**/*.bc", lambda data: data[: len(data) // 2]),
         ("pocl/**/*", lambda data: b""),
         ("**/*", lambda data: b"\xff" * len(data)),
+        ("**/*.so", garbled),
+        ("**/*.bc", garbled),
     ],
-    ids=["short library", "short bitcode", "emptied", "overwritten"],
+    ids=["short library", "short bitcode", "emptied", "overwritten", "garbled library", "garbled bitcode"],
 )
 def test_a_corrupt_cache(warm, pattern, damage):
     files = [path for path in warm.cache.glob(pattern) if path.is_file()]
     assert files
     for path in files:
         path.write_bytes(damage(path.read_bytes()))
+    damaged = {path.read_bytes() for path in files}
     assert warm.run() == "True"
+    assert not damaged & {path.read_bytes() for path in compiled_files(warm)}
+
+
+def test_files_that_a_killed_process_left_unsealed_are_kept_only_if_whole(warm):
+    for seal in list(warm.cache.glob("**/*.crc-*")):
+        seal.unlink()
+    (bitcode,), (library,) = warm.cache.glob("pocl/??/*/program.bc"), warm.cache.glob("pocl/??/**/*.so")
+    library.write_bytes(library.read_bytes()[:-100])
+    written = bitcode.stat().st_mtime_ns
+    assert warm.run() == "True"
+    assert bitcode.stat().st_mtime_ns == written
+    assert len(list(warm.cache.glob("**/*.crc-*"))) == 2
 
 
 def test_a_cache_that_is_deleted_while_in_use(warm):
