@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import _thread
+import atexit
 import os
+import sys
+import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
 
@@ -50,23 +54,77 @@ def _overlapped(operation: Operation, images: Iterator[Any], device: Device) -> 
         finally:
             read.put(None)
 
-    pending: deque[Future[Any]] = deque()
-    with ThreadPoolExecutor(_IN_FLIGHT, thread_name_prefix="magickcl-map") as pool:
+    pending: deque[Callable[[], Any]] = deque()
+    failure, pool = None, _Pool()
+    try:
         while True:
             try:
                 image = next(images)
             except StopIteration:
                 break
             except Exception as error:
-                # The images before the one that failed to arrive still get their results.
-                pending.append(Future())
-                pending[-1].set_exception(error)
+                failure = error  # the images before the one that failed to arrive still get their results
                 break
             read: SimpleQueue[None] = SimpleQueue()
-            pending.append(pool.submit(apply, image, read))
+            pending.append(pool.begin(partial(apply, image, read)))
             # A source may refill one buffer for every frame, so this one is copied out before we go on.
             read.get()
             if len(pending) == _IN_FLIGHT:
-                yield pending.popleft().result()
+                yield pending.popleft()()
         while pending:
-            yield pending.popleft().result()
+            yield pending.popleft()()
+        if failure:
+            raise failure
+        pool.close()
+    except BaseException:
+        pool.close()  # again, if it was the first close that Ctrl-C ended
+        raise
+
+
+class _Pool:
+    """Not a ThreadPoolExecutor, whose locks are taken in Python: a Ctrl-C there would hang its threads and us."""
+
+    def __init__(self) -> None:
+        self._tasks: SimpleQueue[tuple[Callable[[], Any], SimpleQueue[Any]] | None] = SimpleQueue()
+        self._working: list[threading.RLock] = []
+        self._process = os.getpid()
+        self._closed = False
+
+    def begin(self, task: Callable[[], Any]) -> Callable[[], Any]:
+        """Returns a function that waits for the task's result."""
+        if len(self._working) < _IN_FLIGHT:
+            atexit.register(self._wait)  # before ImageMagick, which a task may be using, shuts down
+            self._working.append(lock := threading.RLock())
+            _thread.start_new_thread(self._serve, (lock,))  # Thread.start takes such a lock too
+        outcome: SimpleQueue[Any] = SimpleQueue()
+        self._tasks.put((task, outcome))
+        return partial(_result_in, outcome)
+
+    def close(self) -> None:
+        """When this returns, no task is running and none will."""
+        self._closed = True
+        self._tasks.put(None)
+        self._wait()
+        atexit.unregister(self._wait)
+
+    def _serve(self, working: threading.RLock) -> None:
+        for task, outcome in iter(self._tasks.get, None):
+            with working:
+                try:
+                    outcome.put(None if self._closed else task())
+                except BaseException as error:
+                    outcome.put(error)
+            del task, outcome  # which hold images
+        self._tasks.put(None)  # for the next thread
+
+    def _wait(self) -> None:
+        if os.getpid() == self._process and not sys.is_finalizing():  # or the threads are gone
+            for lock in self._working:
+                with lock:
+                    pass
+
+
+def _result_in(outcome: SimpleQueue[Any]) -> Any:
+    if isinstance(result := outcome.get(), BaseException):
+        raise result
+    return result

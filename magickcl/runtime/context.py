@@ -17,6 +17,7 @@ from magickcl.errors import DeviceError, OutOfDeviceMemory
 from magickcl.runtime import gate
 from magickcl.runtime.remedies import AFTER_FORK
 from magickcl.runtime.stacks import on_large_stack, stack_bytes
+from magickcl.runtime.turns import Turns
 
 MOST_PROGRAMS = 256
 _LEAST_STACK_BYTES = 1_000_000
@@ -39,7 +40,7 @@ class Busy:
     def __init__(self, name: str, runs_in_caller: bool) -> None:
         self._name = name
         # PoCL's single-threaded device compiles and runs on the caller's stack, with shared scratch space.
-        self._turn = threading.RLock() if runs_in_caller else None
+        self._turn = Turns() if runs_in_caller else None
         self.inherited = False
 
     def __enter__(self) -> None:
@@ -55,13 +56,13 @@ class Busy:
             )
         gate.enter(sys._getframe(1))
         if self._turn:
-            self._turn.acquire()
+            self._turn.take(sys._getframe(1))
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         if self._turn:
-            self._turn.release()
+            self._turn.give_back(sys._getframe(1))
         gate.leave(sys._getframe(1))
         # A CPU's buffers come from NumPy, which raises Python's own MemoryError.
         if isinstance(error, (pyopencl.Error, MemoryError)):

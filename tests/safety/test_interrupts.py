@@ -79,3 +79,48 @@ def test_real_signals_during_map(machine, schedule_name):
             print(works(0, "pillow", LARGE))
     """
     assert machine.run(script).split() == ["True"] * 10
+
+
+def test_a_map_hangs_nowhere_and_leaves_no_task_running(machine):
+    """A thread pool's own code counts too, since its locks may be taken in Python."""
+    script = """
+    from magickcl import dispatch
+    from tests.safety.interrupts import interrupt_everywhere
+    use_schedule("tiles")
+    operation, working = smoothing(), set()
+    def apply(operation, number, on_read):
+        working.add(token := object())
+        on_read()
+        time.sleep(0.002)
+        working.remove(token)
+        return number
+    dispatch.apply = apply
+    def work():
+        assert list(operation.map(range(4))) == [0, 1, 2, 3]
+    work()
+    modules = ("magickcl", "concurrent", "threading")
+    print(interrupt_everywhere(work, lambda: not working, modules=modules))
+    """
+    assert int(machine.run(script)) > 30
+
+
+def test_other_threads_still_get_the_serial_device_of_a_forked_child(machine):
+    script = """
+    from tests.safety.interrupts import interrupt_everywhere
+    assert works()
+    if os.fork() == 0:
+        def hold():
+            with current().open().busy:
+                pass
+        def another_thread_works():
+            results = []
+            thread = threading.Thread(target=lambda: results.append(works()), daemon=True)
+            thread.start()
+            thread.join(30)
+            return results == [True]
+        assert works() and current().open().runs_in_caller
+        print(interrupt_everywhere(hold, another_thread_works), flush=True)
+        os._exit(0)
+    assert os.wait()[1] == 0
+    """
+    assert int(machine.run(script)) > 10
