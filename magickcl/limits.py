@@ -12,6 +12,9 @@ MAX_MASK_TEXT = 32 * MAX_MASK_TAPS
 MAX_RADIUS = MAX_MASK_SIDE // 2
 # The widest Gaussian: its automatic window still fits the longest mask.
 MAX_SIGMA = 1000
+# The samples that a GPU may read to search one pixel's window. A launch can't be cut shorter than that,
+# and a display's watchdog allows it about two seconds.
+MAX_GPU_WINDOW_READS = 10_000_000
 # Repeats of a morphology method: enough to grow a shape across any photograph.
 MAX_ITERATIONS = 100_000
 # Operations in one chain: longer ones take the compiler minutes.

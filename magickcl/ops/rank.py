@@ -8,6 +8,8 @@ from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
 from magickcl.engine.stencil import Footprint, stencil
+from magickcl.errors import DeviceError
+from magickcl.limits import MAX_GPU_WINDOW_READS
 from magickcl.ops.extremes import rectangle_extreme
 from magickcl.ops.rank_native import Question, natively
 
@@ -16,8 +18,14 @@ _NOTHING = Edge("fill", (math.nan,) * 5)
 
 def searched(image: Picture, name: str, footprint: Footprint, edge: Edge, passes: int, **values: float) -> Picture:
     """A function of cl_programs/rank_search.cl, which goes over the window about `passes` times."""
-    cost = 4 * passes * footprint.width * footprint.height * image.spec.channels
-    return stencil(image, call(f"rank_search.{name}", **footprint._asdict(), **values), footprint, edge, cost=cost)
+    reads = passes * footprint.width * footprint.height * image.spec.channels
+    if reads > MAX_GPU_WINDOW_READS and not image.on_cpu:
+        raise DeviceError(
+            f"Searching a {footprint.width}x{footprint.height} window takes up to {reads:,} reads for each pixel, "
+            f"past the limit of {MAX_GPU_WINDOW_READS:,} that keeps a GPU from being reset. "
+            "Use a smaller window, or choose a CPU with MAGICKCL_DEVICE=cpu."
+        )
+    return stencil(image, call(f"rank_search.{name}", **footprint._asdict(), **values), footprint, edge, cost=4 * reads)
 
 
 def _network_finds_extremes(image: Picture, size: int) -> bool:

@@ -3,8 +3,12 @@
 import mmap
 
 import numpy as np
+import pytest
 
 import magickcl
+from magickcl.engine.tiling import Tiler
+from magickcl.target import Target
+from tests.engine.test_plans import plan
 from tests.images import noise
 from tests.safety.scenes import is_smoothed, smoothed, smoothing
 
@@ -41,6 +45,22 @@ def test_refused_within_a_second_under_a_cap_of_two_gib(machine):
         print(request)
     """
     assert machine.run(script, OPENBLAS_NUM_THREADS="1", MAGICKCL_THREADS="2") == ""
+
+
+@pytest.mark.parametrize(
+    ("stat", "largest", "dtype"), [("median", 372, np.float32), ("mode", 42, np.uint16), ("nonpeak", 1290, np.uint8)]
+)
+def test_no_window_makes_a_launch_long_enough_to_reset_a_gpu(stat, largest, dtype):
+    gpu = Target("tiles", units=8)
+    allowed = plan(magickcl.CLStatistic(stat, largest), gpu, dtype=dtype)
+    (tile,) = Tiler(allowed).tiling(allowed.spec.bounds, 1 << 30, 0).tiles
+    searches = [one for one in tile.launches if one.kernel.cost > 1e7]
+    assert searches
+    assert all(np.prod(one.global_size) <= gpu.units * np.prod(one.group) for one in searches)
+    too_large = magickcl.CLStatistic(stat, largest + 1)
+    with pytest.raises(magickcl.DeviceError, match=r"past the limit.*MAGICKCL_DEVICE=cpu"):
+        plan(too_large, gpu, dtype=dtype)
+    assert plan(too_large, Target("strips", shares_host_memory=True), dtype=dtype).kernels
 
 
 def test_offsets_past_32_bits(schedule):
