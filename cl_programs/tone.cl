@@ -121,8 +121,9 @@ CHANNELWISE pixel tone_sinusoid(pixel p, real frequency, real phase, real amplit
 // asin, from the distances to the two ends of its domain: it is infinitely steep at both.
 INLINE lane tone_arcsine(lane from_start, lane to_end)
 {
-    const lane product = from_start * to_end;
-    return tone_angle(from_start - to_end, 2.0 * lane_sqrt(lane_max(product, 0.0)));
+    // Never quite zero, because both distances are zero in the middle of a domain that has no width.
+    const lane product = lane_max(from_start * to_end, 1e-36);
+    return tone_angle(from_start - to_end, 2.0 * lane_sqrt(product));
 }
 
 CHANNELWISE pixel tone_arcsin(pixel p, real start, real start_rest, real end, real end_rest, real slope, real gain, real bias)

@@ -72,6 +72,9 @@ class CLColorMatrix(Operation):
 
     matrix: Any = custom(REQUIRED, "3x3 to 6x6, for red, green, blue, black, alpha and an offset", _matrix)
 
+    def prepare(self, image: Picture) -> Picture:
+        return spaces.ready_to_magnify(super().prepare(image))
+
     def lower(self, image: Picture) -> Picture:
         rows, spec = np.eye(6), image.spec
         rows[: len(self.matrix), : len(self.matrix[0])] = self.matrix

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
-from magickcl.spec import Array
+from magickcl.spec import USHORT, Array
 
 Step = Callable[[Picture], Picture]
 
@@ -107,7 +107,7 @@ def _lab(to_xyz: Array) -> _Space:
     return _Space(
         "linear",
         lambda image: curve.enter(relative.enter(image)),
-        lambda image: relative.leave(curve.leave(image)),
+        lambda image: relative.leave(curve.leave(image)).noted(left_lab=True),
     )
 
 
@@ -183,6 +183,11 @@ def settle(image: Picture) -> Picture:
     if stored := encoding(image):
         image = _scaled(image.premultiplied(False).unit(), *stored)
     return image.relabelled(space=image.home.space)._replace(decoded=False)
+
+
+def ready_to_magnify(image: Picture) -> Picture:
+    """For a step that may magnify errors. Float's rounding on the way back from Lab is near half a 16-bit quantum."""
+    return image.noted(doubles=True) if image.notes.get("left_lab") and image.spec.dtype == USHORT else image
 
 
 def _directly(image: Picture, space: str) -> Picture | None:

@@ -17,7 +17,8 @@ Q16 = 65535
 def as_rgb(image: Picture) -> Picture:
     """With straight alpha, in sRGB unless its colours are red, green and blue already."""
     image = image.premultiplied(False)
-    return spaces.settle(image) if image.home.space in (None, "sRGB", "linear") else spaces.convert(image, "sRGB")
+    is_rgb = image.home.space in (None, "sRGB", "linear")
+    return spaces.ready_to_magnify(spaces.settle(image) if is_rgb else spaces.convert(image, "sRGB"))
 
 
 def gamma_encoded(image: Picture) -> Picture:
@@ -34,6 +35,9 @@ class ToneOperation(ChannelOperation):
     @property
     def needs_fractions(self) -> bool:
         return True
+
+    def prepare(self, image: Picture) -> Picture:
+        return spaces.ready_to_magnify(super().prepare(image))
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from PIL import Image
 from magickcl import (
     CLAssume,
     CLBrightnessContrast,
+    CLColorMatrix,
     CLContrast,
     CLFunction,
     CLGamma,
@@ -13,6 +14,7 @@ from magickcl import (
     CLNegate,
     CLSigmoidalContrast,
     CLThreshold,
+    CLVibrance,
 )
 from tests.images import assert_close, fractions, noise
 from tests.reference import tone
@@ -109,6 +111,11 @@ def test_floats_are_clamped_only_on_request_and_powers_pass_negatives():
     np.testing.assert_allclose(CLGamma(2, clamp=True).apply(image)[:, :3], [[0, 0.5, 1]], rtol=1e-6)
 
 
+def test_an_arcsine_of_no_width_is_a_step_with_its_bias_at_the_centre():
+    image = np.array([[1e6 - 1, 1e6, 1e6 + 1]], np.float32)
+    np.testing.assert_allclose(CLFunction("arcsin", [0, 1e6]).apply(image), [[0, 0.5, 1]], atol=1e-6)
+
+
 def test_vertical_ramps_become_thresholds():
     ramp = np.arange(256, dtype=np.uint8)[None]
     for operation in (CLLevel(0.5), CLBrightnessContrast(0, 100)):
@@ -145,3 +152,11 @@ def test_white_must_be_known():
 def test_bad_settings_are_named(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+@pytest.mark.parametrize("step", [CLGamma(2.2), CLModulate(800, colorspace="HSV"), CLColorMatrix(np.eye(3) * 8)])
+def test_a_step_after_lab_does_not_magnify_its_rounding_at_16_bits(step):
+    image = noise(100, 500, 3, np.uint16)
+    image[..., 1] |= 0xE000  # the error is largest in the dark channel of a bright colour
+    colours = CLVibrance().apply(fractions(image))
+    assert_close((CLVibrance() | step).apply(image), step.apply(colours))
