@@ -1,11 +1,12 @@
 """Random chains: fused equals step by step in float, and tiled equals untiled."""
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import magickcl as cl
-from tests.images import assert_close, noise
+from tests.images import assert_close, fractions, noise
 
 seeds = st.integers(0, 2**32 - 1)
 edges = st.sampled_from(["edge", "mirror", "tile", "gray"])
@@ -25,21 +26,26 @@ steps = st.one_of(
     st.builds(cl.CLColorMatrix, st.just([[0.5, 0.3, 0.2], [0.1, 0.8, 0.1], [0.2, 0.2, 0.6]])),
     st.just(cl.CLClamp()),
 )
+quanta = st.sampled_from([np.float32, np.uint16, np.uint8])
+
+# Nearly every example is a new program, so a large budget comes in parts, which can run side by side.
+EXAMPLES_A_PART = 12
 
 
-# Nearly every example is a new program.
-@settings(max_examples=settings().max_examples // 2)
-@given(st.lists(steps, min_size=2, max_size=5), st.integers(1, 150), st.integers(1, 200), seeds)
-def test_fusing_and_tiling_change_nothing(schedule, operations, height, width, seed):
-    image = noise(height, width, 3, np.float32, seed)
+@pytest.mark.parametrize("part", range(max(1, settings().max_examples // 2 // EXAMPLES_A_PART)))
+@settings(max_examples=EXAMPLES_A_PART)
+@given(st.lists(steps, min_size=2, max_size=5), st.integers(1, 150), st.integers(1, 200), quanta, seeds)
+def test_fusing_and_tiling_change_nothing(schedule, part, operations, height, width, dtype, seed):
+    image = noise(height, width, 3, dtype, seed)
+    floats = fractions(image).astype(np.float32)
     chain = cl.Chain(tuple(operations))
     fused = chain.apply(image)
-    stepped = image
+    stepped = floats
     for operation in operations:
         stepped = operation.apply(stepped)
     assert_close(fused, stepped.astype(np.float64))
     # Enough for the whole source, which one pixel of a large reduction may need, but not for much else.
-    with cl.use(schedule.restricted(memory=int(1.2 * image.nbytes) + (1 << 18))):
+    with cl.use(schedule.restricted(memory=int(1.2 * floats.nbytes) + (1 << 18))):
         assert (chain.apply(image) == fused).all()
 
 
