@@ -112,6 +112,25 @@ def _convolutions() -> Iterator[Workload]:
         yield Workload("gaussian", f"blur σ={sigma}", _method("blur", "blur", 0, peers, sigma=sigma))
 
 
+def _structured_masks() -> Iterator[Workload]:
+    def convolve(mask: Array, kind: str = "convolve", **peers: Any) -> Callable[[Array], Task]:
+        # Those with negative weights sum to zero.
+        mask = mask / mask.sum() if mask.min() >= 0 else mask
+        return lambda _: Task(cl.CLConvolve(mask, normalize=False), kind, peers or {"mask": mask}, None, len(mask) // 2)
+
+    def bell(sigma: float) -> Array:
+        weights: Array = np.exp(-(x**2 + y**2) / (2 * sigma**2))
+        return weights / float(weights.sum())
+
+    y, x = np.ogrid[-10:11, -10:11]
+    tasks = {f"box {side}": convolve(np.ones((side, side)), "box", radius=side // 2) for side in (15, 63, 255)}
+    tasks |= {f"Disk:{radius}": convolve(np.nan_to_num(as_mask(f"Disk:{radius}").weights)) for radius in (7, 15)}
+    tasks["difference of Gaussians 21"] = convolve(bell(2) - bell(3.2))
+    tasks["Gabor 21"] = convolve(bell(3.5) * np.sin(0.5 * x + 0.3 * y))
+    for name, task in tasks.items():
+        yield Workload("structured masks", name, task)
+
+
 def _linear() -> Iterator[Workload]:
     weights = blur_weights(0, 2)
     unsharp = _method("unsharp_mask", "unsharp", 0, {"sigma": 2, "weights": weights}, sigma=2)
@@ -240,5 +259,6 @@ def _darkroom() -> Iterator[Workload]:
 
 
 def workloads() -> list[Workload]:
-    families = (_convolutions, _linear, _non_linear, _drop_in, _geometry_and_colour, _video, _tone, _darkroom)
+    filters = (_convolutions, _structured_masks, _linear, _non_linear, _drop_in)
+    families = (*filters, _geometry_and_colour, _video, _tone, _darkroom)
     return [workload for family in families for workload in family()]

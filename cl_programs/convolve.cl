@@ -3,7 +3,8 @@
 //
 // -DMASK_WIDTH, -DMASK_HEIGHT  a small mask's size, which unrolls everything
 // -DHOLES      skip NaN weights; otherwise holes are zeros
-// -DSEPARABLE  `weights` is one row and then one column
+// -DSEPARABLE  `weights` is one row and then one column, padded likewise
+// -DLOW_RANK   the number of such pairs, if the mask is the sum of several
 
 #include "engine/window.cl"
 
@@ -17,6 +18,12 @@
 #else
 #define COUNTS(weight) 1
 #endif
+#ifdef LOW_RANK
+#define TERMS LOW_RANK
+#else
+#define TERMS 1
+#endif
+#define EACH_TERM(t) NO_UNROLL for (int t = 0; t < TERMS; t++)
 #define EACH_ROW(r) UNROLL for (int r = 0; r < ROWS; r++)
 
 // Long sums of floats drift by whole 16-bit quanta. Moving each part sum into the total and keeping

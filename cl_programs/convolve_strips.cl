@@ -98,8 +98,8 @@ INLINE void pass_across(global real *out, global const real *at, global const re
     EACH_ROW(r) ((global lane *)out)[r] = total[r] + sum[r];
 }
 
-// ROWS lanes, one below the other. Each pair loads one new row at either end.
-INLINE void pass_down(lane *out, global const real *at, global const real *weights, int height)
+// ROWS lanes, one below the other. Each pair loads one new row at either end. Later terms are `added` to the first.
+INLINE void pass_down(lane *out, global const real *at, global const real *weights, int height, int added)
 {
     lane total[ROWS], sum[ROWS], upper[ROWS], lower[ROWS];
     start_pairs(total, sum, at, ROW_STEP, weights, height);
@@ -116,6 +116,7 @@ INLINE void pass_down(lane *out, global const real *at, global const real *weigh
         if (start % 64 == 64 - ROWS) carry(total, sum);
     }
 done:
+    if (added) EACH_ROW(r) total[r] += out[r];
     EACH_ROW(r) out[r] = total[r] + sum[r];
 }
 
@@ -128,14 +129,20 @@ INLINE void convolve(const context *k, global real *scratch, box b, int left, in
     slider s = {0, 0};
     for (int y = b.y; y < b.y + b.height; y += ROWS) {
 #ifdef SEPARABLE
-        global const real *first = slide(&s, scratch, rows, capacity, b.width);
-        global real *line = scratch + capacity * ROW_STEP;
+        // Each term has a window of its own, and they slide together.
+        const int window_step = capacity * ROW_STEP, term_step = pitch + ROUND_UP(height, 4);
+        const slider before = s;
+        EACH_TERM(t) s = before, slide(&s, scratch + t * window_step, rows, capacity, b.width);
+        global const real *first = scratch + s.top * ROW_STEP;
+        global real *line = scratch + TERMS * window_step;
         const int line_pitch = PITCH + ROUND_UP(width, LANES);
         for (; s.filled < s.top + rows; s.filled++) {
             fill_row(k, line, line_pitch, b.x - left, y - top + s.filled - s.top, b.width + width - 1);
             NO_UNROLL for (int c = 0; c < PLANES; c++)
-                NO_UNROLL for (int x = 0; x < b.width; x += ROWS * LANES)
-                    pass_across(scratch + s.filled * ROW_STEP + c * PITCH + x, line + c * line_pitch + x, weights, width);
+                EACH_TERM(t)
+                    NO_UNROLL for (int x = 0; x < b.width; x += ROWS * LANES)
+                        pass_across(scratch + t * window_step + s.filled * ROW_STEP + c * PITCH + x,
+                                    line + c * line_pitch + x, weights + t * term_step, width);
         }
 #else
         global const real *first = slide_to(k, &s, scratch, box_of(b.x - left, y - top, b.width + width - 1, rows), capacity);
@@ -144,7 +151,8 @@ INLINE void convolve(const context *k, global real *scratch, box b, int left, in
             lane out[PLANES][ROWS];
             NO_UNROLL for (int c = 0; c < PLANES; c++)
 #ifdef SEPARABLE
-                pass_down(out[c], first + c * PITCH + x, weights + pitch, height);
+                EACH_TERM(t)
+                    pass_down(out[c], first + t * window_step + c * PITCH + x, weights + t * term_step + pitch, height, t);
 #else
                 sum_down(out[c], first + c * PITCH + x, weights, pitch, width, height);
 #endif

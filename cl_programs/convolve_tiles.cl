@@ -85,21 +85,24 @@ INLINE void convolve(const context *k, local real *tile, box b, int left, int to
         fill_plane(k, tile, tile_for(b, -left, -top, width, height), c);
         add_columns(total, mine, LEAD, MASK_WIDTH, MASK_HEIGHT, weights, pitch);
 #elif defined(SEPARABLE)
-        // The row pass overwrites the tile, which is twice the block's height.
-        fill_plane(k, tile, tile_for(b, -left, -top, width, height), c);
-        NO_UNROLL for (int down = 0; down < 2 * TILE_HEIGHT; down += TILE_HEIGHT) {
-            lane across[ROWS];
-            EACH_ROW(r) across[r] = 0.0;
-            if (down + y < TILE_HEIGHT + height - 1) {
-                NO_UNROLL for (int u = 0; u < width - TAIL; u += 8)
-                    add_columns(across, mine + down * PITCH + u, LEAD, 8, 1, weights + u, 0);
-                add_columns(across, mine + down * PITCH + width - TAIL, LEAD, TAIL, 1, weights + width - TAIL, 0);
+        EACH_TERM(t) {
+            global const real *row = weights + t * (pitch + ROUND_UP(height, 4));
+            // The row pass overwrites the tile, which is twice the block's height.
+            fill_plane(k, tile, tile_for(b, -left, -top, width, height), c);
+            NO_UNROLL for (int down = 0; down < 2 * TILE_HEIGHT; down += TILE_HEIGHT) {
+                lane across[ROWS];
+                EACH_ROW(r) across[r] = 0.0;
+                if (down + y < TILE_HEIGHT + height - 1) {
+                    NO_UNROLL for (int u = 0; u < width - TAIL; u += 8)
+                        add_columns(across, mine + down * PITCH + u, LEAD, 8, 1, row + u, 0);
+                    add_columns(across, mine + down * PITCH + width - TAIL, LEAD, TAIL, 1, row + width - TAIL, 0);
+                }
+                barrier(CLK_LOCAL_MEM_FENCE);
+                EACH_ROW(r) *(local lane *)(mine + (down + r) * PITCH) = across[r];
             }
             barrier(CLK_LOCAL_MEM_FENCE);
-            EACH_ROW(r) *(local lane *)(mine + (down + r) * PITCH) = across[r];
+            add_columns(total, mine, 0, 1, height, row + pitch, 1);
         }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        add_columns(total, mine, 0, 1, height, weights + pitch, 1);
 #else
         NO_UNROLL for (int v = 0; v < height; v += PART_Y)
             NO_UNROLL for (int start = 0; start <= width - TAIL; start += PART_X) {

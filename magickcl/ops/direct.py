@@ -1,7 +1,8 @@
-"""Weighted sums tap by tap, of a dense mask or of a row and then a column."""
+"""Weighted sums tap by tap, of a dense mask or of rows and then columns."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -19,23 +20,38 @@ _SMALL = 9
 
 def directly(image: Picture, taps: Taps, edge: Edge, divided: bool) -> Estimate:
     """Serves every mask, and keeps even small sums accurate."""
-    return Estimate(direct_cost(image, taps), partial(_summed, image, taps, edge))
+    return Estimate(direct_cost(image, taps), partial(summed_terms, image, [taps], edge))
 
 
 def direct_cost(image: Picture, taps: Taps) -> float:
-    _, _, width, height = taps.footprint
-    count = width * height if taps.column is None else (0.9 if image.on_cpu else 2) * (width + height)
-    return count * image.real.itemsize / 4
+    return taps.grid.size * image.real.itemsize / 4 if taps.column is None else separable_cost(image, taps)
 
 
-def _summed(image: Picture, taps: Taps, edge: Edge) -> Picture:
+def separable_cost(image: Picture, taps: Taps) -> float:
+    """Of a row and a column that span the mask."""
     _, _, width, height = taps.footprint
-    if taps.column is None or image.on_cpu or max(width, height) <= _gpu_part(image) + 1:
-        return _direct(image, taps, edge)
-    # Too large for one tile. The second pass finds the first one's sum of the fill outside.
-    across = _direct(image, _padded(image, Taps(taps.grid, taps.x, 0)), edge)
+    return (0.9 if image.on_cpu else 2) * (width + height) * image.real.itemsize / 4
+
+
+def pass_overhead(image: Picture) -> int:
+    """What two passes cost besides their taps."""
+    return 12 if image.on_cpu else 40
+
+
+def fits_one_kernel(image: Picture, taps: Taps) -> bool:
+    """Whether the two passes over a mask of this size do."""
+    return image.on_cpu or max(taps.footprint[2:]) <= _gpu_part(image) + 1
+
+
+def summed_terms(image: Picture, terms: Sequence[Taps], edge: Edge, doubles: bool = False) -> Picture:
+    """Under one mask, or the sum of several separable ones that fit one kernel. `doubles` demands that arithmetic."""
+    taps = terms[0]
+    if taps.column is None or fits_one_kernel(image, taps):
+        return _direct(image, terms, edge, doubles)
+    # The second pass finds the first one's sum of the fill outside.
+    across = _direct(image, [_padded(image, Taps(taps.grid, taps.x, 0))], edge, doubles)
     edge = edge._replace(fill=tuple(value * taps.grid.sum() for value in edge.fill))
-    return _direct(across, Taps(taps.column[:, None], 0, taps.y), edge)
+    return _direct(across, [Taps(taps.column[:, None], 0, taps.y)], edge, doubles)
 
 
 def _padded(image: Picture, row: Taps) -> Taps:
@@ -46,30 +62,33 @@ def _padded(image: Picture, row: Taps) -> Taps:
     return Taps(np.pad(row.grid, ((0, 0), (lead, -(lead + row.grid.size) % 8))), row.x + lead, 0)
 
 
-def _direct(image: Picture, taps: Taps, edge: Edge) -> Picture:
-    footprint = taps.footprint
+def _direct(image: Picture, terms: Sequence[Taps], edge: Edge, doubles: bool) -> Picture:
+    taps, footprint = terms[0], terms[0].footprint
     _, _, width, height = footprint
     defines = {}
-    grid = taps.grid
-    if np.isnan(grid).any():
-        # Zero times a NaN or an infinity is not zero.
-        if may_be_infinite(image):
-            defines["HOLES"] = 1
-        else:
-            grid = np.nan_to_num(grid)
-    weights = np.zeros((len(grid), round_up(width, 4)))
-    weights[:, :width] = grid
-    if taps.column is not None:
-        defines["SEPARABLE"] = 1
-        weights = np.concatenate([weights[0], taps.column])
-        if image.on_cpu and all(np.allclose(one, one[::-1], rtol=1e-14, atol=0) for one in (grid[0], taps.column)):
+    grid, pitch = taps.grid, round_up(width, 4)
+    if taps.column is None:
+        if np.isnan(grid).any():
+            # Zero times a NaN or an infinity is not zero.
+            if may_be_infinite(image):
+                defines["HOLES"] = 1
+            else:
+                grid = np.nan_to_num(grid)
+        weights = np.zeros((height, pitch))
+        weights[:, :width] = grid
+        if max(width, height) <= _SMALL:
+            defines |= {"MASK_WIDTH": width, "MASK_HEIGHT": height}
+    else:
+        defines = {"SEPARABLE": 1} | ({"LOW_RANK": len(terms)} if len(terms) > 1 else {})
+        weights = np.zeros((len(terms), pitch + round_up(height, 4)))
+        rows, columns = weights[:, :width], weights[:, pitch : pitch + height]
+        rows[:], columns[:] = [term.grid[0] for term in terms], [term.column for term in terms]
+        if image.on_cpu and all(np.allclose(one, one[:, ::-1], rtol=1e-14, atol=0) for one in (rows, columns)):
             defines["SYMMETRIC"] = 1
-    elif max(width, height) <= _SMALL:
-        defines |= {"MASK_WIDTH": width, "MASK_HEIGHT": height}
     arguments = {"weights": weights, **footprint._asdict()}
     schedule = (_strips if image.on_cpu else _tiles)(image, footprint, defines, arguments)
-    cost = image.spec.channels * (width * height if taps.column is None else width + height)
-    return image.core(schedule._replace(cost=cost), edge=edge)
+    cost = image.spec.channels * (width * height if taps.column is None else len(terms) * (width + height))
+    return image.core(schedule._replace(cost=cost, doubles=doubles), edge=edge)
 
 
 def _strips(image: Picture, footprint: Footprint, defines: dict[str, int], arguments: dict[str, object]) -> Schedule:
@@ -85,7 +104,7 @@ def _strips(image: Picture, footprint: Footprint, defines: dict[str, int], argum
         call("convolve_strips.convolve", capacity=strip.capacity, **arguments),
         footprint.needs(),
         block=(strip.width, round_up(4 * height, rows)),
-        scratch=strip.bytes + line,
+        scratch=strip.bytes * defines.get("LOW_RANK", 1) + line,
         defines=defines | {"ROWS": rows, "PITCH": strip.pitch, "ROWS_AHEAD": rows},
     )
 

@@ -6,8 +6,10 @@ from collections.abc import Callable
 
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
-from magickcl.ops.direct import direct_cost, directly
+from magickcl.ops.direct import direct_cost, directly, pass_overhead
 from magickcl.ops.fourier import best_transform, fourier_schedule
+from magickcl.ops.low_rank import by_low_rank
+from magickcl.ops.running_sums import by_running_sums
 from magickcl.ops.taps import Estimate, Taps, may_be_infinite
 from magickcl.spec import DOUBLE, UINT
 
@@ -33,7 +35,12 @@ def _by_fourier(image: Picture, taps: Taps, edge: Edge, divided: bool) -> Estima
 
 
 #: Each returns None for what it can't sum accurately. The earlier wins a tie.
-METHODS: list[Callable[[Picture, Taps, Edge, bool], Estimate | None]] = [directly, _by_fourier]
+METHODS: list[Callable[[Picture, Taps, Edge, bool], Estimate | None]] = [
+    directly,
+    by_running_sums,
+    by_low_rank,
+    _by_fourier,
+]
 
 
 def weighted_sum(image: Picture, taps: Taps, edge: Edge, divided: bool = False) -> Picture:
@@ -46,8 +53,7 @@ def weighted_sum(image: Picture, taps: Taps, edge: Edge, divided: bool = False) 
 def _simplest(image: Picture, taps: Taps, edge: Edge) -> Taps:
     """As a row and a column, where the mask is one and that pays."""
     _, _, width, height = taps.footprint
-    # Two passes have an overhead of their own.
-    if width * height <= width + height + (12 if image.on_cpu else 40):
+    if width * height <= width + height + pass_overhead(image):
         return taps.dense()
     taps = taps.factored(1e-13 if image.real == DOUBLE else 5e-7)
     if taps.column is not None and edge.rule in ("repeat", "fill"):

@@ -78,6 +78,10 @@ CASES = {
     "fourier-checked": job(m.CLConvolve(mask(11, 13), edge="tile"), 9, 23, 1, F32, by_fourier=True),
     "separable": job(m.CLGaussianBlur(5, 2), channels=2, dtype=U16),
     "separable-long": job(m.CLGaussianBlur(18, 9), 7, 19, 1),
+    "low-rank": job(m.CLConvolve(mask(17, 2) @ mask(2, 18), edge="mirror"), 9, 19, 1),
+    "running-box": job(m.CLConvolve(np.ones((23, 30)), edge="tile"), 9, 23, 1),
+    "running-box-wide": job(m.CLConvolve(np.ones((40, 37)), edge="mirror"), 5, 19, 2, U16),
+    "running-disk": job(m.CLConvolve("Disk:4.3", edge="gray"), 9, 23, 1),
     "unsharp": job(m.CLUnsharpMask(2, 1, 0.7), channels=1),
     "motion": job(m.CLMotionBlur(9, 8, 140), channels=1),
     "rotational": job(m.CLRotationalBlur(25), 9, 19),
@@ -129,7 +133,7 @@ CASES = {
 
 #: One case for each kernel entry.
 EACH_ENTRY = [
-    *("convolve", "fourier", "motion", "rotational", "local-contrast", "wavelet"),
+    *("convolve", "fourier", "low-rank", "running-box", "motion", "rotational", "local-contrast", "wavelet"),
     *("resize-down", "resize-up", "resize-long-down", "erode", "equalize", "byte-tables", "neighbourhood-kernel"),
     *("median-network", "median-histogram", "median-16-bit", "yuv420", "yuv-planes"),
     *("pillow-gaussian", "pillow-box-float", "pillow-box-huge"),
