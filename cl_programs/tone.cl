@@ -112,9 +112,12 @@ CHANNELWISE pixel tone_polynomial(pixel p, real per_white, global const real *co
     return sum;
 }
 
+// So large a number has no fraction, and one that overflowed would give NaN.
+INLINE lane tone_finite_turns(lane turns) { return lane_abs(turns) > 1e30 ? (lane)(0.0) : turns; }
+
 CHANNELWISE pixel tone_sinusoid(pixel p, real frequency, real phase, real amplitude, real bias)
 {
-    MAP_CHANNELS(p, x, amplitude * tone_sine(x * frequency + phase) + bias)
+    MAP_CHANNELS(p, x, amplitude * tone_sine(tone_finite_turns(x * frequency + phase)) + bias)
     return p;
 }
 

@@ -1,5 +1,5 @@
 import numpy as np
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from magickcl import CLContrastStretch, CLEqualize, CLFunction, CLLevel, CLModulate, CLSigmoidalContrast
@@ -32,6 +32,7 @@ def test_histograms_of_few_levels(size, seed, step, darkest, lightest):
     assert_close(CLContrastStretch(darkest, lightest, channel="all").apply(image), expected, quanta=0.51)
 
 
+@example(CLFunction("sinusoid", [1e6]))
 @given(
     st.builds(CLLevel, *(any_allowed(CLLevel, name) for name in ("black", "white", "gamma")))
     | st.builds(
@@ -44,5 +45,5 @@ def test_histograms_of_few_levels(size, seed, step, darkest, lightest):
     )
 )
 def test_no_allowed_setting_makes_nan(operation):
-    image = np.array([[0, 1, 0.5, 1e-30, -0.25, 4, -1e6, 1e6]], np.float32)
+    image = np.array([[0, 1, 0.5, 1e-30, -0.25, 4, -1e6, 1e6, -3e38, 3e38]], np.float32)
     assert not np.isnan(operation.apply(image)).any()
