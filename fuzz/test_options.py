@@ -2,7 +2,7 @@
 
 from unittest import mock
 
-from hypothesis import given, seed, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fuzz.test_parsers import KERNEL_WORDS, may_be_refused
@@ -37,7 +37,6 @@ def check_command(words):
 VALUES = st.lists(st.sampled_from(VALUE_WORDS) | st.sampled_from("0125,x"), max_size=6).map("".join)
 
 
-@seed(6)
 @settings(max_examples=20 * settings.default.max_examples)
 @given(st.lists(st.tuples(st.sampled_from(OPTIONS), st.lists(VALUES, max_size=2)), max_size=3))
 def test_any_command_is_parsed_or_refused(groups):

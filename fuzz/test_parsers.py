@@ -5,7 +5,7 @@ import warnings
 from contextlib import contextmanager
 
 import numpy as np
-from hypothesis import given, seed, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
@@ -78,10 +78,6 @@ def check_geometry(text, width=641, height=480):
             assert 0 <= top < bottom <= height
 
 
-def seeded(test):
-    return seed(1)(settings(deadline=None, database=None)(test))
-
-
 def texts(words):
     return st.lists(st.sampled_from(words), max_size=7).map("".join) | st.text(max_size=12)
 
@@ -98,33 +94,28 @@ def masks(draw, shapes=arrays.array_shapes(min_dims=2, max_dims=2, max_side=5)):
 sides = st.integers(1, 5000)
 
 
-@seeded
 @given(st.sampled_from(["", *KERNEL_NAMES]), texts(KERNEL_WORDS))
 def test_any_text_is_a_valid_mask_or_is_refused(name, text):
     check_kernel_string(f"{name}:{text}" if name else text)
     check_table(text)
 
 
-@seeded
 @given(texts(GEOMETRY_WORDS), sides, sides)
 def test_any_text_is_a_valid_geometry_or_is_refused(text, width, height):
     check_geometry(text, width, height)
 
 
-@seeded
 @given(masks())
 def test_a_mask_reads_back_from_its_string(mask):
     assert as_mask(str(mask)) == mask
 
 
-@seeded
 @given(masks(arrays.array_shapes(min_dims=2, max_dims=2, min_side=3, max_side=5)), st.sampled_from(",;\t "))
 def test_a_mask_reads_back_from_a_table(mask, delimiter):
     text = "\n".join(delimiter.join(map(repr, row)) for row in mask.weights.tolist())
     assert parse_table(text) == Mask(mask.weights)
 
 
-@seeded
 @given(masks(st.just((3, 3))), st.integers(-8, 8), st.integers(-8, 8))
 def test_turns_add_up_and_carry_the_origin(mask, first, second):
     turned = rotated(rotated(mask, 45 * first), 45 * second)
@@ -133,7 +124,6 @@ def test_turns_add_up_and_carry_the_origin(mask, first, second):
     assert rotated(mask, 180) == mask.reflected()
 
 
-@seeded
 @given(sides, sides, sides, sides)
 def test_a_fitted_size_touches_its_box_from_the_right_side(width, height, across, down):
     inside = geometry.resized(f"{across}x{down}", width, height)
