@@ -8,7 +8,7 @@ import pytest
 import magickcl
 from magickcl.engine.tiling import Tiler
 from magickcl.target import Target
-from tests.engine.test_plans import plan
+from tests.engine.test_plans import TARGETS, plan, programs
 from tests.images import noise
 from tests.safety.scenes import is_smoothed, smoothed, smoothing
 
@@ -61,6 +61,15 @@ def test_no_window_makes_a_launch_long_enough_to_reset_a_gpu(stat, largest, dtyp
     with pytest.raises(magickcl.DeviceError, match=r"past the limit.*MAGICKCL_DEVICE=cpu"):
         plan(too_large, gpu, dtype=dtype)
     assert plan(too_large, Target("strips", shares_host_memory=True), dtype=dtype).kernels
+
+
+@pytest.mark.parametrize("target", TARGETS, ids=lambda target: target.schedule)
+def test_a_kernel_string_never_reaches_the_compiler(target):
+    built = programs(magickcl.CLConvolve("3x1: 0.918273,2,1", normalize=False), target)
+    assert built == programs(magickcl.CLConvolve([[0.25, 3, 7]], normalize=False), target)
+    for text in ("3x1: 1,2,1 -DPLANES=9", '3x1: 1,2,1\n#include "mask.h"', "Gaussian:0x1); barrier(1"):
+        with pytest.raises(ValueError, match=r"more values|expected numbers"):
+            magickcl.CLConvolve(text)
 
 
 def test_offsets_past_32_bits(schedule):
