@@ -4,8 +4,9 @@
 // A block is two patches of output, one above the other. Each plane of their `across` × `down` inputs makes
 // the real and the imaginary part of one transform.
 //
-// -DCHECKED  the pixels are unbounded. A transform's error follows the block's largest values, so each
-//            output is checked against it, and summed directly if it is too small to be trusted.
+// A transform's error follows the block's largest values, so small outputs may not be trusted.
+// -DFIRST_GUARDED  in float: give up on a block that has such an output in this plane or a later one
+// -DCHECKED        in double, for unbounded pixels: sum such an output directly
 
 #include "fourier.cl"
 
@@ -19,6 +20,8 @@
 #endif
 #define EACH_PLANE(c) UNROLL for (int c = 0; c < PLANES; c++)
 
+INLINE uint bits_in(uint power_of_two) { return 31 - clz(power_of_two); }
+
 typedef struct {
     global lane *memory;
     int across, down;
@@ -26,7 +29,7 @@ typedef struct {
     int left, top, width, height;  // the mask
 } workspace;
 
-// In order: the planes' halves, each with a last row for energies; if CHECKED, their marks; room for the schedule.
+// In order: the planes' halves, each with a last row for totals; if CHECKED, their marks; room for the schedule.
 #ifdef CHECKED
 #define SHEETS (2 * PLANES)
 #else
@@ -58,41 +61,48 @@ INLINE void put_pixel(workspace w, int lower, int row, int column, pixel p)
     }
 }
 
-#ifdef CHECKED
-// Each column's sum of squares.
-INLINE global lane *energies(workspace w, int plane, int lower) { return sheet(w, plane, lower) + w.down * w.pitch; }
+INLINE global lane *last_row(workspace w, int plane, int lower) { return sheet(w, plane, lower) + w.down * w.pitch; }
 
-// Adds a lane to its column's mark and energy. Row r of a mark counts what lies above row r: 1 for each
-// value that is not zero, and WILD for each that was left out.
-INLINE void survey(lane *mark, lane *energy, lane value)
-{
-    const ilane tame = IS_TAME(value);
-    *energy += tame ? value * value : 0.0;
-    *mark += tame ? (value != 0.0 ? (lane)(1.0) : 0.0) : WILD;
-}
+// The size of the plane's input, which its error follows, and whether any value was left out.
+INLINE global real *totals(workspace w, int plane) { return (global real *)last_row(w, plane, 0) + w.across; }
 
-// Leaves the block's length, and how many values were left out, after the plane's energies.
-INLINE void total_up(workspace w)
+// Of a row's results. The rest have wrapped around.
+INLINE int kept_lanes(workspace w) { return (w.across - w.width + 1) / LANES; }
+
+#ifdef FIRST_GUARDED
+// Whether this work-item's share of the results in some rows, of both halves, is well above the error.
+INLINE int trusts_rows(workspace w, int plane, int first, int count, real least_trusted)
 {
-    SHARE(plane, PLANES) {
-        global real *all = (global real *)energies(w, plane, 0);
-        real energy = 0.0, wild = 0.0;
-        for (int lower = 0; lower < 2; lower++)
-            for (int x = 0; x < w.across; x++) {
-                energy += ((global real *)energies(w, plane, lower))[x];
-                wild += ((global real *)(sheet(w, PLANES + plane, lower) + w.down * w.pitch))[x] >= WILD;
-            }
-        all[w.across] = sqrt(energy);
-        all[w.across + 1] = wild;
+    if (plane < FIRST_GUARDED) return 1;
+    const real peak = totals(w, plane)[0];
+    const uint lanes = w.across / LANES;
+    ilane trusted = peak == 0.0 || (peak > 1e-20 && peak < 1e20) ? -1 : 0;
+    SHARE(i, count * lanes) {
+        const uint column = i & (lanes - 1), at = (first + (i >> bits_in(lanes))) * w.pitch + column;
+        if (column < kept_lanes(w))
+            UNROLL for (int lower = 0; lower < 2; lower++) trusted &= lane_abs(sheet(w, plane, lower)[at]) >= peak * least_trusted;
     }
+    return !any_of(~trusted);
 }
+#endif
 
-INLINE int any_of(ilane flags)
+#ifdef CHECKED
+// Row r of a mark counts what lies above row r: 1 for each value that is not zero, and WILD for each that was
+// left out. A plane's last row gets each column's sum of squares.
+OUTLINE void survey_column(const context *k, workspace w, box b, int lower, int column)
 {
-    const ilane_parts parts = {flags};
-    whole any = 0;
-    UNROLL for (int i = 0; i < LANES; i++) any |= parts.at[i];
-    return any != 0;
+    lane marks[PLANES], energies[PLANES];
+    EACH_PLANE(c) sheet(w, PLANES + c, lower)[column] = marks[c] = energies[c] = 0.0;
+    NO_UNROLL for (int row = 0; row < w.down; row++) {
+        const pixel p = block_input(k, w, b, lower, row, column);
+        EACH_PLANE(c) {
+            const lane value = plane_of(p, c, COLOURS);
+            energies[c] += IS_TAME(value) ? value * value : 0.0;
+            marks[c] += IS_TAME(value) ? (value != 0.0 ? (lane)(1.0) : 0.0) : WILD;
+            sheet(w, PLANES + c, lower)[(row + 1) * w.pitch + column] = marks[c];
+        }
+    }
+    EACH_PLANE(c) last_row(w, c, lower)[column] = energies[c];
 }
 #endif
 
@@ -107,17 +117,20 @@ INLINE lane loose_at(global const real *from)
 
 #ifdef CHECKED
 // An output is trusted if it, or its largest term, is well above the error. The others are zero where the
-// mask covers only zeros, and are otherwise summed directly. `column` and `row` are within the half.
-INLINE pixel checked(const context *k, workspace w, pixel p, int x, int y, int column, int row, int lower,
-                     real least_trusted, int heaviest, global const real *weights)
+// mask covers only zeros, and are otherwise summed directly. `row` is within the half.
+INLINE pixel checked(const context *k, workspace w, box b, pixel p, int x, int y, int row, int lower,
+                     real least_trusted, int heaviest, global const real *weights, int *surveyed)
 {
+    const int column = x - b.x;
     ilane doubts[PLANES], doubt = 0;
     EACH_PLANE(c) {
-        global const real *totals = (global const real *)energies(w, c, 0) + w.across;
-        const real enough = totals[0] * least_trusted;
+        const real enough = totals(w, c)[0] * least_trusted;
         lane value = plane_of(p, c, COLOURS);
         doubts[c] = lane_abs(value) < enough;
-        if (any_of(doubts[c]) || totals[1] != 0.0) {
+        if (any_of(doubts[c]) || totals(w, c)[1] != 0.0) {
+            // Most blocks never get here, so a CPU makes the marks only now.
+            if (!*surveyed) SHARE(side, 2) SHARE(i, w.across / LANES) survey_column(k, w, b, side, i);
+            *surveyed = 1;
             global const real *above = (global const real *)(sheet(w, PLANES + c, lower) + row * w.pitch) + column;
             lane count = 0.0;
             for (int u = 0; u < w.width; u++) count += loose_at(above + w.height * w.pitch * LANES + u) - loose_at(above + u);
@@ -152,14 +165,14 @@ INLINE pixel checked(const context *k, workspace w, pixel p, int x, int y, int c
 
 // Stores the lane at (x, y) of the block's result, as far as column `right`.
 INLINE void store_filtered(const context *k, workspace w, box b, int x, int y, int right, real least_trusted,
-                           int heaviest, global const real *weights)
+                           int heaviest, global const real *weights, int *surveyed)
 {
     const int patch = w.down - w.height + 1;
     const int lower = y - b.y >= patch, row = y - b.y - lower * patch;
     pixel p = flat_pixel(0.0);
     EACH_PLANE(c) p = with_plane(p, c, COLOURS, loose_at((global const real *)(sheet(w, c, lower) + row * w.pitch) + x - b.x));
 #ifdef CHECKED
-    p = checked(k, w, p, x, y, x - b.x, row, lower, least_trusted, heaviest, weights);
+    p = checked(k, w, b, p, x, y, row, lower, least_trusted, heaviest, weights, surveyed);
 #endif
     store_some(k, x, y, right - x, p);
 }

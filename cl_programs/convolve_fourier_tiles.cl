@@ -19,8 +19,6 @@
 #define EACH_SHARE(i, count) \
     UNROLL for (uint done = 0, i = get_local_id(0); done < (count); done += GROUP_X, i += GROUP_X)
 
-INLINE uint bits_in(uint power_of_two) { return 31 - clz(power_of_two); }
-
 // Where a point is held, in bytes. At every level this puts neighbouring work-items in different banks.
 // It is linear: the place of a ^ b is the place of a ^ the place of b.
 INLINE uint place_of(uint point)
@@ -80,18 +78,31 @@ INLINE global lane *lane_in(workspace w, global lane *rows, uint i)
 }
 
 #ifdef CHECKED
-INLINE void survey_column(const context *k, workspace w, box b, int lower, int column)
+// From the columns' energies and marks.
+INLINE void total_up(workspace w)
 {
-    lane marks[PLANES], sums[PLANES];
-    EACH_PLANE(c) sheet(w, PLANES + c, lower)[column] = marks[c] = sums[c] = 0.0;
-    NO_UNROLL for (int row = 0; row < w.down; row++) {
-        const pixel p = block_input(k, w, b, lower, row, column);
-        EACH_PLANE(c) {
-            survey(&marks[c], &sums[c], plane_of(p, c, COLOURS));
-            sheet(w, PLANES + c, lower)[(row + 1) * w.pitch + column] = marks[c];
-        }
+    SHARE(plane, PLANES) {
+        real energy = 0.0, wild = 0.0;
+        for (int lower = 0; lower < 2; lower++)
+            for (int x = 0; x < w.across; x++) {
+                energy += ((global real *)last_row(w, plane, lower))[x];
+                wild += ((global real *)last_row(w, PLANES + plane, lower))[x] >= WILD;
+            }
+        totals(w, plane)[0] = sqrt(energy);
+        totals(w, plane)[1] = wild;
     }
-    EACH_PLANE(c) energies(w, c, lower)[column] = sums[c];
+}
+#elif defined(FIRST_GUARDED)
+// Where each group of the first launch leaves the bits of its largest value: either side of the totals.
+INLINE global int *peak_of(workspace w, int plane, int part) { return (global int *)last_row(w, plane, part & 1) + part / 2; }
+
+INLINE void total_up(workspace w)
+{
+    SHARE(plane, PLANES) {
+        int peak = 0;
+        for (int part = 0; part < w.across * w.down / ROW_POINTS; part++) peak = most(peak, *peak_of(w, plane, part));
+        totals(w, plane)[0] = as_float(peak);
+    }
 }
 #endif
 
@@ -169,26 +180,44 @@ INLINE void convolve_by_fourier(const context *k, SCRATCH real *scratch, box b, 
         return;
     }
 #endif
+    lane peaks[PLANES];
+    EACH_PLANE(c) peaks[c] = 0.0;
     SHARE(i, 2 * POINTS / LANES) {
         const int point = i * LANES % POINTS, lower = i >= POINTS / LANES;
         const int row = first_row + (point >> bits), column = (point & (across - 1)) / LANES;
-        put_pixel(w, lower, row, column, block_input(k, w, b, lower, row, column));
+        const pixel p = block_input(k, w, b, lower, row, column);
+        put_pixel(w, lower, row, column, p);
+        EACH_PLANE(c) peaks[c] = lane_max(lane_abs(plane_of(p, c, COLOURS)), peaks[c]);
     }
+#ifdef FIRST_GUARDED
+    local int *shared = (local int *)scratch;
+    SHARE(c, PLANES) shared[c] = 0;
+    MEET_EVERYWHERE();
+    EACH_PLANE(c) if (c >= FIRST_GUARDED) atomic_max(shared + c, as_int(fmax(fmax(peaks[c].x, peaks[c].y), fmax(peaks[c].z, peaks[c].w))));
+    MEET_EVERYWHERE();
+    SHARE(c, PLANES) *peak_of(w, c, k->part) = shared[c];
+#endif
     NO_UNROLL for (int plane = 0; plane < PLANES; plane++) rows_forward(w, plane, first_row, held, turns);
 #elif PHASE == 1
-#ifdef CHECKED
+#if defined(CHECKED) || defined(FIRST_GUARDED)
     if (k->part == 0) total_up(w);
 #endif
     filter_columns(k, w, held, turns, (global const real2 *)spectrum, separable);
 #else
     const box wanted = overlap(b, k->area);
     const int patch = down - height + 1;
-    NO_UNROLL for (int plane = 0; plane < PLANES; plane++) rows_backward(w, plane, first_row, held, turns);
+    int surveyed = 1;
+    NO_UNROLL for (int plane = 0; plane < PLANES; plane++) {
+        rows_backward(w, plane, first_row, held, turns);
+#ifdef FIRST_GUARDED
+        if (!trusts_rows(w, plane, first_row, least(POINTS >> bits, patch - first_row), least_trusted)) give_up(k);
+#endif
+    }
     SHARE(i, 2 * POINTS / LANES) {
         const int point = i * LANES % POINTS, x = wanted.x + (point & (across - 1)), row = first_row + (point >> bits);
         const int y = b.y + row + (i >= POINTS / LANES ? patch : 0);
         if (row < patch && x < wanted.x + wanted.width && y >= wanted.y && y < wanted.y + wanted.height)
-            store_filtered(k, w, b, x, y, wanted.x + wanted.width, least_trusted, heaviest, weights);
+            store_filtered(k, w, b, x, y, wanted.x + wanted.width, least_trusted, heaviest, weights, &surveyed);
     }
 #endif
 }

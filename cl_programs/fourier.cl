@@ -1,9 +1,14 @@
 // The butterflies of a Fourier transform. The forward transform leaves its result in digit-reversed order
 // and the inverse one expects that, so nothing is ever reordered.
 
-// A CPU transforms a lane of columns at once. A GPU has room for few, and shares each among work-items.
+// A CPU transforms 64 bytes' worth of columns at once. A GPU has room for few, and shares each among work-items.
 #ifdef STRIPS
-typedef lane component;
+#ifdef DOUBLE
+#define ABREAST 8
+#else
+#define ABREAST 16
+#endif
+typedef PASTE(real, ABREAST) component;
 #else
 typedef real component;
 #endif

@@ -35,7 +35,10 @@ def explain(operation: Operation, image: Any) -> str:
     lines.append(f"kernels: {len(kernels)}")
     for number, (kernel, purpose) in enumerate(dict.fromkeys(kernels), 1):
         lines.append(f"  kernel {number}{purpose}: {' > '.join(kernel.steps) or 'copy'}")
-        lines.append("    " + " ".join(option for option in kernel.code.options if option.startswith("-D")))
+        for attempt in kernel.attempts:
+            if attempt is not kernel:
+                lines.append(f"    in blocks where that is not accurate: {' > '.join(attempt.steps)}")
+            lines.append("    " + " ".join(option for option in attempt.code.options if option.startswith("-D")))
     ends = {stage: images[stage.source] if isinstance(stage.source, int) else stage.source for stage in plan.inputs}
     tiling = tiling_for(plan, ends, isinstance(source, Resident), plan.spec.bounds, device.target.memory)
     first = tiling.tiles[0].area

@@ -49,6 +49,11 @@ class Rect(NamedTuple):
         x, y = max(self.x, other.x), max(self.y, other.y)
         return Rect(x, y, min(self.right, other.right) - x, min(self.bottom, other.bottom) - y)
 
+    def on_grid(self, width: int, height: int) -> Rect:
+        """Grown to whole blocks, on a grid from the image's corner."""
+        x, y = self.x // width * width, self.y // height * height
+        return Rect(x, y, round_up(self.right, width) - x, round_up(self.bottom, height) - y)
+
     def contains(self, other: Rect) -> bool:
         return self.x <= other.x and self.y <= other.y and other.right <= self.right and other.bottom <= self.bottom
 

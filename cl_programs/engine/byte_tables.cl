@@ -1,6 +1,7 @@
 // For a CPU kernel from bytes to bytes whose points are all CHANNELWISE. It is run on the 256 possible
 // values of each sample, and the image is then looked up in the results.
 
+#include "engine/bytes.cl"
 #include "engine/copy.cl"
 
 #if AVX512 == 2
@@ -8,10 +9,9 @@ typedef char signed_bytes64 __attribute__((ext_vector_type(64), aligned(1)));
 
 INLINE signed_bytes64 look_up_64(global const uchar *table, signed_bytes64 index)
 {
-    typedef char plain __attribute__((vector_size(64)));
-    global const plain *quarters = (global const plain *)table;
-    const plain low = __builtin_ia32_vpermi2varqi512(quarters[0], (plain)index, quarters[1]);
-    const plain high = __builtin_ia32_vpermi2varqi512(quarters[2], (plain)index, quarters[3]);
+    global const int16 *quarters = (global const int16 *)table;
+    const int16 low = pick_from_128(quarters[0], quarters[1], __builtin_astype(index, int16));
+    const int16 high = pick_from_128(quarters[2], quarters[3], __builtin_astype(index, int16));
     return index < (char)0 ? __builtin_astype(high, signed_bytes64) : __builtin_astype(low, signed_bytes64);
 }
 #endif

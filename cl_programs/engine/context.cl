@@ -23,6 +23,7 @@ typedef struct {
     int worker;  // the core or work-group
     int part;    // which of its block's work-groups this is
     global uchar *workspace;
+    global int *given_up;  // this block's mark, if the schedule has a retry
     view out, in[INPUTS];
 } context;
 
@@ -44,6 +45,9 @@ INLINE context make_context(BUFFERS, const launch *l, int worker, int part, glob
     }
     return k;
 }
+
+// Leaves the block to the schedule's retry, which overwrites whatever has been stored of it.
+INLINE void give_up(const context *k) { atomic_xchg(k->given_up, -1); }
 
 // store() clips a lane to the area, runs the following point stages and writes it.
 #define DEFINE_STORE                                                                 \

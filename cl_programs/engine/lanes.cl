@@ -4,7 +4,7 @@
 //
 // -DSTRIPS  the CPU schedule, which may use Clang's extensions; otherwise plain OpenCL 1.2
 // -DDOUBLE  double arithmetic
-// -DAVX512  1, or 2 with byte permutes: instructions that the runtime may not choose by itself
+// -DAVX512  1, or 2 with those of bytes.cl: instructions that the runtime may not choose by itself
 
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
@@ -83,6 +83,14 @@ INLINE ilane ilane_max(ilane a, ilane b) { return a > b ? a : b; }
 INLINE int least(int a, int b) { return a < b ? a : b; }
 INLINE int most(int a, int b) { return a > b ? a : b; }
 #define ROUND_UP(n, step) (((n) + (step) - 1) / (step) * (step))
+
+INLINE int any_of(ilane flags)
+{
+    const ilane_parts parts = {flags};
+    whole any = 0;
+    UNROLL for (int i = 0; i < LANES; i++) any |= parts.at[i];
+    return any != 0;
+}
 
 // To the nearest whole number, ties to even, for |x| < 2^22.
 INLINE lane lane_round(lane x) { return (x + ROUNDER) - ROUNDER; }

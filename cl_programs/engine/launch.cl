@@ -1,5 +1,8 @@
 // The kernel: cuts the area into blocks and hands each to compute().
 // BUFFERS and BUFFER_NAMES list the generated arguments; make_context() gathers them.
+//
+// -DRETRY  0 if compute() may give up on a block. The next kernel takes only those blocks: 1 if its schedule is
+//          anchored too, and 2 if it expects blocks that lie within the area.
 
 INLINE box block_at(const launch *l, int across, int down)
 {
@@ -10,16 +13,31 @@ INLINE box block_at(const launch *l, int across, int down)
     return b;
 }
 
+// `first` is for one work-item, before any other of the block can give up.
+INLINE void take_block(const context *k, SCRATCH real *scratch, box b, int first)
+{
+#ifdef RETRY
+    if (RETRY == 0 && first) *k->given_up = 0;
+    if (RETRY > 0 && !*k->given_up) return;
+    if (RETRY == 2) b = overlap(b, k->area);
+#endif
+    compute(k, scratch, b);
+}
+
 #ifdef STRIPS
 
 // A work-item a core, each taking the next block until none is left.
 OUTLINE void work(BUFFERS, const launch *restrict l, volatile global int *taken, global real *restrict scratch,
                   int worker, int workers)
 {
-    const context k = make_context(BUFFER_NAMES, l, worker, 0, (global uchar *)scratch);
+    context k = make_context(BUFFER_NAMES, l, worker, 0, (global uchar *)scratch);
     const int blocks = l->across * l->down;
     int next;
-    while ((next = atomic_inc(taken)) < blocks) compute(&k, scratch, block_at(l, next % l->across, next / l->across));
+    while ((next = atomic_inc(taken)) < blocks) {
+        // The blocks' marks follow the last worker's scratch.
+        k.given_up = (global int *)(k.workspace + (workers - worker) * l->scratch_bytes) + next;
+        take_block(&k, scratch, block_at(l, next % l->across, next / l->across), 1);
+    }
     // Each worker fails to get a block once; the last of them readies the counter for the next launch.
     if (next == blocks + workers - 1) atomic_xchg(taken, 0);
 }
@@ -46,12 +64,14 @@ kernel __attribute__((reqd_work_group_size(GROUP_X, GROUP_Y, 1))) void run(BUFFE
 #ifdef PHASE
     const int across = (uint)get_group_id(0) / l.parts, part = get_group_id(0) - across * l.parts;
     global uchar *own = workspace + (down * l.across + across) * l.scratch_bytes;
+    const int first = PHASE == 0 && part == 0 && get_local_id(0) == 0;
 #else
-    const int across = get_group_id(0), part = 0;
+    const int across = get_group_id(0), part = 0, first = 0;
     global uchar *own = 0;
 #endif
-    const context k = make_context(BUFFER_NAMES, &l, down * l.across + across, part, own);
-    compute(&k, (local real *)scratch, block_at(&l, across, down));
+    context k = make_context(BUFFER_NAMES, &l, down * l.across + across, part, own);
+    k.given_up = (global int *)(own + l.scratch_bytes) - 1;
+    take_block(&k, (local real *)scratch, block_at(&l, across, down), first);
 }
 
 #endif

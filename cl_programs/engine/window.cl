@@ -10,7 +10,15 @@ INLINE void put_planes(SCRATCH real *to, int step, pixel p, const int first, con
 #ifdef STRIPS
 
 #define PLANE_STEP PITCH
-#define ROW_STEP (PLANES * PITCH)
+#ifndef WINDOW_PLANES
+#define WINDOW_PLANES PLANES
+#endif
+#define ROW_STEP (WINDOW_PLANES * PITCH)
+
+// A schedule may hold pixels in another form.
+#ifndef HOLD
+#define HOLD(row, column, plane_step, p) put_planes(row + column, plane_step, p, 0, PLANES)
+#endif
 
 // `columns` pixels from (x, y) on, rounded up to whole lanes.
 INLINE void fill_row(const context *k, global real *to, int plane_step, int x, int y, int columns)
@@ -19,9 +27,9 @@ INLINE void fill_row(const context *k, global real *to, int plane_step, int x, i
     const int last = direct.height > 0 ? direct.x + direct.width - LANES - x : -1;
     for (int i = 0; i < columns;) {
         if (i <= last && x + i >= direct.x) {
-            NO_UNROLL for (; i <= last; i += LANES) put_planes(to + i, plane_step, load_direct(k, x + i, y), 0, PLANES);
+            NO_UNROLL for (; i <= last; i += LANES) HOLD(to, i, plane_step, load_direct(k, x + i, y));
         } else {
-            put_planes(to + i, plane_step, load(k, x + i, y), 0, PLANES);
+            HOLD(to, i, plane_step, load(k, x + i, y));
             i += LANES;
         }
     }
@@ -36,7 +44,7 @@ INLINE global real *slide(slider *s, global real *window, int rows, int capacity
     if (s->filled > 0) s->top += ROWS;
     if (s->top + rows > capacity) {
         s->filled -= s->top;
-        for (int plane = 0; plane < s->filled * PLANES; plane++) {
+        for (int plane = 0; plane < s->filled * WINDOW_PLANES; plane++) {
             global real *to = window + plane * PITCH;
             for (int i = 0; i < columns; i += LANES) *(global lane *)(to + i) = *(global lane *)(to + s->top * ROW_STEP + i);
         }

@@ -52,8 +52,8 @@ class Arguments:
 
     def bind(self, call: Call, given: Sequence[str], defaults: Mapping[str, Any] | None = None) -> str:
         """The C call. `given` fills, in order, the parameters that Python doesn't supply."""
-        function, values, cost = call
-        self.declared_cost += cost
+        function, values = call.function, call.values
+        self.declared_cost += call.cost
         if unknown := values.keys() - {parameter.name for parameter in function.parameters}:
             raise TypeError(f"{function.name}() has no parameter {', '.join(unknown)}")
         values = {**(defaults or {}), **values}

@@ -9,13 +9,26 @@ import numpy as np
 
 from magickcl.engine.picture import Picture
 from magickcl.engine.plan import Plan
-from magickcl.engine.stages import Core, Format, Point, upstream
+from magickcl.engine.stages import Core, Format, Point, Shift, Stage, upstream
 from magickcl.errors import DeviceError
-from magickcl.spec import DOUBLE, FLOAT, INT, UINT, Spec
+from magickcl.spec import DOUBLE, FLOAT, INT, UCHAR, UINT, Spec
 from magickcl.target import Target
 
 # Float's 24 bits can't carry these to within one quantum.
 _NEED_DOUBLES = (UINT, INT, DOUBLE)
+
+
+def _bears_its_errors(result: Picture) -> bool:
+    """Whether what rough cores compute goes to 8 bits with its error no larger."""
+    rough: set[Stage] = set()
+    for stage in upstream(result.stage):
+        if not rough.isdisjoint(stage.inputs):
+            if not (isinstance(stage, Shift) or (isinstance(stage, Point) and stage.call.gentle)):
+                return False
+            rough.add(stage)
+        elif isinstance(stage, Core) and stage.schedule.rough:
+            rough.add(stage)
+    return not rough or result.spec.dtype == UCHAR
 
 
 class Lowered:
@@ -28,12 +41,14 @@ class Lowered:
         target: Target,
         magick: bool = False,
     ) -> None:
-        def lower(real: np.dtype[Any]) -> Picture:
+        def lower(real: np.dtype[Any], exact: bool = True) -> Picture:
             first, *others = (Picture.of(*image, number, target, real) for number, image in enumerate(images))
-            return build(first._replace(siblings=tuple(others)).rehomed(magick=magick))
+            return build(first._replace(siblings=tuple(others)).rehomed(magick=magick).noted(exact=exact))
 
         source = images[0][0]
-        result = lower(DOUBLE if source.dtype in _NEED_DOUBLES else FLOAT)
+        result = lower(DOUBLE if source.dtype in _NEED_DOUBLES else FLOAT, exact=magick)
+        if not _bears_its_errors(result):
+            result = lower(result.real)
         stages = upstream(result.stage)
         quanta = [source.dtype, result.spec.dtype, *(stage.spec.dtype for stage in stages)]
         wide = [dtype for dtype in quanta if dtype in _NEED_DOUBLES]

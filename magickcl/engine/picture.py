@@ -91,7 +91,7 @@ class Picture(NamedTuple):
     def noted(self, **facts: Any) -> Picture:
         """`recoloured=True` tells the bridges that the source's ICC profile no longer applies.
 
-        `doubles=True` asks for double arithmetic, where the device has it.
+        `doubles=True` asks for double arithmetic, where the device has it. `exact=True` rules out rough schedules.
         """
         return self._replace(notes={**self.notes, **facts})
 
@@ -175,7 +175,8 @@ class Picture(NamedTuple):
         if len(changed) == self.spec.channels:
             return self
         bits = sum(1 << "rgbka".index(letter) for letter in changed)
-        return self.point(call("pixels.merge_channels", changed=bits), original.scaled_to(self.spec.white))
+        merge = call("pixels.merge_channels", changed=bits)._replace(gentle=True)
+        return self.point(merge, original.scaled_to(self.spec.white))
 
     def tally(self, bins_of: Call, bins: int, counted: int) -> Tally:
         """Histograms over the whole image, for `Measured`. `bins_of` puts `counted` bin numbers in a pixel."""

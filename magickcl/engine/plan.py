@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from magickcl.engine.arguments import Packed
-from magickcl.engine.calls import call
 from magickcl.engine.fusion import Fused, fuse, offset
+from magickcl.engine.points import point_schedule
 from magickcl.engine.source import Writer
 from magickcl.engine.stages import Format, Input, Point, Repeat, Schedule, Stage, Stored, Tally
-from magickcl.spec import UCHAR, Array, Spec
+from magickcl.spec import DOUBLE, Array, Spec
 from magickcl.target import Target
 
 
@@ -28,9 +28,17 @@ class Use(NamedTuple):
 class Kernel:
     """One launch for each tile: reads `buffers`, writes `root`."""
 
-    def __init__(self, fused: Fused, formats: dict[Stage, Format], target: Target, real: np.dtype[Any]) -> None:
+    def __init__(
+        self,
+        fused: Fused,
+        formats: dict[Stage, Format],
+        target: Target,
+        real: np.dtype[Any],
+        schedule: Schedule | None = None,
+    ) -> None:
+        """`schedule` is given for the kernel that retries another's blocks."""
         self.root, self.core, self.buffers = fused.root, fused.core, fused.buffers
-        self.schedule = fused.core.schedule if fused.core else _point_schedule(fused, formats, target)
+        self.schedule = schedule or (fused.core.schedule if fused.core else point_schedule(fused, formats, target))
         self.core_offset = offset(fused.core_path)
         expressions = [*enumerate(fused.before), (None, fused.after)]
         self.uses = [
@@ -44,55 +52,27 @@ class Kernel:
             for _, stages in expressions
         ]
         entry = [one.function.name for one in self.schedule.hooks.values() or [self.schedule.entry]]
+        before = points[-2:-1] if schedule else points[: -2 if self.schedule.retry else -1]
         #: The functions that it runs, in order.
-        self.steps = [
-            *(name for part in points[:-1] for name in part),
-            *(entry if entry[0] not in ("each_pixel", "copy_rows") else []),
-            *points[-1],
-        ]
-        writer = Writer(fused, self.schedule, formats, target, real)
+        self.steps = [*(name for part in before for name in part), *(entry if fused.core else []), *points[-1]]
+        writer = Writer(fused, self.schedule, formats, target, real, retries=schedule is not None)
         self.codes, self.arguments = writer.codes, writer.arguments
         self.code = self.codes[0]
         self.cost = self.schedule.cost + 40 * len(self.steps) + self.arguments.declared_cost
         self.snippets = dict(snippet for function in writer.functions for snippet in function.snippets)
         self.measured = self.arguments.measured
         self._packed: Packed | None = None
+        retry = self.schedule.retry
+        self.retry = retry and Kernel(fused, formats, target, DOUBLE if retry.doubles else real, retry)
+
+    @property
+    def attempts(self) -> tuple[Kernel, ...]:
+        return (self, self.retry) if self.retry else (self,)
 
     def packed(self, counts: Mapping[Stage, Array]) -> Packed:
         packed = self._packed or self.arguments.pack(counts)
         self._packed = None if self.measured else packed
         return packed
-
-
-def _maps_bytes(fused: Fused, formats: dict[Stage, Format]) -> bool:
-    """Whether each byte of the result is a function of the same byte of the only input."""
-    source, *others = fused.buffers
-    between = [stage for stage, _ in fused.after if stage not in (source, fused.root)]
-    return (
-        not others
-        and formats[source] == formats[fused.root]
-        and formats[source].dtype == UCHAR
-        and all(stage.spec[:4] == source.spec[:4] for stage in (*between, fused.root))
-        and all(isinstance(stage, Point) and stage.call.function.channelwise for stage in between)
-        and bool(between)
-    )
-
-
-def _point_schedule(fused: Fused, formats: dict[Stage, Format], target: Target) -> Schedule:
-    (source, path), format = fused.after[0], formats[fused.root]
-    crops = (
-        isinstance(fused.root, Stored) and len(fused.after) == len(path) + 2 and not any(shift.pads for shift in path)
-    )
-    if target.schedule == "strips" and crops and (formats[source], source.spec[2:4]) == (format, fused.root.spec[2:4]):
-        dx, dy = offset(path)
-        entry = call("engine/copy.copy_rows", dx=dx, dy=dy, pixel_bytes=format.pixel_bytes)
-        return Schedule(entry, lambda area: (), block=(1 << 16, 1))
-    if target.schedule == "strips" and _maps_bytes(fused, formats):
-        return Schedule(call("engine/byte_tables.through_tables"), lambda area: (), block=(1 << 16, 1), scratch=8192)
-    entry = call("engine/copy.each_pixel")
-    if target.schedule == "strips":
-        return Schedule(entry, lambda area: (), block=(1 << 16, 1))
-    return Schedule(entry, lambda area: (), block=(128, 8), group=(32, 4))
 
 
 class RepeatPlans(NamedTuple):

@@ -82,12 +82,15 @@ class Writer:
         formats: dict[Stage, Format],
         target: Target,
         real: np.dtype[Any],
+        retries: bool = False,
     ) -> None:
         self._fused = fused
         self._formats = formats
         self.arguments = Arguments(real)
         self.functions: dict[Function, None] = {}
-        glue = "\n".join((*self._loads(), *self._store(), *self._hooks(schedule)))
+        inputs = list(enumerate(fused.before))
+        inputs = inputs[-1:] if retries else inputs[:-1] if schedule.retry else inputs
+        glue = "\n".join((*self._loads(inputs), *self._store(), *self._hooks(schedule)))
         entry = self.arguments.bind(schedule.entry, ("k", "scratch", "b"))
         held = [(str(number), stage) for number, stage in enumerate(fused.buffers)] + [("", fused.root)]
         buffers = [_buffer(name, formats[one], one.spec.colours, one.spec.alpha) for name, one in held]
@@ -105,7 +108,7 @@ class Writer:
         self.functions |= {hook.function: None for hook in schedule.hooks.values()}
         shape = (fused.core or fused.root).spec
         own = (option for _, options in buffers for option in options)
-        options = (*own, *_options(schedule, shape, target, real))
+        options = (*own, *_options(schedule, shape, target, real), *_retry_options(schedule, retries))
         phases = range(len(schedule.phases) if target.schedule == "tiles" else 0)
         #: One program, or one for each phase.
         self.codes = [_code(parts, (f"-DPHASE={phase}", *options)) for phase in phases] or [_code(parts, options)]
@@ -145,12 +148,12 @@ class Writer:
         self.functions[call.function] = None
         return self.arguments.bind(call, pixels, {"colours": source.colours, "has_alpha": source.alpha})
 
-    def _loads(self) -> Iterator[str]:
-        """load(), load_direct() and direct_part() for the core's first input; load1() and so on for others."""
+    def _loads(self, inputs: list[tuple[int, list[tuple[Stage, Path]]]]) -> Iterator[str]:
+        """load(), load_direct() and direct_part() for the first of `inputs`; load1() and so on for others."""
         core, buffers = self._fused.core, self._fused.buffers
-        for number, stages in enumerate(self._fused.before):
+        for position, (number, stages) in enumerate(inputs):
             assert core
-            name, source = str(number or ""), core.inputs[number]
+            name, source = str(position or ""), core.inputs[number]
             size = self._value("int", source.spec.width, source.spec.height)
             rule = self._value("int", EDGE_RULES.index(core.edge.rule))
             fill = self._value("real", *core.edge.fill[:4]), self._value("real", core.edge.fill[4])
@@ -189,6 +192,11 @@ def _context(inputs: int) -> str:
         f"#define INPUT_BUFFERS {', '.join(f'global const uchar *restrict in{n}' for n in numbers)}\n"
         f"#define INPUT_NAMES {', '.join(f'in{n}' for n in numbers)}\n" + program_text("engine/context.cl")
     )
+
+
+def _retry_options(schedule: Schedule, retries: bool) -> tuple[str, ...]:
+    """See launch.cl."""
+    return (f"-DRETRY={1 if schedule.anchored else 2}",) if retries else ("-DRETRY=0",) if schedule.retry else ()
 
 
 def _options(schedule: Schedule, shape: Spec, target: Target, real: np.dtype[Any]) -> Iterator[str]:

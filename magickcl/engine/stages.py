@@ -109,6 +109,19 @@ class Schedule(NamedTuple):
     workspace: int = 0  # bytes of global memory for each block, at `k->workspace`
     #: On a GPU, the work-groups (`k->part`) that a block has in each of several launches (-DPHASE).
     phases: tuple[int, ...] = ()
+    #: Its error, under half an 8-bit level, is allowed only if the result is then stored in 8 bits.
+    rough: bool = False
+    #: Computes the blocks for which `entry` calls give_up(), from the core's last input. Its `doubles` is its own.
+    retry: Schedule | None = None
+
+    def or_else(self, retry: Schedule, block: tuple[int, int]) -> Schedule:
+        """Blocks are anchored, so that tiling doesn't change which of the two computes a pixel."""
+        block = retry.block if retry.anchored else block
+
+        def needs(area: Rect) -> Sequence[Rect]:
+            return (*self.needs(area.on_grid(*block)), *retry.needs(area))
+
+        return self._replace(needs=needs, block=block, anchored=True, retry=retry)
 
 
 class Core(Stage):

@@ -160,33 +160,38 @@ class Tiler:
     def _launches(self, windows: dict[Stage, Rect], cores: int, workspace: int) -> Iterator[Launch]:
         target = self._plan.target
         for kernel in self._plan.kernels:
-            schedule = kernel.schedule
-            block_width, block_height = schedule.block
-            pixels = int(_LAUNCH_COST[target.schedule] * target.units / kernel.cost)
-            if schedule.workspace and target.schedule == "tiles":
-                pixels = min(pixels, workspace // round_up(schedule.workspace, 4096) * block_width * block_height)
+            block_width, block_height = kernel.schedule.block
+            pixels = int(_LAUNCH_COST[target.schedule] * target.units / max(one.cost for one in kernel.attempts))
+            if kernel.schedule.workspace and target.schedule == "tiles":
+                pixels = min(pixels, workspace // _own_bytes(kernel, on_cpu=False) * block_width * block_height)
             for piece, held in pieces(windows[kernel.root], kernel.root.spec):
                 corner = (piece.x - held.x, piece.y - held.y) if held.x or held.y else None
                 area = piece.moved(*kernel.core_offset)
-                grid = _on_grid(area, schedule)
+                grid = _on_grid(area, kernel.schedule)
                 height = block_height * min(max(1, pixels // (grid.width * block_height)), 65535)
                 width = block_width * max(1, pixels // (min(height, grid.height) * block_width))
                 parts = [part.overlap(area) for part in _split(grid, width, height)]
                 for part in parts:
                     if target.schedule == "strips":
-                        yield _cpu_launch(kernel, part, corner, cores, long=len(parts) > 1)
+                        yield from _cpu_launches(kernel, part, corner, cores, long=len(parts) > 1)
                     else:
                         yield from _gpu_launches(kernel, part, corner)
 
 
 def _on_grid(area: Rect, schedule: Schedule) -> Rect:
-    """The area, grown to whole blocks if they are anchored."""
-    width, height = schedule.block if schedule.anchored else (1, 1)
-    x, y = area.x // width * width, area.y // height * height
-    return Rect(x, y, round_up(area.right, width) - x, round_up(area.bottom, height) - y)
+    return area.on_grid(*schedule.block) if schedule.anchored else area
 
 
-def _cpu_launch(kernel: Kernel, area: Rect, corner: tuple[int, int] | None, cores: int, long: bool) -> Launch:
+def _own_bytes(kernel: Kernel, on_cpu: bool) -> int:
+    """The global memory of a CPU's core or a GPU's block. A GPU's ends with the mark that give_up() leaves."""
+    schedules = [one.schedule for one in kernel.attempts]
+    most = max(one.workspace + (one.scratch if on_cpu else 0) for one in schedules)
+    return round_up(most + (4 if kernel.retry else 0), 4096)
+
+
+def _cpu_launches(
+    kernel: Kernel, area: Rect, corner: tuple[int, int] | None, cores: int, long: bool
+) -> Iterator[Launch]:
     schedule = kernel.schedule
     grid, (width, height) = _on_grid(area, schedule), schedule.block
     across = -(-grid.width // width)
@@ -196,19 +201,22 @@ def _cpu_launch(kernel: Kernel, area: Rect, corner: tuple[int, int] | None, core
         rows_of_blocks = 1 if cores == 1 else -(-8 * cores // across)
         height = round_up(-(-area.height // rows_of_blocks), height)
     down = -(-grid.height // height)
-    cores, scratch = min(cores, across * down), round_up(schedule.scratch + schedule.workspace, 4096)
+    cores, scratch = min(cores, across * down), _own_bytes(kernel, on_cpu=True)
     head = _HEAD.pack(*area, grid.x, grid.y, width, height, across, down, 1, 0, scratch)
-    return Launch(kernel, kernel.code, head, corner, (cores, 1), (1, 1), 4096 + cores * scratch, 0, long)
+    shared = 4096 + cores * scratch + (4 * across * down if kernel.retry else 0)
+    for attempt in kernel.attempts:
+        yield Launch(attempt, attempt.code, head, corner, (cores, 1), (1, 1), shared, 0, long)
 
 
 def _gpu_launches(kernel: Kernel, area: Rect, corner: tuple[int, int] | None) -> Iterator[Launch]:
-    schedule = kernel.schedule
-    grid, (width, height), group = _on_grid(area, schedule), schedule.block, schedule.group
-    across, down, each = -(-grid.width // width), -(-grid.height // height), round_up(schedule.workspace, 4096)
-    for code, parts in zip(kernel.codes, schedule.phases or (1,), strict=True):
-        head = _HEAD.pack(*area, grid.x, grid.y, width, height, across, down, parts, 0, each)
-        size = (across * parts * group[0], down * group[1])
-        yield Launch(kernel, code, head, corner, size, group, 0, across * down * each, False)
+    grid, (width, height) = _on_grid(area, kernel.schedule), kernel.schedule.block
+    across, down, each = -(-grid.width // width), -(-grid.height // height), _own_bytes(kernel, on_cpu=False)
+    for attempt in kernel.attempts:
+        group = attempt.schedule.group
+        for code, parts in zip(attempt.codes, attempt.schedule.phases or (1,), strict=True):
+            head = _HEAD.pack(*area, grid.x, grid.y, width, height, across, down, parts, 0, each)
+            size = (across * parts * group[0], down * group[1])
+            yield Launch(attempt, code, head, corner, size, group, 0, across * down * each, False)
 
 
 def _split(area: Rect, width: int, height: int) -> Iterator[Rect]:

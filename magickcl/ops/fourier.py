@@ -10,13 +10,16 @@ import numpy as np
 
 from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
-from magickcl.engine.stages import Schedule
+from magickcl.engine.stages import Edge, Schedule
 from magickcl.engine.stencil import CPU_LANES, GPU_LANES, Footprint
+from magickcl.ops.taps import Estimate, Taps, may_be_infinite
 from magickcl.spec import DOUBLE, UINT, Array, Rect, round_up
 
 _LENGTHS = [32 << doublings for doublings in range(8)]
 # The error of a transform in double, as a share of the block's Euclidean length times Σ|k|, with a margin.
 _ERROR = 4 * 2.0**-53
+# That of one in float, as a share of the block's largest value times Σ|k|.
+_FLOAT_ERROR = 6e-7
 # PADDING in cl_programs/convolve_fourier.cl, in pixels.
 _PADDING = {"strips": CPU_LANES, "tiles": 8 * GPU_LANES}
 # The local memory in which a GPU's group transforms some rows or columns.
@@ -89,8 +92,12 @@ def _spectrum(values: Array, length: int) -> Array:
     return np.fft.ifft(np.ascontiguousarray(values), length)[..., _frequencies(length)]
 
 
-def _mask_spectrum(grid: Array, column: Array | None, across: int, down: int) -> Array:
-    """By horizontal frequency, vertical frequency, and real or imaginary."""
+def _mask_spectrum(image: Picture, grid: Array, column: Array | None, size: Transform) -> Array:
+    """By horizontal frequency, vertical frequency, and real or imaginary. Or a row's and then a column's."""
+    across, down, _, _ = size
+    if column is not None and not image.on_cpu:
+        # The device multiplies these, since the host would take longer than the whole convolution.
+        return np.concatenate([_spectrum(np.nan_to_num(grid[0]), across), _spectrum(column, down)]).view(np.float64)
     rows = _spectrum(np.nan_to_num(grid), across).T
     spectrum = _spectrum(rows, down) if column is None else rows * _spectrum(column, down)
     return spectrum[..., None].view(np.float64)
@@ -107,65 +114,90 @@ class _Layout(NamedTuple):
     phases: tuple[int, ...] = ()
 
 
-def _strips(grid: Array, column: Array | None, size: Transform) -> _Layout:
-    across, down, _, _ = size
-    # As `filter_rows` reads it, a lane of vertical frequencies at a time.
-    spectrum = _mask_spectrum(grid, column, across, down).reshape(across, -1, CPU_LANES, 2).transpose(1, 0, 3, 2)
-    return _Layout({"spectrum": spectrum}, 2 * across * CPU_LANES)
+def _strips(spectrum: Array, size: Transform, double: bool) -> _Layout:
+    # As `filter_rows` reads it, 64 bytes of vertical frequencies at a time.
+    spectrum = spectrum.reshape(size.across, -1, 8 if double else 16, 2).transpose(1, 0, 3, 2)
+    return _Layout({"spectrum": spectrum}, 2 * size.across * CPU_LANES)
 
 
-def _tiles(image: Picture, grid: Array, column: Array | None, size: Transform, room: int, checked: bool) -> _Layout:
+def _tiles(image: Picture, spectrum: Array, size: Transform, room: int, checked: bool) -> _Layout:
     across, down, (_, block_height), _ = size
     planes, points = image.spec.channels, max(across, down, room)
     parts = across * down // points
-    if column is None:
+    separable = spectrum.ndim == 1
+    if not separable:
         # As `filter_columns` reads it, a group's columns at a time.
-        spectrum = _mask_spectrum(grid, None, across, down).reshape(parts, -1, down, 2).transpose(0, 2, 1, 3)
-    else:
-        # The device multiplies these, since the host would take longer than the whole convolution.
-        spectrum = np.concatenate([_spectrum(np.nan_to_num(grid[0]), across), _spectrum(column, down)]).view(np.float64)
+        spectrum = spectrum.reshape(parts, -1, down, 2).transpose(0, 2, 1, 3)
     # Rows pass through the workspace on their way in and out, and should stay in the cache meanwhile.
     row_points = max(across, points // 2)
     group = min(256, row_points // 8)
     surveyors = -(-2 * across // (GPU_LANES * group)) if checked else 0
     spilled = points > room
     return _Layout(
-        {"spectrum": spectrum, "separable": int(column is not None)},
+        {"spectrum": spectrum, "separable": int(separable)},
         2 * planes * across * down if spilled else 0,
         {"ROW_POINTS": row_points, "COLUMN_POINTS": points, "SPILLED": spilled},
         group,
-        0 if spilled else 2 * points,
+        2 * GPU_LANES if spilled else 2 * points,
         (across * down // row_points + surveyors, planes * parts, -(-block_height // 2 * across // row_points)),
     )
 
 
-def fourier_schedule(
-    image: Picture,
-    grid: Array,
-    column: Array | None,
-    footprint: Footprint,
-    size: Transform,
-    double: bool,
-    checked: bool,
-) -> Schedule:
-    """With a `column`, the mask is that times the one row of `grid`."""
+class _Precision(NamedTuple):
+    double: bool
+    checked: bool = False
+    first_guarded: int | None = None  # as in cl_programs/convolve_fourier.cl
+    least_trusted: float = 0.0  # output, as a share of Σ|k| times the size of the block's input
+
+
+def _precisions(image: Picture, taps: Taps, divided: bool) -> list[_Precision]:
+    """Each takes the blocks that the one before gave up on."""
+    # Float's error is a millionth of the block's largest value: always enough only for whole numbers.
+    checked = may_be_infinite(image) or image.spec.dtype == UINT
+    if not (checked or divided or image.real == DOUBLE):
+        return [_Precision(double=False)]
+    exact = _Precision(True, checked, None, _ERROR / (5e-11 if image.spec.dtype == UINT else 5e-6))
+    spread = taps.total(absolute=True)
+    # Where weights cancel, small outputs are everywhere.
+    if image.real == DOUBLE or not 1e-6 < spread < min(1e6, 2 * abs(taps.total())):
+        return [exact]
+    # Whole-number colour is never above its alpha, so it is enough to watch that.
+    allowed = (9e-6 if image.spec.dtype.kind == "f" else 5e-6) / (2 if divided else 1)
+    return [_Precision(False, False, 0 if checked else image.spec.colours, _FLOAT_ERROR / allowed), exact]
+
+
+def by_fourier(image: Picture, taps: Taps, edge: Edge, divided: bool) -> Estimate | None:
+    *attempts, last = precisions = _precisions(image, taps, divided)
+    if last.double and not image.target.doubles:
+        return None
+    size = best_transform(image, taps.footprint, last.double)
+
+    def build() -> Picture:
+        lead = _lead(image, taps.footprint)
+        padded = taps._replace(grid=np.pad(taps.grid, ((0, 0), (lead, 0)), constant_values=np.nan), x=taps.x + lead)
+        spectrum = _mask_spectrum(image, padded.grid, padded.column, size)
+        first, *rest = (_schedule(image, padded, spectrum, size, one) for one in precisions)
+        return (
+            image.core(first.or_else(rest[0], size.block), image, edge=edge) if rest else image.core(first, edge=edge)
+        )
+
+    return Estimate(size.cost * (1.5 if last.checked and not image.on_cpu else 1) * (0.8 if attempts else 1), build)
+
+
+def _schedule(image: Picture, taps: Taps, spectrum: Array, size: Transform, precision: _Precision) -> Schedule:
     across, down, (block_width, block_height), cost = size
-    planes = image.spec.channels
-    if lead := _lead(image, footprint):
-        grid = np.pad(grid, ((0, 0), (lead, 0)), constant_values=np.nan)
-        footprint = footprint._replace(left=footprint.left + lead, width=footprint.width + lead)
-    room = _local_points(image, double)
-    layout = _strips(grid, column, size) if image.on_cpu else _tiles(image, grid, column, size, room, checked)
+    double, checked, first_guarded, least_trusted = precision
+    planes, footprint, room = image.spec.channels, taps.footprint, _local_points(image, double)
+    layout = _strips(spectrum, size, double) if image.on_cpu else _tiles(image, spectrum, size, room, checked)
     # Only the checks read the weights themselves.
-    weights = np.zeros(1) if not checked else grid if column is None else column[:, None] * grid
-    tolerance = 5e-11 if image.spec.dtype == UINT else 5e-6
+    weights = taps.dense().grid if checked else np.zeros(1)
     entry = call(
         f"convolve_fourier_{image.target.schedule}.convolve_by_fourier",
         across=across,
         down=down,
         turns=_turns(max(across, down)),
         **layout.values,
-        least_trusted=_ERROR * np.nansum(abs(weights)) / tolerance,
+        least_trusted=least_trusted * taps.total(absolute=True),
         heaviest=int(np.nanargmax(abs(weights))),
         weights=weights,
         **footprint._asdict(),
@@ -173,13 +205,14 @@ def fourier_schedule(
 
     def needs(area: Rect) -> tuple[Rect]:
         """All of every block that the area touches, since each pixel of a block rounds into all others."""
-        x, y = area.x // block_width * block_width, area.y // block_height * block_height
-        last_x = round_up(area.right, block_width) - block_width
-        height = round_up(area.bottom, block_height) - y + footprint.height - 1
-        return (Rect(x - footprint.left, y - footprint.top, last_x - x + across, height),)
+        x, y, width, height = area.on_grid(block_width, block_height)
+        return (
+            Rect(x - footprint.left, y - footprint.top, width - block_width + across, height + footprint.height - 1),
+        )
 
     itemsize = (DOUBLE if double else image.real).itemsize
     sheets = 2 * planes * (2 if checked else 1) * (down + 1) * (across + _PADDING[image.target.schedule])
+    guard = {"CHECKED": 1} if checked else {} if first_guarded is None else {"FIRST_GUARDED": first_guarded}
     return Schedule(
         entry,
         needs,
@@ -187,7 +220,7 @@ def fourier_schedule(
         group=(layout.group, 1),
         scratch=layout.scratch * itemsize,
         cost=cost * planes,
-        defines={**layout.defines, "ROWS_AHEAD": 8, **({"CHECKED": 1} if checked else {})},
+        defines={**layout.defines, "ROWS_AHEAD": 8, **guard},
         anchored=True,
         doubles=double,
         workspace=(sheets + layout.spare) * itemsize,

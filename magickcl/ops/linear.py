@@ -83,7 +83,7 @@ class _Peaked(NamedTuple):
         taps = self.separable
         # A small mask costs less than two passes and a second look at the centre.
         if len(self.row) > (3 if image.on_cpu else 7):
-            blurred = weighted_sum(image, taps, edge, divided=image.spec.alpha and image.spec.premultiplied)
+            blurred = weighted_sum(image.noted(exact=True), taps, edge, image.spec.alpha and image.spec.premultiplied)
             return blurred.point(call("linear.add_centre", weight=self.extra), image)
         taps = taps.dense()
         taps.grid[taps.y, taps.x] = self.centre
@@ -159,8 +159,9 @@ class CLUnsharpMask(_Convolution):
 
     def lower(self, image: Picture) -> Picture:
         image, _ = with_edge(image, self.edge)
-        blurred = self._blurred(image, self.radius, self.sigma) if self.amount else image
-        if blurred is image:
+        exact = image.noted(exact=True)  # the difference would enlarge a rough blur's error
+        blurred = self._blurred(exact, self.radius, self.sigma) if self.amount else exact
+        if blurred is exact:
             return image
         faintest = self.threshold and self.threshold * image.white / 2
         weighted = self.matte and image.spec.alpha and self.amount < 0

@@ -42,6 +42,13 @@ def resampled(image: Picture, across: Axis, down: Axis, support: float) -> Pictu
     return image.core(schedule, width=across.new_size, height=down.new_size)
 
 
+def enlargement(image: Picture, across: Axis, down: Axis) -> Schedule:
+    """For a few taps, which always fit one kernel."""
+    schedule = _permuted(image, across, down) if _can_permute(image, across, down) else _fused(image, across, down, 2)
+    assert schedule
+    return schedule
+
+
 def _needs(across: Axis, down: Axis, margin: int) -> Callable[[Rect], Sequence[Rect]]:
     def needs(area: Rect) -> Sequence[Rect]:
         (x, width), (y, height) = across.reads(area.x, area.width), down.reads(area.y, area.height)

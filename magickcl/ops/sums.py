@@ -2,52 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Iterable
 
 from magickcl.engine.picture import Picture
-from magickcl.engine.stages import Edge
-from magickcl.ops.direct import direct_cost, directly, pass_overhead
-from magickcl.ops.fourier import best_transform, fourier_schedule
+from magickcl.engine.stages import Core, Edge
+from magickcl.ops.byte_sums import by_bytes
+from magickcl.ops.coarse_sums import by_coarse_grid
+from magickcl.ops.direct import directly, pass_overhead
+from magickcl.ops.fourier import by_fourier
 from magickcl.ops.low_rank import by_low_rank
 from magickcl.ops.running_sums import by_running_sums
-from magickcl.ops.taps import Estimate, Taps, may_be_infinite
-from magickcl.spec import DOUBLE, UINT
+from magickcl.ops.taps import Estimate, Taps
+from magickcl.spec import DOUBLE
 
 # No transform is cheaper than this many taps.
-_LEAST_FOURIER_COST = 100
-
-
-def _by_fourier(image: Picture, taps: Taps, edge: Edge, divided: bool) -> Estimate | None:
-    if direct_cost(image, taps) <= _LEAST_FOURIER_COST:
-        return None
-    # Float's error is a millionth of the block's largest value: enough only for whole numbers.
-    checked = may_be_infinite(image) or image.spec.dtype == UINT
-    double = checked or divided or image.real == DOUBLE
-    if double and not image.target.doubles:
-        return None
-    size = best_transform(image, taps.footprint, double)
-
-    def build() -> Picture:
-        schedule = fourier_schedule(image, taps.grid, taps.column, taps.footprint, size, double, checked)
-        return image.core(schedule, edge=edge)
-
-    return Estimate(size.cost * (1.5 if checked and not image.on_cpu else 1), build)
-
-
-#: Each returns None for what it can't sum accurately. The earlier wins a tie.
-METHODS: list[Callable[[Picture, Taps, Edge, bool], Estimate | None]] = [
-    directly,
-    by_running_sums,
-    by_low_rank,
-    _by_fourier,
-]
+_LEAST_FOURIER_COST = 60
 
 
 def weighted_sum(image: Picture, taps: Taps, edge: Edge, divided: bool = False) -> Picture:
     """`divided` says that small sums will be divided by each other, so that even those must be accurate."""
     taps = _simplest(image, taps, edge)
-    estimates = filter(None, (method(image, taps, edge, divided) for method in METHODS))
-    return min(estimates, key=lambda estimate: estimate.cost).build()
+    # A method returns None for what it can't sum accurately.
+    general = _ranked(method(image, taps, edge, divided) for method in (directly, by_running_sums, by_low_rank))
+    if general[0].cost > _LEAST_FOURIER_COST:
+        general = _ranked([*general, by_fourier(image, taps, edge, divided)])
+
+    def one_core() -> Picture:
+        return next(built for one in general if isinstance((built := one.build()).stage, Core))
+
+    # These are for 8-bit pixels, and leave the translucent parts of an image to another method.
+    quick = (method(image, taps, edge, one_core) for method in (by_bytes, by_coarse_grid))
+    return _ranked([general[0], *quick])[0].build()
+
+
+def _ranked(estimates: Iterable[Estimate | None]) -> list[Estimate]:
+    """The cheapest first. The earlier wins a tie."""
+    return sorted(filter(None, estimates), key=lambda estimate: estimate.cost)
 
 
 def _simplest(image: Picture, taps: Taps, edge: Edge) -> Taps:

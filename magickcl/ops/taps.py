@@ -12,6 +12,9 @@ from magickcl.engine.stages import upstream
 from magickcl.engine.stencil import Footprint
 from magickcl.spec import Array
 
+#: The error of a rough method, in 8-bit levels. With the final rounding, it stays under one.
+ROUGH_LEVELS = 0.45
+
 
 class Taps(NamedTuple):
     """Weights that lie over the image as written, with the output pixel under (x, y).

@@ -49,7 +49,7 @@ def convolved(
     weighted = matte and image.spec.alpha
     if zero_sum or not weighted:
         planes = image.premultiplied().relabelled(alpha=False) if weighted else image
-        return with_alpha_of(summed(planes).point(call("matte.add_bias", bias=bias)), image)
+        return with_alpha_of(summed(planes).point(call("matte.add_bias", bias=bias)._replace(gentle=True)), image)
     total = weights.total()
     spread = weights.total(absolute=True) / abs(total)
     rounding = min(1e-3, spread * (2e-14 if image.real == DOUBLE else 3e-6))
@@ -60,14 +60,16 @@ def unweighted(sums: Picture, rounding: float, total: float = 1.0, spread: float
     """Straight colour from sums of premultiplied pixels, whose error is `rounding`. `spread` is Σ|k| / |Σk|."""
     white, limits = sums.white, {"faintest": 1e-6 * spread, "rounding": rounding}
     unweight = call("matte.unweight", white=white, per_opaque=1 / (total * white), bias=bias, **limits)
-    return sums.point(unweight, premultiplied=False)
+    # Rough sums are only ever of opaque pixels.
+    return sums.point(unweight._replace(gentle=True), premultiplied=False)
 
 
 def with_alpha_of(result: Picture, original: Picture) -> Picture:
     """Puts back the alpha channel, if it was set aside."""
     if result.spec.alpha or not original.spec.alpha:
         return result
-    return result.point(call("pixels.merge_channels", changed=15), original, alpha=True, premultiplied=False)
+    merge = call("pixels.merge_channels", changed=15)._replace(gentle=True)
+    return result.point(merge, original, alpha=True, premultiplied=False)
 
 
 def matte_field() -> Any:

@@ -112,18 +112,17 @@ def _describe(handle: cl.Device) -> Candidate:
         max_group=handle.max_work_group_size,
         max_allocation=handle.max_mem_alloc_size,
         memory=handle.global_mem_size // 2,
-        isa=_x86_extensions(int(pocl[1])) if cpu and pocl and platform.machine() == "x86_64" else "",
+        isa=_x86_extensions() if cpu and pocl and platform.machine() == "x86_64" else "",
     )
     signature = (handle.platform.version, handle.name, handle.driver_version)
     return Candidate(handle.name.strip(), kind, runtime, target, rank, signature, handle)
 
 
-def _x86_extensions(pocl_major: int) -> str:
+def _x86_extensions() -> str:
     features = getattr(importlib.import_module("numpy._core._multiarray_umath"), "__cpu_features__", {})
     if not features.get("AVX512_SKX"):
         return ""
-    # Later versions hold a kernel to their own choice of processor, and abort on an instruction beyond it.
-    return "avx512vbmi" if features.get("AVX512VBMI") and pocl_major <= 3 else "avx512"
+    return "avx512vbmi" if features.get("AVX512VBMI") and features.get("AVX512VNNI") else "avx512"
 
 
 def _leave_behind(candidate: Candidate) -> None:

@@ -101,7 +101,7 @@ class Job:
         """`on_read` is called as soon as the sources are no longer needed, if that is before the end."""
         resources = self._resources
         self._on_read = None if self._shared else on_read
-        self._arguments = {kernel: kernel.packed(counts) for kernel in self._plan.kernels}
+        self._arguments = {one: one.packed(counts) for kernel in self._plan.kernels for one in kernel.attempts}
         if len(self._views) > len(self._sources):
             with resources.resident_lock:
                 for tile in self._tiling.tiles:

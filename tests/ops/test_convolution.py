@@ -9,7 +9,7 @@ from scipy.signal import fftconvolve
 import magickcl
 from magickcl import CLAssume, CLConvolve, CLCrop
 from magickcl.masks import as_mask
-from magickcl.ops import sums
+from magickcl.ops import fourier
 from magickcl.ops.fourier import best_transform
 from tests.images import assert_close, fractions, noise
 from tests.reference.convolution import convolve
@@ -126,7 +126,7 @@ def test_separable_masks_are_run_as_such(schedule):
     assert "-DSEPARABLE" not in CLConvolve(np.ones((15, 15)) + 1e-4 * np.eye(15)).explain(image)
 
 
-@pytest.mark.parametrize("mask", [np.ones((41, 39)), np.ones((1, 4001)), np.ones((37, 39)) + np.eye(37, 39)])
+@pytest.mark.parametrize("mask", [np.ones((41, 39)), np.ones((1, 4001)) + np.eye(1, 4001), np.ones((37, 39)) + np.eye(37, 39)])
 def test_long_sums_do_not_drift(schedule, mask):
     image = np.arange(65535, 0, -4099, dtype=np.uint16)[:, None, None]
     for level in image:
@@ -150,7 +150,7 @@ def test_large_masks_go_through_the_frequency_domain(schedule, shape, edge):
 def test_a_long_blur_goes_through_a_transform_too_long_for_local_memory(schedule):
     image, row, column = noise(500, 1400, 1, np.uint16), random_mask(1, 601), random_mask(301, 1)
     operation = CLConvolve(column * row)
-    free = mock.patch.object(sums, "best_transform", lambda *given: best_transform(*given)._replace(cost=1.0))
+    free = mock.patch.object(fourier, "best_transform", lambda *given: best_transform(*given)._replace(cost=1.0))
     with free, magickcl.use(schedule.restricted(local_memory=4 << 10)):
         plan, result = operation.explain(image), operation.apply(image)
     assert "convolve_by_fourier" in plan

@@ -14,7 +14,8 @@ import numpy as np
 import magickcl as m
 from magickcl import ImageFilter, video
 from magickcl.engine import plan
-from magickcl.ops import fourier, sums
+from magickcl.ops import fourier
+from magickcl.ops.fourier import best_transform
 from tests.images import noise
 
 U8, U16, F32, F64 = np.uint8, np.uint16, np.float32, np.float64
@@ -35,7 +36,7 @@ def job(operation, height=11, width=37, channels=3, dtype=U8, *, exact=False, by
     def called(method):
         with ExitStack() as stack:
             if by_fourier:
-                stack.enter_context(mock.patch.object(sums, "best_transform", _free_transform))
+                stack.enter_context(mock.patch.object(fourier, "best_transform", _free_transform))
             return method(image)
 
     return Case(partial(called, operation.apply), partial(called, operation.explain), exact, dtype is F64)
@@ -43,7 +44,7 @@ def job(operation, height=11, width=37, channels=3, dtype=U8, *, exact=False, by
 
 def _free_transform(*arguments):
     """On an image this small the direct sum would win."""
-    return fourier.best_transform(*arguments)._replace(cost=1.0)
+    return best_transform(*arguments)._replace(cost=1.0)
 
 
 exactly = partial(job, exact=True)

@@ -1,0 +1,49 @@
+"""Schedules for kernels that have no core."""
+
+from __future__ import annotations
+
+from magickcl.engine.calls import call
+from magickcl.engine.fusion import Fused, offset
+from magickcl.engine.stages import Format, Point, Schedule, Stage, Stored
+from magickcl.spec import UCHAR
+from magickcl.target import Target
+
+_WHOLE_ROWS = (1 << 16, 1)
+
+
+def point_schedule(fused: Fused, formats: dict[Stage, Format], target: Target) -> Schedule:
+    each_pixel = Schedule(call("engine/copy.each_pixel"), lambda area: (), _WHOLE_ROWS)
+    if target.schedule == "tiles":
+        return each_pixel._replace(block=(128, 8), group=(32, 4))
+    if _only_crops(fused, formats):
+        dx, dy = offset(fused.after[0][1])
+        pixel_bytes = formats[fused.root].pixel_bytes
+        return each_pixel._replace(entry=call("engine/copy.copy_rows", dx=dx, dy=dy, pixel_bytes=pixel_bytes))
+    if _maps_bytes(fused, formats):
+        return each_pixel._replace(entry=call("engine/byte_tables.through_tables"), scratch=8192)
+    return each_pixel
+
+
+def _only_crops(fused: Fused, formats: dict[Stage, Format]) -> bool:
+    """Whether the result's bytes are those of a rectangle within the only input."""
+    source, path = fused.after[0]
+    return (
+        isinstance(fused.root, Stored)
+        and len(fused.after) == len(path) + 2
+        and not any(shift.pads for shift in path)
+        and (formats[source], source.spec[2:4]) == (formats[fused.root], fused.root.spec[2:4])
+    )
+
+
+def _maps_bytes(fused: Fused, formats: dict[Stage, Format]) -> bool:
+    """Whether each byte of the result is a function of the same byte of the only input."""
+    source, *others = fused.buffers
+    between = [stage for stage, _ in fused.after if stage not in (source, fused.root)]
+    return (
+        not others
+        and formats[source] == formats[fused.root]
+        and formats[source].dtype == UCHAR
+        and all(stage.spec[:4] == source.spec[:4] for stage in (*between, fused.root))
+        and all(isinstance(stage, Point) and stage.call.function.channelwise for stage in between)
+        and bool(between)
+    )

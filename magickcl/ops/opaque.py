@@ -1,0 +1,55 @@
+"""Quick methods can't keep colour accurate under faint alpha. Here they get the opaque blocks of an image."""
+
+from __future__ import annotations
+
+from magickcl.engine.calls import call
+from magickcl.engine.picture import Picture
+from magickcl.engine.stages import Core, Point, Schedule, Shift
+from magickcl.engine.stencil import CPU_LANES, Footprint
+from magickcl.spec import UCHAR, round_up
+
+# Below this, planning a quick method and building its kernel would not repay themselves.
+LEAST_PIXELS = 1 << 17
+
+
+def stored_bytes(image: Picture) -> Picture | None:
+    """On a CPU: the picture if its values are the bytes of a large image, or what it was before being premultiplied."""
+    if not image.on_cpu or image.real.itemsize > 4 or image.spec.width * image.spec.height < LEAST_PIXELS:
+        return None
+    stage = image.stage
+    if isinstance(stage, Point) and stage.call.function.name == "premultiply" and stage.inputs[0].spec.white == 255:
+        image = image._replace(stage=stage.inputs[0])
+    stage = image.stage
+    while isinstance(stage, Shift):
+        stage = stage.inputs[0]
+    return image if stage.format and stage.format.dtype == UCHAR and "o" not in stage.format.layout else None
+
+
+def where_opaque(
+    source: Picture, quick: Schedule, exact: Picture, reads: Footprint, steps: tuple[int, int], least_alpha: float
+) -> Picture:
+    """`exact`, a core, with `quick` in its place in the blocks for which `source` is opaque.
+
+    Each pixel of `source` spans `steps` of the result, and `reads` is the neighbourhood that `quick` takes of it.
+    """
+    core = exact.stage
+    assert isinstance(core, Core)
+    slow, width, height = core.schedule.retry or core.schedule, exact.spec.width, exact.spec.height
+    # Even shares of the image's width, and tall enough that the margins matter little.
+    widest = min(quick.block[0], slow.block[0])
+    across = min(widest, round_up(-(-width // -(-width // widest)), CPU_LANES))
+    schedule = quick.or_else(slow, (across, max(128, slow.block[1])))
+    entry = call(
+        "opaque.where_opaque",
+        block_width=schedule.block[0],
+        block_height=schedule.block[1],
+        image_width=width,
+        image_height=height,
+        strip_width=quick.block[0],
+        step_x=steps[0],
+        step_y=steps[1],
+        least_alpha=least_alpha,
+        **reads._asdict(),
+    )
+    schedule = schedule._replace(entry=entry, hooks={"quick": quick.entry})
+    return exact._replace(stage=Core(core.spec, schedule, [source.stage, core.inputs[-1]], core.edge))
