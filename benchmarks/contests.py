@@ -37,10 +37,13 @@ def pillow_call(task: Task) -> tuple[str, dict[str, Any]]:
 def _filters(names: tuple[str, ...], task: Task, array: Array) -> Iterator[tuple[str, Any, Filter]]:
     parameters = {name: value for name, value in task.parameters.items() if name != "_pillow"}
     for name in names:
-        if function := getattr(installed(name), task.kind, None):
-            found = function(array, **parameters)
-            for run in found if isinstance(found, list) else filter(None, [found]):
-                yield PEERS[name], installed(name), run
+        peer = installed(name)
+        if not hasattr(peer, task.kind) or (task.by_alpha and not hasattr(peer, "by_alpha")):
+            continue
+        # Premultiplied colour needs floats. In 8 bits it is too coarse under faint alpha to count.
+        found = getattr(peer, task.kind)(array.astype(np.float32) if task.by_alpha else array, **parameters)
+        for run in found if isinstance(found, list) else filter(None, [found]):
+            yield PEERS[name], peer, peer.by_alpha(array, run) if task.by_alpha else run
 
 
 def _through(peer: Any, run: Filter, before: Callable[[Any], Any], after: Callable[[Any], Any]) -> Filter:

@@ -18,7 +18,7 @@ def white_of(array: Any) -> float:
 def photograph(width: int, height: int, channels: int, dtype: str, seed: int = 0) -> Array:
     """A real photograph with a little noise, mirrored out to any size.
 
-    Alpha is opaque. That costs us the same as any other alpha, and peers that ignore alpha then agree with us.
+    Alpha is opaque, so peers that ignore alpha agree with us.
     """
     tile = _tile(channels, dtype, seed)[:height, :width]
     return np.pad(tile, ((0, height - tile.shape[0]), (0, width - tile.shape[1]), (0, 0)), "symmetric")

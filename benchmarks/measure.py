@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks import contests, timing
-from benchmarks.inputs import photograph, white_of
+from benchmarks.inputs import white_of
 from benchmarks.limits import least_seconds
 from benchmarks.peers import pillow
 from benchmarks.workloads import Task, Workload
@@ -69,7 +69,7 @@ def measure(
     case: Case, device: Device, patience: float, pillow_simd: str | None, without: Collection[str]
 ) -> Result | None:
     workload, interface, dtype, channels, size = case
-    array = photograph(*size, channels, dtype)
+    array = workload.pixels(*size, channels, dtype)
     task = workload.task(array)
     if task.frame:
         array = np.clip(array, 16, 235)  # legal video

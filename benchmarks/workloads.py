@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from PIL import ImageFilter as PillowFilter
 
 import magickcl as cl
 from benchmarks import grade
-from benchmarks.inputs import sticker
+from benchmarks.inputs import photograph, sticker
 from magickcl import video
 from magickcl.masks import as_mask, blur_weights
 from magickcl.spec import Array
@@ -30,6 +30,7 @@ class Task:
     margin: int = 0  # border that isn't compared, since peers' edge rules differ
     tolerance: float = 2.0  # in 255ths of white; a peer that is further off computes something else
     taps: int = 0  # multiply-adds for each sample, where that is the limit
+    by_alpha: bool = False  # peers must weight colour by alpha, each through its function `by_alpha`
     frame: Callable[[Array], Any] | None = None  # for video: what the array's bytes are to us
 
 
@@ -41,6 +42,7 @@ class Workload:
     channels: tuple[int, ...] = (1, 3, 4)
     dtypes: tuple[str, ...] = ("uint8", "uint16", "float32")
     neighbourhood: bool = True
+    pixels: Callable[[int, int, int, str], Array] = photograph
 
 
 def _dense(side: int, matte: bool) -> Callable[[Array], Task]:
@@ -110,6 +112,19 @@ def _convolutions() -> Iterator[Workload]:
         weights = blur_weights(0, sigma)
         peers = {"sigma": sigma, "weights": weights}
         yield Workload("gaussian", f"blur σ={sigma}", _method("blur", "blur", 0, peers, sigma=sigma))
+
+
+def _translucent() -> Iterator[Workload]:
+    """Alpha that varies everywhere, which is our slowest case."""
+    for one in _convolutions():
+        if one.name in ("dense 3", "dense 9", "dense 31", "dense 127", "blur σ=2", "blur σ=10"):
+            yield Workload(
+                "translucent",
+                f"translucent {one.name}",
+                lambda array, task=one.task: replace(task(array), by_alpha=True, wand=None),
+                channels=(4,),
+                pixels=lambda width, height, _, dtype: sticker(width, height, dtype),
+            )
 
 
 def _structured_masks() -> Iterator[Workload]:
@@ -259,6 +274,6 @@ def _darkroom() -> Iterator[Workload]:
 
 
 def workloads() -> list[Workload]:
-    filters = (_convolutions, _structured_masks, _linear, _non_linear, _drop_in)
+    filters = (_convolutions, _translucent, _structured_masks, _linear, _non_linear, _drop_in)
     families = (*filters, _geometry_and_colour, _video, _tone, _darkroom)
     return [workload for family in families for workload in family()]

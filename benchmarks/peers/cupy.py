@@ -49,6 +49,17 @@ def blur(array: Array, sigma: float, weights: Array) -> list[Filter]:
     return [in_two_passes] if sigma < 5 else [in_two_passes, convolve(array, np.outer(weights, weights))[-1]]
 
 
+def by_alpha(array: Array, run: Filter) -> Filter:
+    def weighted(image: Any) -> Any:
+        floats = image.astype(np.float32)
+        floats[..., :3] *= floats[..., 3:]
+        sums = run(floats)
+        sums[..., :3] /= sums[..., 3:]
+        return _stored(sums, array)
+
+    return weighted
+
+
 def unsharp(array: Array, sigma: float, weights: Array) -> Filter:
     blurred = blur(array, sigma, weights)[0]
     return lambda image: _stored(2 * image.astype(np.float32) - blurred(image), array)

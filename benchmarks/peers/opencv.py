@@ -32,6 +32,20 @@ def blur(array: Array, sigma: float, weights: Array) -> list[Filter]:
     ]
 
 
+def by_alpha(array: Array, run: Filter) -> Filter:
+    depth = {"uint8": cv2.CV_8U, "uint16": cv2.CV_16U, "float32": cv2.CV_32F}[array.dtype.name]
+
+    def factors(image: Array) -> Any:
+        alpha = cv2.extractChannel(image, 3)
+        return cv2.merge([alpha] * 3 + [np.ones_like(alpha)])
+
+    def weighted(image: Array) -> Any:
+        sums = run(cv2.multiply(image, factors(image), dtype=cv2.CV_32F))
+        return cv2.divide(sums, factors(sums), dtype=depth)
+
+    return weighted
+
+
 def unsharp(array: Array, sigma: float, weights: Array) -> list[Filter]:
     def sharpened(blurred: Filter) -> Filter:
         return lambda image: cv2.addWeighted(image, 2, blurred(image), -1, 0)

@@ -47,6 +47,17 @@ def convolve(array: Array, mask: Array) -> Filter:
     ]
 
 
+def by_alpha(array: Array, run: Filter) -> Filter:
+    def weighted(planes: Any) -> Any:
+        premultiplied = planes * planes[:, 3:]
+        premultiplied[:, 3] = planes[:, 3]
+        sums = run(premultiplied)
+        sums[:, :3] /= sums[:, 3:]
+        return sums
+
+    return weighted
+
+
 def maximum(array: Array, side: int) -> Filter:
     half = side // 2
     return lambda planes: functional.max_pool2d(

@@ -6,6 +6,7 @@ from typing import Any
 
 import pyvips
 
+from benchmarks.inputs import white_of
 from benchmarks.peers import Filter
 from magickcl.spec import Array
 
@@ -36,6 +37,11 @@ def blur(array: Array, sigma: float, weights: Array) -> list[Filter]:
     # Beyond this, only its 8-bit vector path comes near OpenCV; the others take ten times as long.
     precisions = _precisions(array) if sigma <= 2 else ("integer",) * (array.dtype == "uint8")
     return [blurred(one, cut) for one in precisions for cut in ((0.2, 0.01) if sigma <= 10 else (0.2,))]
+
+
+def by_alpha(array: Array, run: Filter) -> Filter:
+    white = white_of(array)
+    return lambda image: run(image.premultiply(max_alpha=white)).unpremultiply(max_alpha=white).cast(image.format)
 
 
 def resize(array: Array, size: tuple[int, int], filter: str) -> list[Filter] | None:
