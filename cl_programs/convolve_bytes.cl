@@ -24,9 +24,9 @@
 INLINE void hold_bytes(global uchar *to, int step, pixel p)
 {
     UNROLL for (int c = 0; c < SUMMED; c++)
-        *(global uchar16 *)(to + c * step) = CONVERT(uchar16, truncated(plane_of(p, c, COLOURS))) ^ (uchar)FLIP;
+        *(global uchar16 *)(to + c * step) = CONVERT(uchar16, plane_of(p, c, COLOURS)) ^ (uchar)FLIP;
 #ifdef SELF_CHECKED
-    *(global uchar16 *)(to + COLOURS * step) = CONVERT(uchar16, truncated(p.a));
+    *(global uchar16 *)(to + COLOURS * step) = CONVERT(uchar16, p.a);
 #endif
 }
 

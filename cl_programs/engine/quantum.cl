@@ -187,6 +187,11 @@ INLINE pixel NAMED(read)(view v, place at)
 
 #else
 
+// Then `weave` clamps from below, as it narrows.
+#if AVX512 && !defined(DOUBLE) && SAMPLE_BYTES == 1 && SAMPLES > 1 && SAMPLES < 5
+#define PACKS_BYTES 1
+#endif
+
 #if FLOATING
 typedef VECTOR(QUANTUM) NAMED(plane);
 INLINE NAMED(plane) NAMED(stored)(lane value) { return CONVERT(VECTOR(QUANTUM), value); }
@@ -195,6 +200,9 @@ INLINE NAMED(plane) NAMED(stored)(lane value) { return CONVERT(VECTOR(QUANTUM), 
 typedef VECTOR(uint) NAMED(plane);
 INLINE NAMED(plane) NAMED(stored)(lane value)
 {
+#if PACKS_BYTES
+    return as_uint16(__builtin_ia32_cvtps2dq512_mask(lane_min((real)RANGE, value), (int16)0, (ushort)-1, 4));
+#endif
     const real lowest = (QUANTUM)-1 < 0 ? -1.0 - RANGE : 0.0;
     return CONVERT(VECTOR(uint), bits_of(lane_clamp(value, lowest, (real)RANGE) + ROUNDER));
 }
@@ -223,18 +231,22 @@ INLINE NAMED(run) NAMED(weave)(NAMED(plane) planes[SAMPLES])
     return run;
 #elif SAMPLES == 1
     return CONVERT(VECTOR(QUANTUM), planes[0]);
+#elif PACKS_BYTES
+#define PACKED(a, b) __builtin_ia32_packssdw512(as_int16(PLANE(a)), as_int16(PLANE(b)))
+#define PACKED_AT(i, s) i / 4 * 16 + 4 * s + i % 4
+    bytes64 woven = __builtin_astype(__builtin_ia32_packuswb512(PACKED(0, 1), PACKED(2, 3)), bytes64);
+#if SAMPLES == 3
+    woven = __builtin_shufflevector(woven, woven, WOVEN(PACKED_AT));
+    OPAQUE(woven);
+    return woven;
+#else
+    return __builtin_shufflevector(woven, woven, WOVEN(PACKED_AT));
+#endif
 #elif SAMPLE_BYTES == 1
     uint16 word = planes[0] & 255;
     UNROLL for (int s = 1; s < SAMPLES; s++) word |= (planes[s] & 255) << 8 * s;
 #define BYTE_AT(i, s) 4 * i + s
-#if SAMPLES == 3 && AVX512
-    OPAQUE(word);
-    bytes64 woven = __builtin_shufflevector(__builtin_astype(word, bytes64), (bytes64)0, WOVEN(BYTE_AT));
-    OPAQUE(woven);
-    return woven;
-#else
     return __builtin_shufflevector(__builtin_astype(word, bytes64), (bytes64)0, WOVEN(BYTE_AT));
-#endif
 #elif SAMPLE_BYTES == 2
     uint16 low = (PLANE(0) & 65535) | PLANE(1) << 16, high = (PLANE(2) & 65535) | PLANE(3) << 16;
 #if AVX512

@@ -28,6 +28,12 @@ def driver_environment() -> dict[str, str]:
     variables = {"POCL_DEVICES": os.environ.get("POCL_DEVICES") or "pthread basic"}
     if "MAGICKCL_THREADS" in os.environ or "POCL_MAX_PTHREAD_COUNT" not in os.environ:
         variables["POCL_MAX_PTHREAD_COUNT"] = str(thread_limit())
+    # Linux often wakes two threads on one core, and parts them only after a short kernel is over. PoCL can bind
+    # thread n to core n, which is safe if that gives each of our cores one.
+    threads = variables.get("POCL_MAX_PTHREAD_COUNT") or os.environ["POCL_MAX_PTHREAD_COUNT"]
+    cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
+    if "POCL_AFFINITY" not in os.environ and threads == str(len(cores)) and cores == set(range(len(cores))):
+        variables["POCL_AFFINITY"] = "1"
     if folder := cache_folder():
         variables["POCL_CACHE_DIR"] = str(folder / "pocl")
     # Intel's wheel registers its library under a path that exists only where the wheel was built.

@@ -2,6 +2,10 @@
 
 import os
 
+import pytest
+
+from magickcl.runtime.loader import driver_environment
+
 
 def test_eight_threads_start_together_and_share_one_build(warm):
     script = """
@@ -99,3 +103,22 @@ def test_the_thread_limit_follows_affinity_unless_set(warm):
     """
     assert warm.run(script) == "True 1 1"
     assert warm.run(script, MAGICKCL_THREADS="3") == "True 3 3"
+
+
+@pytest.mark.parametrize(
+    ("cores", "variables", "bound"),
+    [
+        ({0, 1, 2}, {}, True),
+        ({1, 2, 3}, {}, False),
+        ({0, 1, 2}, {"MAGICKCL_THREADS": "2"}, False),
+        ({0, 1, 2}, {"POCL_MAX_PTHREAD_COUNT": "4"}, False),
+        ({0, 1, 2}, {"POCL_AFFINITY": "0"}, False),
+    ],
+)
+def test_threads_are_bound_only_if_every_core_of_ours_gets_one(monkeypatch, cores, variables, bound):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: cores, raising=False)
+    for name in ("MAGICKCL_THREADS", "POCL_MAX_PTHREAD_COUNT", "POCL_AFFINITY"):
+        monkeypatch.delenv(name, raising=False)
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert ("POCL_AFFINITY" in driver_environment()) == bound
