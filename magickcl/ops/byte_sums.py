@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,125 +10,130 @@ import numpy as np
 from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge, Schedule
-from magickcl.engine.stencil import CPU_LANES
+from magickcl.engine.stencil import CPU_LANES, Footprint
 from magickcl.ops.opaque import stored_bytes, where_opaque
 from magickcl.ops.taps import ROUGH_LEVELS, Estimate, Taps
+from magickcl.ops.whole_weights import ONE_BYTE, TWO_BYTES, Whole, in_whole_numbers, worst_error
 from magickcl.spec import Array, round_up
 
 _ROWS = 8
 _LONGEST_RUN = 16
-# Past this a transform is always cheaper.
-_WIDEST = 36
-# In bytes: odd numbers of cache lines, and few enough that the window stays in the first cache.
-_PITCH = 576
+# Past these, a transform or a coarse grid is cheaper.
+_WIDEST_DENSE, _WIDEST_SEPARABLE = 32, 96
+# Odd numbers of cache lines, in reals. A window of bytes then stays in the first cache.
+_DENSE_PITCH, _SEPARABLE_PITCH = 144, 272
 # Masks this small wait for memory, so a second byte of each weight is free.
 _FREE_TAPS = 12
-_LARGEST_PAIR = 127 * 256 + 127
-# An error that float's own rounding could have made, in levels for each unit of Σ|k|.
-_EXACT = 2e-5
+# The error, in levels, for which a row or a column may lose its tails.
+_TAILS = 0.06
 
 
-class _Whole(NamedTuple):
-    """The mask as `unit` times whole `weights`. `error` is the most that this changes a result, in levels."""
+class _Pieces(NamedTuple):
+    """Weights as cl_programs/byte_window.cl takes them."""
 
-    weights: Array
-    unit: float
-    error: float
-
-    @property
-    def is_exact(self) -> bool:
-        return bool(self.error <= _EXACT * abs(self.unit * self.weights).sum())
+    count: int  # type: ignore[assignment]
+    values: dict[str, object]
+    defines: dict[str, int]
 
 
-def _rounded(grid: Array, scales: Array) -> _Whole:
-    """At the best of these scales."""
-    weights = np.rint(np.multiply.outer(scales, grid.ravel()))
-    total, sums = grid.sum(), weights.sum(axis=1)
-    # A mask that keeps its sum keeps flat areas as they are, and is unbiased.
-    if abs(total) > 1e-9 * abs(grid).sum():
-        units = total / np.where(sums == 0, np.inf, sums)
-    else:
-        weights[:, np.argmax(abs(grid))] -= sums
-        units = 1 / scales
-    misses = weights * units[:, None] - grid.ravel()
-    errors = 127.5 * (abs(misses).sum(axis=1) + abs(misses.sum(axis=1)))
-    best = int(np.argmin(errors))
-    return _Whole(weights[best].astype(np.int64).reshape(grid.shape), float(units[best]), float(errors[best]))
-
-
-def _in_whole_numbers(grid: Array, exact: bool) -> _Whole | None:
-    sizes = abs(grid[grid != 0])
-    one_byte, largest = 255 if grid.min() >= 0 else 127, sizes.max()
-    # Typed masks are small multiples of a half, a third... of their least weight.
-    most = min(_LARGEST_PAIR - grid.size, 2**31 / 256 * largest / sizes.sum())
-    scales = np.arange(1, 9) / max(sizes.min(), largest / most)
-    scales = scales[scales * largest <= most + 1]
-    if _rounded(grid, scales).is_exact:
-        return next(whole for scale in scales if (whole := _rounded(grid, scale[None])).is_exact)
-    if exact:
-        return None
-    if grid.size > _FREE_TAPS:
-        found = _rounded(grid, np.linspace(0.9, 1, 16) * one_byte / largest)
-        if found.error <= ROUGH_LEVELS and abs(found.weights).max() <= one_byte:
-            return found
-    found = _rounded(grid, np.array([most / largest]))
-    return found if found.error <= ROUGH_LEVELS else None
-
-
-def _pieces(weights: Array, run: int, row_bytes: int) -> Array:
-    """For cl_programs/convolve_bytes.cl. Those of only zeros are left out."""
+def _pieces(weights: Array, run: int, pitch: int, planes: int) -> _Pieces:
     height, width = weights.shape
-    padded = np.zeros((round_up(height, run), round_up(width, 4)), np.uint8)
-    padded[:height, :width] = weights & 255
-    words = padded.view(np.int32).reshape(-1, run, padded.shape[1] // 4).transpose(0, 2, 1)
-    down, across = np.nonzero(words.any(axis=2))
-    return np.column_stack([down * run * row_bytes + 4 * across, words[down, across]])
+
+    def cut(digits: Array) -> Array:
+        """Pieces of only zeros are left out."""
+        padded = np.zeros((round_up(height, run), round_up(width, 4)), np.uint8)
+        padded[:height, :width] = digits & 255
+        words = padded.view(np.int32).reshape(-1, run, padded.shape[1] // 4).transpose(0, 2, 1)
+        down, across = np.nonzero(words.any(axis=2))
+        return np.column_stack([4 * (down * run * planes * pitch + across), words[down, across]])
+
+    unsigned = weights.min() >= 0 and 127 < weights.max() <= ONE_BYTE
+    high, low = cut((weights + 128 >> 8) * (not unsigned)), cut(weights)
+    start = 128 * int(weights.sum()) * unsigned
+    values = {"pieces": np.concatenate([high, low]), "high": len(high), "low": len(low), "start": start}
+    return _Pieces(len(high) + len(low), values, {"RUN": run, "PITCH": pitch} | ({"UNSIGNED": 1} if unsigned else {}))
+
+
+def _trimmed(line: Array, origin: int) -> tuple[Array, int, float]:
+    """A line of positive weights without its faintest ends, but with the same sum; its origin; and the error."""
+    outer = 255 * np.cumsum(line + line[::-1]) / line.sum()
+    cut = min(int(np.searchsorted(outer, _TAILS)), origin, len(line) - 1 - origin)
+    kept = line[cut : len(line) - cut]
+    kept = kept * (line.sum() / kept.sum())
+    return kept, origin - cut, float(worst_error(np.pad(kept, cut) - line))
+
+
+def _schedule(name: str, reads: Footprint, pieces: _Pieces, capacity: int, width: int, **values: object) -> Schedule:
+    """Its `scratch` counts rows and its `cost` is for a sample, until `by_bytes` multiplies them by the planes."""
+    entry = call(f"{name}.{name}", capacity=capacity, **pieces.values, **reads._asdict(), **values)
+    defines = pieces.defines | {"ROWS": _ROWS, "ROWS_AHEAD": _ROWS}
+    block = (width, round_up(4 * reads.height, _ROWS))
+    return Schedule(entry, reads.needs(), block, scratch=capacity + _LONGEST_RUN + 1, defines=defines)
+
+
+def _dense(taps: Taps, whole: Whole, planes: int) -> Schedule:
+    _, _, width, height = taps.footprint
+    run = -(-height // -(-height // _LONGEST_RUN))
+    pieces = _pieces(whole.weights, run, _DENSE_PITCH, planes)
+    capacity = _ROWS + round_up(height, run) - 1 + (round_up(height, _ROWS) if height > 9 else 0)
+    # The check for translucent pixels writes 64 bytes past a row's end.
+    strip = 4 * _DENSE_PITCH - round_up(width - 1, CPU_LANES) - 64
+    values = {"unit": whole.unit, "opaque_sum": 255 * taps.total()}
+    schedule = _schedule("convolve_bytes", taps.footprint, pieces, capacity, strip, **values)
+    return schedule._replace(cost=pieces.count * (run + 1) - 3)
+
+
+def _separable(taps: Taps, whole: Whole, planes: int) -> Schedule:
+    assert taps.column is not None
+    column, pieces = taps.column * whole.unit, _pieces(whole.weights, 1, _SEPARABLE_PITCH, planes)
+    capacity = 2 * round_up(len(column) - 1, _ROWS) + _ROWS
+    values = {"column": column, "opaque_sum": 255 * taps.total()}
+    strip = _SEPARABLE_PITCH - CPU_LANES
+    schedule = _schedule("convolve_bytes_separable", taps.footprint, pieces, capacity, strip, **values)
+    symmetric = {"SYMMETRIC": 1} if np.allclose(column, column[::-1], rtol=1e-14, atol=0) else {}
+    cost = 1.5 * pieces.count + 0.8 * len(column) + 6
+    return schedule._replace(cost=cost, defines={**schedule.defines, **symmetric})
+
+
+def _schedules(taps: Taps, allowed: float, planes: int) -> Iterator[tuple[Schedule, Footprint]]:
+    lost, side = 0.0, max(taps.footprint[2:])
+    if taps.column is not None and side <= _WIDEST_SEPARABLE:
+        row, column = taps.grid[0], taps.column
+        if allowed and min(row.min(), column.min()) >= 0 and 0 < taps.total() < 2:
+            (row, x, across), (column, y, down) = _trimmed(row, taps.x), _trimmed(column, taps.y)
+            taps, lost = Taps(row[None], x, y, column), across * column.sum() + down * row.sum()
+        gain = abs(column).sum()
+        if whole := in_whole_numbers(taps.grid, (ONE_BYTE, 500, 1000, TWO_BYTES), (allowed - lost) / gain):
+            yield _separable(taps, whole, planes)._replace(rough=lost > 0 or not whole.is_exact), taps.footprint
+    # A separable mask gains from the dense form only while it is small.
+    if max(taps.footprint[2:]) <= (_WIDEST_DENSE if taps.column is None else 12):
+        grid = np.nan_to_num(taps.dense().grid)
+        tops = (ONE_BYTE if grid.min() >= 0 else 127, TWO_BYTES)[grid.size <= _FREE_TAPS :]
+        if whole := in_whole_numbers(grid, tops, allowed - lost):
+            yield _dense(taps, whole, planes)._replace(rough=lost > 0 or not whole.is_exact), taps.footprint
 
 
 def by_bytes(image: Picture, taps: Taps, edge: Edge, otherwise: Callable[[], Picture]) -> Estimate | None:
-    footprint = taps.footprint
-    _, _, width, height = footprint
-    source = stored_bytes(image) if image.target.isa == "avx512vbmi" and max(width, height) <= _WIDEST else None
-    if source is None or any(value not in range(256) for value in edge.fill):
+    source = stored_bytes(image) if has_byte_products(image) else None
+    if source is None or any(value not in range(256) for value in edge.fill) or not taps.total(absolute=True):
         return None
-    grid = np.nan_to_num(taps.dense().grid)
-    whole = _in_whole_numbers(grid, image.notes.get("exact", True)) if grid.any() else None
-    if whole is None:
+    weighted = source is not image
+    planes = image.spec.colours + 1 if weighted else image.spec.channels
+    allowed = 0.0 if image.notes.get("exact", True) else ROUGH_LEVELS
+    options = list(_schedules(taps, allowed, planes))
+    if not options:
         return None
-    weighted, weights = source is not image, whole.weights
-    unsigned = weights.min() >= 0 and 127 < weights.max() <= 255
-    run = -(-height // -(-height // _LONGEST_RUN))
-    row_bytes = (image.spec.colours + 1 if weighted else image.spec.channels) * _PITCH
-    high, low = (_pieces(part, run, row_bytes) for part in ((weights + 128 >> 8) * (not unsigned), weights))
-    cost = (len(high) + len(low)) * (run + 1) - 3
-    capacity = _ROWS + round_up(height, run) - 1 + (round_up(height, _ROWS) if height > 9 else 0)
+    best, reads = min(options, key=lambda option: option[0].cost)
 
     def build() -> Picture:
-        entry = call(
-            "convolve_bytes.convolve_bytes",
-            capacity=capacity,
-            pieces=np.concatenate([high, low]),
-            high=len(high),
-            low=len(low),
-            start=128 * int(weights.sum()) * unsigned,
-            unit=whole.unit,
-            opaque_sum=255 * grid.sum(),
-            **footprint._asdict(),
-        )
-        flags = {"UNSIGNED": unsigned, "SELF_CHECKED": weighted}
-        schedule = Schedule(
-            entry,
-            footprint.needs(),
-            block=(_PITCH - round_up(width - 1, CPU_LANES) - 64, round_up(4 * height, _ROWS)),
-            # A step that moves no rows down lets the pieces' padding reach further.
-            scratch=(capacity + run + 1) * row_bytes,
-            cost=image.spec.channels * cost,
-            defines={"RUN": run, "ROWS": _ROWS, "PITCH": _PITCH // 4, "ROWS_AHEAD": _ROWS}
-            | {name: 1 for name, wanted in flags.items() if wanted},
-            rough=not whole.is_exact,
-        )
-        if weighted:
-            return where_opaque(source, schedule, otherwise(), footprint, (1, 1), 255)
-        return image.core(schedule, edge=edge)
+        schedule = best._replace(scratch=best.scratch * planes * best.defines["PITCH"] * 4, cost=best.cost * planes)
+        if not weighted:
+            return image.core(schedule, edge=edge)
+        schedule = schedule._replace(defines={**schedule.defines, "SELF_CHECKED": 1})
+        return where_opaque(source, schedule, otherwise(), reads, (1, 1), 255)
 
-    return Estimate(cost, build)
+    return Estimate(best.cost, build)
+
+
+def has_byte_products(image: Picture) -> bool:
+    return image.target.isa == "avx512vbmi"

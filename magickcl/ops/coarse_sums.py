@@ -26,7 +26,7 @@ _LEAD = 2
 # Cells on either side of the small mask's centre.
 _MOST_REACH = 12
 # Cell sizes to try, in standard deviations of the mask, and the largest in pixels.
-_STEPS, _LARGEST_STEP = (0.62, 0.5, 0.4), 256
+_STEPS, _LARGEST_STEP = (0.69, 0.6, 0.5, 0.4), 256
 # Where less is opaque, dividing by alpha would enlarge the error.
 _LEAST_OPACITY = 0.99
 
@@ -117,4 +117,4 @@ def by_coarse_grid(image: Picture, taps: Taps, edge: Edge, otherwise: Callable[[
         reads = Footprint(1 - _LEAD, 1 - _LEAD, 4, 4)
         return where_opaque(small, schedule, otherwise(), reads, (across.step, down.step), opaque)
 
-    return Estimate(14 + 40 / down.step, build)
+    return Estimate(8 + 150 / (across.step + down.step), build)

@@ -24,7 +24,9 @@ def directly(image: Picture, taps: Taps, edge: Edge, divided: bool) -> Estimate:
 
 
 def direct_cost(image: Picture, taps: Taps) -> float:
-    return taps.grid.size * image.real.itemsize / 4 if taps.column is None else separable_cost(image, taps)
+    if taps.column is None:
+        return taps.grid.size * image.real.itemsize / 4
+    return separable_cost(image, taps) + (pass_overhead(image) if image.on_cpu else 0)
 
 
 def separable_cost(image: Picture, taps: Taps) -> float:

@@ -38,7 +38,7 @@ def where_opaque(
     # Even shares of the image's width, and tall enough that the margins matter little.
     widest = min(quick.block[0], slow.block[0])
     across = min(widest, round_up(-(-width // -(-width // widest)), CPU_LANES))
-    schedule = quick.or_else(slow, (across, max(128, slow.block[1])))
+    schedule = quick.or_else(slow, (across, max(128, 2 * slow.block[1])))
     entry = call(
         "opaque.where_opaque",
         block_width=schedule.block[0],

@@ -50,7 +50,9 @@ def convolved(
     if zero_sum or not weighted:
         planes = image.premultiplied().relabelled(alpha=False) if weighted else image
         sums = summed(planes)
-        return with_alpha_of(sums.point(call("matte.add_bias", bias=bias)._replace(gentle=True)) if bias else sums, image)
+        return with_alpha_of(
+            sums.point(call("matte.add_bias", bias=bias)._replace(gentle=True)) if bias else sums, image
+        )
     total = weights.total()
     spread = weights.total(absolute=True) / abs(total)
     rounding = min(1e-3, spread * (2e-14 if image.real == DOUBLE else 3e-6))
