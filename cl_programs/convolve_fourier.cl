@@ -3,10 +3,6 @@
 //
 // A block is two patches of output, one above the other. Each plane of their `across` × `down` inputs makes
 // the real and the imaginary part of one transform.
-//
-// A transform's error follows the block's largest values, so small outputs may not be trusted.
-// -DFIRST_GUARDED  in float: give up on a block that has such an output in this plane or a later one
-// -DCHECKED        in double, for unbounded pixels: sum such an output directly
 
 #include "fourier.cl"
 
@@ -18,9 +14,10 @@
 #define SHARE(i, count) NO_UNROLL for (uint i = get_local_id(0); i < (uint)(count); i += GROUP_X)
 #define PADDING 8
 #endif
+#if defined(CHECKED) || defined(FIRST_GUARDED)
+#define WATCHED
+#endif
 #define EACH_PLANE(c) UNROLL for (int c = 0; c < PLANES; c++)
-
-INLINE uint bits_in(uint power_of_two) { return 31 - clz(power_of_two); }
 
 typedef struct {
     global lane *memory;
@@ -45,66 +42,20 @@ INLINE pixel block_input(const context *k, workspace w, box b, int lower, int ro
     return load(k, b.x - w.left + column * LANES, b.y - w.top + lower * (w.down - w.height + 1) + row);
 }
 
-#ifdef CHECKED
-#define WILD 0x1p24
-#define IS_TAME(value) (lane_abs(value) < 1e140)
-#else
-#define IS_TAME(value) 1
-#endif
+// Each schedule holds a plane in its own way. `column` counts lanes, and `x` pixels.
+INLINE void put_lane(workspace w, int plane, int lower, int row, int column, lane value);
+INLINE lane get_lane(workspace w, int plane, int lower, int row, int column);
+INLINE lane lane_from(workspace w, int plane, int lower, int row, uint x);
 
-// What is not finite stays out of the transform.
-INLINE void put_pixel(workspace w, int lower, int row, int column, pixel p)
+INLINE pixel filtered(workspace w, int lower, int row, int x)
 {
-    EACH_PLANE(c) {
-        const lane value = plane_of(p, c, COLOURS);
-        sheet(w, c, lower)[row * w.pitch + column] = IS_TAME(value) ? value : (lane)(0.0);
-    }
+    pixel p = flat_pixel(0.0);
+    EACH_PLANE(c) p = with_plane(p, c, COLOURS, lane_from(w, c, lower, row, x));
+    return p;
 }
-
-INLINE global lane *last_row(workspace w, int plane, int lower) { return sheet(w, plane, lower) + w.down * w.pitch; }
-
-// The size of the plane's input, which its error follows, and whether any value was left out.
-INLINE global real *totals(workspace w, int plane) { return (global real *)last_row(w, plane, 0) + w.across; }
 
 // Of a row's results. The rest have wrapped around.
 INLINE int kept_lanes(workspace w) { return (w.across - w.width + 1) / LANES; }
-
-#ifdef FIRST_GUARDED
-// Whether this work-item's share of the results in some rows, of both halves, is well above the error.
-INLINE int trusts_rows(workspace w, int plane, int first, int count, real least_trusted)
-{
-    if (plane < FIRST_GUARDED) return 1;
-    const real peak = totals(w, plane)[0];
-    const uint lanes = w.across / LANES;
-    ilane trusted = peak == 0.0 || (peak > 1e-20 && peak < 1e20) ? -1 : 0;
-    SHARE(i, count * lanes) {
-        const uint column = i & (lanes - 1), at = (first + (i >> bits_in(lanes))) * w.pitch + column;
-        if (column < kept_lanes(w))
-            UNROLL for (int lower = 0; lower < 2; lower++) trusted &= lane_abs(sheet(w, plane, lower)[at]) >= peak * least_trusted;
-    }
-    return !any_of(~trusted);
-}
-#endif
-
-#ifdef CHECKED
-// Row r of a mark counts what lies above row r: 1 for each value that is not zero, and WILD for each that was
-// left out. A plane's last row gets each column's sum of squares.
-OUTLINE void survey_column(const context *k, workspace w, box b, int lower, int column)
-{
-    lane marks[PLANES], energies[PLANES];
-    EACH_PLANE(c) sheet(w, PLANES + c, lower)[column] = marks[c] = energies[c] = 0.0;
-    NO_UNROLL for (int row = 0; row < w.down; row++) {
-        const pixel p = block_input(k, w, b, lower, row, column);
-        EACH_PLANE(c) {
-            const lane value = plane_of(p, c, COLOURS);
-            energies[c] += IS_TAME(value) ? value * value : 0.0;
-            marks[c] += IS_TAME(value) ? (value != 0.0 ? (lane)(1.0) : 0.0) : WILD;
-            sheet(w, PLANES + c, lower)[(row + 1) * w.pitch + column] = marks[c];
-        }
-    }
-    EACH_PLANE(c) last_row(w, c, lower)[column] = energies[c];
-}
-#endif
 
 INLINE lane loose_at(global const real *from)
 {
@@ -116,63 +67,47 @@ INLINE lane loose_at(global const real *from)
 }
 
 #ifdef CHECKED
-// An output is trusted if it, or its largest term, is well above the error. The others are zero where the
-// mask covers only zeros, and are otherwise summed directly. `row` is within the half.
-INLINE pixel checked(const context *k, workspace w, box b, pixel p, int x, int y, int row, int lower,
-                     real least_trusted, int heaviest, global const real *weights, int *surveyed)
-{
-    const int column = x - b.x;
-    ilane doubts[PLANES], doubt = 0;
-    EACH_PLANE(c) {
-        const real enough = totals(w, c)[0] * least_trusted;
-        lane value = plane_of(p, c, COLOURS);
-        doubts[c] = lane_abs(value) < enough;
-        if (any_of(doubts[c]) || totals(w, c)[1] != 0.0) {
-            // Most blocks never get here, so a CPU makes the marks only now.
-            if (!*surveyed) SHARE(side, 2) SHARE(i, w.across / LANES) survey_column(k, w, b, side, i);
-            *surveyed = 1;
-            global const real *above = (global const real *)(sheet(w, PLANES + c, lower) + row * w.pitch) + column;
-            lane count = 0.0;
-            for (int u = 0; u < w.width; u++) count += loose_at(above + w.height * w.pitch * LANES + u) - loose_at(above + u);
-            value = count == 0.0 ? 0.0 : value;
-            p = with_plane(p, c, COLOURS, value);
-            doubts[c] = (doubts[c] & (count != 0.0)) | (count >= WILD);
-            if (any_of(doubts[c])) {
-                const pixel q = load(k, x - w.left + heaviest % w.width, y - w.top + heaviest / w.width);
-                doubts[c] &= ~(lane_abs(plane_of(q, c, COLOURS) * weights[heaviest]) >= enough) | (count >= WILD);
-            }
-        }
-        doubt |= doubts[c];
-    }
-    if (!any_of(doubt)) return p;
-    lane sums[PLANES];
-    EACH_PLANE(c) sums[c] = 0.0;
-    NO_UNROLL for (int v = 0; v < w.height && any_of(doubt); v++) {
-        NO_UNROLL for (int u = 0; u < w.width; u++) {
-            const real weight = weights[v * w.width + u];
-            if (weight != weight) continue;
-            const pixel q = load(k, x - w.left + u, y - w.top + v);
-            EACH_PLANE(c) sums[c] += weight * plane_of(q, c, COLOURS);
-        }
-        // A sum that is NaN stays so.
-        doubt = 0;
-        EACH_PLANE(c) doubt |= doubts[c] & (sums[c] == sums[c]);
-    }
-    EACH_PLANE(c) p = with_plane(p, c, COLOURS, doubts[c] ? sums[c] : plane_of(p, c, COLOURS));
-    return p;
-}
+#define IS_TAME(value) (lane_abs(value) < 1e140)
+#else
+#define IS_TAME(value) ((ilane)(-1))
 #endif
 
-// Stores the lane at (x, y) of the block's result, as far as column `right`.
-INLINE void store_filtered(const context *k, workspace w, box b, int x, int y, int right, real least_trusted,
-                           int heaviest, global const real *weights, int *surveyed)
+// The largest input of each plane, and whether any was left out of the transform because it is not finite.
+typedef struct { lane peaks[PLANES]; ilane wild; } sizes;
+
+// Those two, for the whole block.
+INLINE global real *totals(workspace w, int plane) { return (global real *)(sheet(w, plane + 1, 0) - 1); }
+
+INLINE sizes no_sizes(void)
 {
-    const int patch = w.down - w.height + 1;
-    const int lower = y - b.y >= patch, row = y - b.y - lower * patch;
-    pixel p = flat_pixel(0.0);
-    EACH_PLANE(c) p = with_plane(p, c, COLOURS, loose_at((global const real *)(sheet(w, c, lower) + row * w.pitch) + x - b.x));
-#ifdef CHECKED
-    p = checked(k, w, b, p, x, y, row, lower, least_trusted, heaviest, weights, surveyed);
-#endif
-    store_some(k, x, y, right - x, p);
+    sizes none;
+    EACH_PLANE(c) none.peaks[c] = 0.0;
+    none.wild = 0;
+    return none;
 }
+
+INLINE void put_pixel(workspace w, int lower, int row, int column, pixel p, sizes *seen)
+{
+    EACH_PLANE(c) {
+        const lane given = plane_of(p, c, COLOURS), value = IS_TAME(given) ? given : (lane)(0.0);
+        put_lane(w, c, lower, row, column, value);
+#ifdef WATCHED
+        seen->peaks[c] = lane_max(lane_abs(value), seen->peaks[c]);
+        seen->wild |= ~IS_TAME(given);
+#endif
+    }
+}
+
+// A peak's leading 32 bits, which sort as it does.
+#define LOW_BITS (8 * (int)sizeof(real) - 32)
+INLINE real peak_of(int bits) { return PASTE(as_, real)((whole)bits << LOW_BITS); }
+
+INLINE int peak_bits(sizes seen, int plane)
+{
+    const ilane_parts parts = {bits_of(seen.peaks[plane]) >> LOW_BITS};
+    int bits = 0;
+    UNROLL for (int i = 0; i < LANES; i++) bits = most(bits, parts.at[i]);
+    return bits;
+}
+
+#include "convolve_fourier_trust.cl"

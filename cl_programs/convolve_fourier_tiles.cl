@@ -7,7 +7,20 @@
 
 #include "convolve_fourier.cl"
 
-#define POINTS (PHASE == 1 ? COLUMN_POINTS : ROW_POINTS)
+// Where pixels are watched, a launch comes before these three. If CHECKED, two follow for blocks with doubts.
+#ifdef WATCHED
+#define STEP (PHASE - 1)
+#else
+#define STEP PHASE
+#endif
+#define PREPARE -1
+#define ROWS_IN 0
+#define COLUMNS 1
+#define ROWS_OUT 2
+#define SURVEY 3
+#define MEND 4
+
+#define POINTS (STEP == COLUMNS ? COLUMN_POINTS : ROW_POINTS)
 #if SPILLED
 #define HELD global
 #define MEET() barrier(CLK_GLOBAL_MEM_FENCE)
@@ -18,6 +31,23 @@
 #define MEET_EVERYWHERE() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define EACH_SHARE(i, count) \
     UNROLL for (uint done = 0, i = get_local_id(0); done < (count); done += GROUP_X, i += GROUP_X)
+
+INLINE uint bits_in(uint power_of_two) { return 31 - clz(power_of_two); }
+
+INLINE void put_lane(workspace w, int plane, int lower, int row, int column, lane value)
+{
+    sheet(w, plane, lower)[row * w.pitch + column] = value;
+}
+
+INLINE lane get_lane(workspace w, int plane, int lower, int row, int column)
+{
+    return sheet(w, plane, lower)[row * w.pitch + column];
+}
+
+INLINE lane lane_from(workspace w, int plane, int lower, int row, uint x)
+{
+    return loose_at((global const real *)(sheet(w, plane, lower) + row * w.pitch) + x);
+}
 
 // Where a point is held, in bytes. At every level this puts neighbouring work-items in different banks.
 // It is linear: the place of a ^ b is the place of a ^ the place of b.
@@ -77,35 +107,6 @@ INLINE global lane *lane_in(workspace w, global lane *rows, uint i)
     return rows + ((i >> bits_in(w.across / LANES)) * w.pitch + (i & (w.across / LANES - 1)));
 }
 
-#ifdef CHECKED
-// From the columns' energies and marks.
-INLINE void total_up(workspace w)
-{
-    SHARE(plane, PLANES) {
-        real energy = 0.0, wild = 0.0;
-        for (int lower = 0; lower < 2; lower++)
-            for (int x = 0; x < w.across; x++) {
-                energy += ((global real *)last_row(w, plane, lower))[x];
-                wild += ((global real *)last_row(w, PLANES + plane, lower))[x] >= WILD;
-            }
-        totals(w, plane)[0] = sqrt(energy);
-        totals(w, plane)[1] = wild;
-    }
-}
-#elif defined(FIRST_GUARDED)
-// Where each group of the first launch leaves the bits of its largest value: either side of the totals.
-INLINE global int *peak_of(workspace w, int plane, int part) { return (global int *)last_row(w, plane, part & 1) + part / 2; }
-
-INLINE void total_up(workspace w)
-{
-    SHARE(plane, PLANES) {
-        int peak = 0;
-        for (int part = 0; part < w.across * w.down / ROW_POINTS; part++) peak = most(peak, *peak_of(w, plane, part));
-        totals(w, plane)[0] = as_float(peak);
-    }
-}
-#endif
-
 INLINE void rows_forward(workspace w, int plane, int first_row, HELD uchar *held, global const real *turns)
 {
     global lane *rows = sheet(w, plane, 0) + first_row * w.pitch;
@@ -158,10 +159,68 @@ INLINE void rows_backward(workspace w, int plane, int first_row, HELD uchar *hel
     MEET_EVERYWHERE();
 }
 
+// What a block's groups tell each other, in the first plane's spare row.
+typedef struct { int peaks[PLANES], wild, alphas, doubts; } findings;
+
+INLINE volatile global findings *findings_of(workspace w) { return (global findings *)(sheet(w, 0, 0) + w.down * w.pitch); }
+
+INLINE void load_rows(const context *k, workspace w, box b, int first_row, local int *group_peaks)
+{
+    const int bits = bits_in(w.across);
+    sizes seen = no_sizes();
+    SHARE(i, 2 * POINTS / LANES) {
+        const int point = i * LANES % POINTS, lower = i >= POINTS / LANES;
+        const int row = first_row + (point >> bits), column = (point & (w.across - 1)) / LANES;
+        put_pixel(w, lower, row, column, block_input(k, w, b, lower, row, column), &seen);
+    }
+#ifdef WATCHED
+    SHARE(c, PLANES) group_peaks[c] = 0;
+    MEET_EVERYWHERE();
+    EACH_PLANE(c) atomic_max(group_peaks + c, peak_bits(seen, c));
+    MEET_EVERYWHERE();
+    SHARE(c, PLANES) atomic_max(findings_of(w)->peaks + c, group_peaks[c]);
+    if (any_of(seen.wild)) atomic_or(&findings_of(w)->wild, 1);
+#endif
+}
+
+INLINE void store_rows(const context *k, workspace w, box b, int first_row, real least_trusted, int heaviest,
+                       global const real *weights)
+{
+    const box wanted = overlap(b, k->area);
+    const int bits = bits_in(w.across), patch = w.down - w.height + 1;
+    int doubted = 0;
+    SHARE(i, 2 * POINTS / LANES) {
+        const int point = i * LANES % POINTS, lower = i >= POINTS / LANES, row = first_row + (point >> bits);
+        const int x = wanted.x + (point & (w.across - 1)), y = b.y + row + lower * patch;
+        if (row >= patch) continue;
+#ifdef FIRST_GUARDED
+        const int column = (point & (w.across - 1)) / LANES;
+        ilane trusted = -1;
+        if (!lower && column < kept_lanes(w))
+            EACH_PLANE(c) if (c >= FIRST_GUARDED) trusted &= is_trusted(w, c, row, column, enough_for(w, c, least_trusted));
+        if (any_of(~trusted)) doubted = 1;
+#endif
+        if (x >= wanted.x + wanted.width || y < wanted.y || y >= wanted.y + wanted.height) continue;
+        pixel p = filtered(w, lower, row, x - b.x);
+#if defined(CHECKED) && STEP == MEND
+        if (!has_doubts(w, p, least_trusted)) continue;
+        p = checked(k, w, p, x, y, x - b.x, row, lower, least_trusted, heaviest, weights);
+#elif defined(CHECKED)
+        doubted |= has_doubts(w, p, least_trusted);
+#endif
+        store_some(k, x, y, wanted.x + wanted.width - x, p);
+    }
+#ifdef FIRST_GUARDED
+    if (doubted) give_up(k);
+#else
+    if (doubted) atomic_or(&findings_of(w)->doubts, 1);
+#endif
+}
+
 INLINE void convolve_by_fourier(const context *k, SCRATCH real *scratch, box b, int left, int top, int width,
                                 int height, int across, int down, global const real *turns,
-                                global const real *spectrum, int separable, real least_trusted, int heaviest,
-                                global const real *weights)
+                                global const real *spectrum, int separable, real least_trusted, real faintest,
+                                int heaviest, global const real *weights)
 {
     const int apart = across / LANES + PADDING;
     const workspace w = {(global lane *)k->workspace, across, down, 2 * apart, apart, left, top, width, height};
@@ -170,54 +229,36 @@ INLINE void convolve_by_fourier(const context *k, SCRATCH real *scratch, box b, 
 #else
     HELD uchar *held = (HELD uchar *)scratch;
 #endif
-    const int bits = bits_in(across), first_row = k->part * POINTS >> bits;
-#if PHASE == 0
-#ifdef CHECKED
-    // Further groups take a column of lanes for each work-item.
-    if (first_row >= down) {
-        const uint i = (k->part - (down << bits) / POINTS) * GROUP_X + get_local_id(0), lanes = across / LANES;
-        if (i < 2 * lanes) survey_column(k, w, b, i >= lanes, i & (lanes - 1));
-        return;
-    }
-#endif
-    lane peaks[PLANES];
-    EACH_PLANE(c) peaks[c] = 0.0;
-    SHARE(i, 2 * POINTS / LANES) {
-        const int point = i * LANES % POINTS, lower = i >= POINTS / LANES;
-        const int row = first_row + (point >> bits), column = (point & (across - 1)) / LANES;
-        const pixel p = block_input(k, w, b, lower, row, column);
-        put_pixel(w, lower, row, column, p);
-        EACH_PLANE(c) peaks[c] = lane_max(lane_abs(plane_of(p, c, COLOURS)), peaks[c]);
-    }
-#ifdef FIRST_GUARDED
-    local int *shared = (local int *)scratch;
-    SHARE(c, PLANES) shared[c] = 0;
+    const int first_row = k->part * POINTS >> bits_in(across);
+    volatile global findings *found = findings_of(w);
+#if STEP == PREPARE
+    SHARE(i, sizeof(findings) / sizeof(int)) ((global int *)found)[i] = 0;
+#ifdef PROBED
     MEET_EVERYWHERE();
-    EACH_PLANE(c) if (c >= FIRST_GUARDED) atomic_max(shared + c, as_int(fmax(fmax(peaks[c].x, peaks[c].y), fmax(peaks[c].z, peaks[c].w))));
+    atomic_or(&found->alphas, probe(k, w, b, faintest));
     MEET_EVERYWHERE();
-    SHARE(c, PLANES) *peak_of(w, c, k->part) = shared[c];
+    if (get_local_id(0) == 0 && found->alphas == BOTH_SEEN) give_up(k);
 #endif
+#else
+#ifdef PROBED
+    if (found->alphas == BOTH_SEEN) return;
+#endif
+#if STEP == ROWS_IN
+    load_rows(k, w, b, first_row, (local int *)scratch);
     NO_UNROLL for (int plane = 0; plane < PLANES; plane++) rows_forward(w, plane, first_row, held, turns);
-#elif PHASE == 1
-#if defined(CHECKED) || defined(FIRST_GUARDED)
-    if (k->part == 0) total_up(w);
+#elif STEP == COLUMNS
+#ifdef WATCHED
+    if (k->part == 0) SHARE(c, PLANES) totals(w, c)[0] = peak_of(found->peaks[c]), totals(w, c)[1] = found->wild;
 #endif
     filter_columns(k, w, held, turns, (global const real2 *)spectrum, separable);
+#elif STEP == ROWS_OUT
+    NO_UNROLL for (int plane = 0; plane < PLANES; plane++) rows_backward(w, plane, first_row, held, turns);
+    store_rows(k, w, b, first_row, least_trusted, heaviest, weights);
+#elif STEP == SURVEY
+    const uint i = k->part * GROUP_X + get_local_id(0), lanes = across / LANES;
+    if (found->doubts && i < 2 * lanes) survey_column(k, w, b, i >= lanes, i & (lanes - 1));
 #else
-    const box wanted = overlap(b, k->area);
-    const int patch = down - height + 1;
-    int surveyed = 1;
-    NO_UNROLL for (int plane = 0; plane < PLANES; plane++) {
-        rows_backward(w, plane, first_row, held, turns);
-#ifdef FIRST_GUARDED
-        if (!trusts_rows(w, plane, first_row, least(POINTS >> bits, patch - first_row), least_trusted)) give_up(k);
+    if (found->doubts) store_rows(k, w, b, first_row, least_trusted, heaviest, weights);
 #endif
-    }
-    SHARE(i, 2 * POINTS / LANES) {
-        const int point = i * LANES % POINTS, x = wanted.x + (point & (across - 1)), row = first_row + (point >> bits);
-        const int y = b.y + row + (i >= POINTS / LANES ? patch : 0);
-        if (row < patch && x < wanted.x + wanted.width && y >= wanted.y && y < wanted.y + wanted.height)
-            store_filtered(k, w, b, x, y, wanted.x + wanted.width, least_trusted, heaviest, weights, &surveyed);
-    }
 #endif
 }

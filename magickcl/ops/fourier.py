@@ -16,10 +16,8 @@ from magickcl.ops.taps import Estimate, Taps, may_be_infinite
 from magickcl.spec import DOUBLE, UINT, Array, Rect, round_up
 
 _LENGTHS = [32 << doublings for doublings in range(8)]
-# The error of a transform in double, as a share of the block's Euclidean length times Σ|k|, with a margin.
-_ERROR = 4 * 2.0**-53
-# That of one in float, as a share of the block's largest value times Σ|k|.
-_FLOAT_ERROR = 6e-7
+# The error of a transform's small outputs, as a share of the block's largest value times Σ|k|.
+_FLOAT_ERROR, _DOUBLE_ERROR = 6e-7, 4e-15
 # PADDING in cl_programs/convolve_fourier.cl, in pixels.
 _PADDING = {"strips": CPU_LANES, "tiles": 8 * GPU_LANES}
 # The local memory in which a GPU's group transforms some rows or columns.
@@ -55,8 +53,8 @@ def best_transform(image: Picture, footprint: Footprint, double: bool) -> Transf
             points = across * down
             if image.on_cpu:
                 # Larger transforms fall out of the cache, and few of them leave cores idle.
-                each = 30 + 4 * math.log2(points)
-                each *= 1 + 0.15 * max(0, math.log2(points * (16 if double else 8) * image.spec.channels) - 19)
+                each = 50 + 2 * math.log2(points)
+                each *= 1 + 0.35 * max(0, math.log2(points * (16 if double else 8)) - 21)
                 blocks = round_up(blocks, 2)
             else:
                 # Memory sets the pace. A group has room for few tall columns, and reads them in short pieces.
@@ -120,7 +118,7 @@ def _strips(spectrum: Array, size: Transform, double: bool) -> _Layout:
     return _Layout({"spectrum": spectrum}, 2 * size.across * CPU_LANES)
 
 
-def _tiles(image: Picture, spectrum: Array, size: Transform, room: int, checked: bool) -> _Layout:
+def _tiles(image: Picture, spectrum: Array, size: Transform, room: int, precision: _Precision) -> _Layout:
     across, down, (_, block_height), _ = size
     planes, points = image.spec.channels, max(across, down, room)
     parts = across * down // points
@@ -131,7 +129,9 @@ def _tiles(image: Picture, spectrum: Array, size: Transform, room: int, checked:
     # Rows pass through the workspace on their way in and out, and should stay in the cache meanwhile.
     row_points = max(across, points // 2)
     group = min(256, row_points // 8)
-    surveyors = -(-2 * across // (GPU_LANES * group)) if checked else 0
+    rows_out = -(-block_height // 2 * across // row_points)
+    before = (1,) if precision.checked or precision.first_guarded is not None else ()
+    after = (-(-2 * across // (GPU_LANES * group)), rows_out) if precision.checked else ()
     spilled = points > room
     return _Layout(
         {"spectrum": spectrum, "separable": int(separable)},
@@ -139,7 +139,7 @@ def _tiles(image: Picture, spectrum: Array, size: Transform, room: int, checked:
         {"ROW_POINTS": row_points, "COLUMN_POINTS": points, "SPILLED": spilled},
         group,
         2 * GPU_LANES if spilled else 2 * points,
-        (across * down // row_points + surveyors, planes * parts, -(-block_height // 2 * across // row_points)),
+        (*before, across * down // row_points, planes * parts, rows_out, *after),
     )
 
 
@@ -156,7 +156,7 @@ def _precisions(image: Picture, taps: Taps, divided: bool) -> list[_Precision]:
     checked = may_be_infinite(image) or image.spec.dtype == UINT
     if not (checked or divided or image.real == DOUBLE):
         return [_Precision(double=False)]
-    exact = _Precision(True, checked, None, _ERROR / (5e-11 if image.spec.dtype == UINT else 5e-6))
+    exact = _Precision(True, checked, None, _DOUBLE_ERROR / (5e-11 if image.spec.dtype == UINT else 5e-6))
     spread = taps.total(absolute=True)
     # Where weights cancel, small outputs are everywhere.
     if image.real == DOUBLE or not 1e-6 < spread < min(1e6, 2 * abs(taps.total())):
@@ -188,7 +188,7 @@ def _schedule(image: Picture, taps: Taps, spectrum: Array, size: Transform, prec
     across, down, (block_width, block_height), cost = size
     double, checked, first_guarded, least_trusted = precision
     planes, footprint, room = image.spec.channels, taps.footprint, _local_points(image, double)
-    layout = _strips(spectrum, size, double) if image.on_cpu else _tiles(image, spectrum, size, room, checked)
+    layout = _strips(spectrum, size, double) if image.on_cpu else _tiles(image, spectrum, size, room, precision)
     # Only the checks read the weights themselves.
     weights = taps.dense().grid if checked else np.zeros(1)
     entry = call(
@@ -198,6 +198,7 @@ def _schedule(image: Picture, taps: Taps, spectrum: Array, size: Transform, prec
         turns=_turns(max(across, down)),
         **layout.values,
         least_trusted=least_trusted * taps.total(absolute=True),
+        faintest=least_trusted * (image.spec.white or 0),
         heaviest=int(np.nanargmax(abs(weights))),
         weights=weights,
         **footprint._asdict(),
@@ -213,6 +214,7 @@ def _schedule(image: Picture, taps: Taps, spectrum: Array, size: Transform, prec
     itemsize = (DOUBLE if double else image.real).itemsize
     sheets = 2 * planes * (2 if checked else 1) * (down + 1) * (across + _PADDING[image.target.schedule])
     guard = {"CHECKED": 1} if checked else {} if first_guarded is None else {"FIRST_GUARDED": first_guarded}
+    guard |= {"PROBED": 1} if first_guarded is not None and image.spec.alpha and image.spec.premultiplied else {}
     return Schedule(
         entry,
         needs,
