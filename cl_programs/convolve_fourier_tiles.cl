@@ -160,7 +160,7 @@ INLINE void rows_backward(workspace w, int plane, int first_row, HELD uchar *hel
 }
 
 // What a block's groups tell each other, in the first plane's spare row.
-typedef struct { int peaks[PLANES], wild, alphas, doubts; } findings;
+typedef struct { int peaks[PLANES], wild, probed, doubts; } findings;
 
 INLINE volatile global findings *findings_of(workspace w) { return (global findings *)(sheet(w, 0, 0) + w.down * w.pitch); }
 
@@ -235,13 +235,13 @@ INLINE void convolve_by_fourier(const context *k, SCRATCH real *scratch, box b, 
     SHARE(i, sizeof(findings) / sizeof(int)) ((global int *)found)[i] = 0;
 #ifdef PROBED
     MEET_EVERYWHERE();
-    atomic_or(&found->alphas, probe(k, w, b, faintest));
+    atomic_or(&found->probed, probe(k, w, b, faintest));
     MEET_EVERYWHERE();
-    if (get_local_id(0) == 0 && found->alphas == BOTH_SEEN) give_up(k);
+    if (get_local_id(0) == 0 && found->probed == BOTH_SEEN) give_up(k);
 #endif
 #else
 #ifdef PROBED
-    if (found->alphas == BOTH_SEEN) return;
+    if (found->probed == BOTH_SEEN) return;
 #endif
 #if STEP == ROWS_IN
     load_rows(k, w, b, first_row, (local int *)scratch);

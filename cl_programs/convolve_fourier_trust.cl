@@ -2,7 +2,7 @@
 // than `least_trusted` times that may be inaccurate.
 //
 // -DFIRST_GUARDED  in float: give up on a block that has such an output in this plane or a later one
-// -DPROBED         and first look at a few pixels' alpha, to give up early
+// -DPROBED         and give up early if a few pixels of this plane or a later one are dark beside bright
 // -DCHECKED        in double, for unbounded pixels: sum such an output directly
 
 #ifdef FIRST_GUARDED
@@ -19,18 +19,20 @@ INLINE ilane is_trusted(workspace w, int plane, int row, int column, real enough
     return (lane_abs(get_lane(w, plane, 0, row, column)) >= enough) & (lane_abs(get_lane(w, plane, 1, row, column)) >= enough);
 }
 
-enum { FAINT_SEEN = 1, SOLID_SEEN = 2, BOTH_SEEN = 3 };
+#endif
+#ifdef PROBED
+
+enum { DARK_SEEN = 1, BRIGHT_SEEN = 2, BOTH_SEEN = 3 };
 
 // This work-item's share of 8 × 8 lanes in each half.
 INLINE int probe(const context *k, workspace w, box b, real faintest)
 {
-    ilane faint = 0, solid = 0;
+    int seen = 0;
     SHARE(i, 128) {
-        const lane alpha = block_input(k, w, b, i / 64, i / 8 % 8 * w.down / 8, i % 8 * w.across / (8 * LANES)).a;
-        faint |= alpha < faintest;
-        solid |= alpha >= faintest;
+        const pixel p = block_input(k, w, b, i / 64, i / 8 % 8 * w.down / 8, i % 8 * w.across / (8 * LANES));
+        EACH_PLANE(c) if (c >= PROBED) seen |= any_of(plane_of(p, c, COLOURS) >= faintest) ? BRIGHT_SEEN : DARK_SEEN;
     }
-    return any_of(faint) * FAINT_SEEN + any_of(solid) * SOLID_SEEN;
+    return seen;
 }
 
 #endif

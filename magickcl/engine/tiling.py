@@ -13,10 +13,10 @@ from magickcl.engine.windows import pieces, windows_for
 from magickcl.errors import DeviceError
 from magickcl.spec import Rect, round_up
 
-# Tiles of about this many bytes stay in a CPU's cache, and let a GPU's transfers overlap its kernels.
+# Tiles of about this many bytes stay in a CPU's cache.
 _STRIP_BYTES = 4 << 20
-# A GPU's tile costs a third of a millisecond in handing the GIL around, so they grow to this before a worker gets two.
-_LARGEST_GPU_STRIP = 24 << 20
+# A GPU's tiles overlap each other's transfers, but each costs as much, in handing the GIL around, as moving this.
+_GPU_TILE_COST = 2 << 20
 # How much work may be repeated in tiles' margins for the sake of that size.
 _MARGIN_SHARE = 1.25
 # Pools round sizes up, so part of a budget is kept back.
@@ -121,7 +121,8 @@ class Tiler:
         total, allocated, _, _ = self._measure(area)
         count = -(-allocated // _STRIP_BYTES)
         if self._plan.target.schedule == "tiles":
-            count = min(count, round_up(-(-allocated // _LARGEST_GPU_STRIP), workers))
+            count = round((allocated / _GPU_TILE_COST) ** 0.5)
+            count = count if count < workers else round(count / workers) * workers
         while count > 1:
             height = min(area.height, round_up(-(-area.height // count), self._step[1] if self._step[1] > 1 else 16))
             width = min(area.width, round_up(-(-area.width * area.height // (count * height)), max(256, self._step[0])))

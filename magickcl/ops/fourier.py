@@ -18,6 +18,8 @@ from magickcl.spec import DOUBLE, UINT, Array, Rect, round_up
 _LENGTHS = [32 << doublings for doublings in range(8)]
 # The error of a transform's small outputs, as a share of the block's largest value times Σ|k|.
 _FLOAT_ERROR, _DOUBLE_ERROR = 6e-7, 4e-15
+# A mask of this many weights lifts most shadows of a photograph above that error.
+_EVENS_OUT_SHADOWS = 160 * 160
 # PADDING in cl_programs/convolve_fourier.cl, in pixels.
 _PADDING = {"strips": CPU_LANES, "tiles": 8 * GPU_LANES}
 # The local memory in which a GPU's group transforms some rows or columns.
@@ -198,7 +200,7 @@ def _schedule(image: Picture, taps: Taps, spectrum: Array, size: Transform, prec
         turns=_turns(max(across, down)),
         **layout.values,
         least_trusted=least_trusted * taps.total(absolute=True),
-        faintest=least_trusted * (image.spec.white or 0),
+        faintest=least_trusted * (image.spec.white or 1),
         heaviest=int(np.nanargmax(abs(weights))),
         weights=weights,
         **footprint._asdict(),
@@ -214,7 +216,8 @@ def _schedule(image: Picture, taps: Taps, spectrum: Array, size: Transform, prec
     itemsize = (DOUBLE if double else image.real).itemsize
     sheets = 2 * planes * (2 if checked else 1) * (down + 1) * (across + _PADDING[image.target.schedule])
     guard = {"CHECKED": 1} if checked else {} if first_guarded is None else {"FIRST_GUARDED": first_guarded}
-    guard |= {"PROBED": 1} if first_guarded is not None and image.spec.alpha and image.spec.premultiplied else {}
+    if first_guarded is not None and (first_guarded or footprint.width * footprint.height < _EVENS_OUT_SHADOWS):
+        guard["PROBED"] = first_guarded
     return Schedule(
         entry,
         needs,
