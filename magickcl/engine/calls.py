@@ -40,7 +40,7 @@ class Call(NamedTuple):
     function: Function
     values: Mapping[str, Any]
     cost: float = 0.0  # operations for each pixel, if far more than a usual step's
-    gentle: bool = False  # it passes on the errors of its inputs without enlarging them
+    gentle: bool = False  # it enlarges a rough input's error by no more than that input's leeway allowed for
 
 
 @cache

@@ -41,12 +41,12 @@ class Lowered:
         target: Target,
         magick: bool = False,
     ) -> None:
-        def lower(real: np.dtype[Any], exact: bool = True) -> Picture:
+        def lower(real: np.dtype[Any], leeway: float = 0.0) -> Picture:
             first, *others = (Picture.of(*image, number, target, real) for number, image in enumerate(images))
-            return build(first._replace(siblings=tuple(others)).rehomed(magick=magick).noted(exact=exact))
+            return build(first._replace(siblings=tuple(others)).rehomed(magick=magick).noted(leeway=leeway))
 
         source = images[0][0]
-        result = lower(DOUBLE if source.dtype in _NEED_DOUBLES else FLOAT, exact=magick)
+        result = lower(DOUBLE if source.dtype in _NEED_DOUBLES else FLOAT, leeway=0.0 if magick else 1.0)
         if not _bears_its_errors(result):
             result = lower(result.real)
         stages = upstream(result.stage)

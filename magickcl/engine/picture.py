@@ -59,7 +59,7 @@ class Picture(NamedTuple):
     @classmethod
     def of(cls, spec: Spec, layout: str, source: Any, target: Target, real: np.dtype[Any]) -> Picture:
         home = Form(spec.white, spec.space, spec.premultiplied)
-        notes = {"output_space": "other RGB space"} if spec.recoloured else {}
+        notes = {"leeway": 0.0} | ({"output_space": "other RGB space"} if spec.recoloured else {})
         return cls(Input(spec, layout, source), spec, home, layout, target, real, notes=notes)
 
     def other(self, pixels: Any) -> Picture:
@@ -91,7 +91,9 @@ class Picture(NamedTuple):
     def noted(self, **facts: Any) -> Picture:
         """`recoloured=True` tells the bridges that the source's ICC profile no longer applies.
 
-        `doubles=True` asks for double arithmetic, where the device has it. `exact=True` rules out rough schedules.
+        `doubles=True` asks for double arithmetic, where the device has it.
+
+        `leeway` is the share of its usual error that a rough schedule may have. 0 rules them out.
         """
         return self._replace(notes={**self.notes, **facts})
 

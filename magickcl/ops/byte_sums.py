@@ -12,7 +12,7 @@ from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge, Schedule
 from magickcl.engine.stencil import CPU_LANES, Footprint
 from magickcl.ops.opaque import stored_bytes, where_opaque
-from magickcl.ops.taps import ROUGH_LEVELS, Estimate, Taps
+from magickcl.ops.taps import Estimate, Taps, allowed_error
 from magickcl.ops.whole_weights import ONE_BYTE, TWO_BYTES, Whole, in_whole_numbers, worst_error
 from magickcl.spec import Array, round_up
 
@@ -24,8 +24,8 @@ _WIDEST_DENSE, _WIDEST_SEPARABLE = 32, 96
 _DENSE_PITCH, _SEPARABLE_PITCH = 144, 272
 # Masks this small wait for memory, so a second byte of each weight is free.
 _FREE_TAPS = 12
-# The error, in levels, for which a row or a column may lose its tails.
-_TAILS = 0.06
+# The share of the allowed error for which a row or a column may lose its tails.
+_TAILS = 0.14
 
 
 class _Pieces(NamedTuple):
@@ -54,10 +54,10 @@ def _pieces(weights: Array, run: int, pitch: int, planes: int) -> _Pieces:
     return _Pieces(len(high) + len(low), values, {"RUN": run, "PITCH": pitch} | ({"UNSIGNED": 1} if unsigned else {}))
 
 
-def _trimmed(line: Array, origin: int) -> tuple[Array, int, float]:
-    """A line of positive weights without its faintest ends, but with the same sum; its origin; and the error."""
+def _trimmed(line: Array, origin: int, allowed: float) -> tuple[Array, int, float]:
+    """A line of one sign without its faintest ends, but with the same sum; its origin; and the error."""
     outer = 255 * np.cumsum(line + line[::-1]) / line.sum()
-    cut = min(int(np.searchsorted(outer, _TAILS)), origin, len(line) - 1 - origin)
+    cut = min(int(np.searchsorted(outer, allowed)), origin, len(line) - 1 - origin)
     kept = line[cut : len(line) - cut]
     kept = kept * (line.sum() / kept.sum())
     return kept, origin - cut, float(worst_error(np.pad(kept, cut) - line))
@@ -99,9 +99,10 @@ def _schedules(taps: Taps, allowed: float, planes: int) -> Iterator[tuple[Schedu
     lost, side = 0.0, max(taps.footprint[2:])
     if taps.column is not None and side <= _WIDEST_SEPARABLE:
         row, column = taps.grid[0], taps.column
-        if allowed and min(row.min(), column.min()) >= 0 and 0 < taps.total() < 2:
-            (row, x, across), (column, y, down) = _trimmed(row, taps.x), _trimmed(column, taps.y)
-            taps, lost = Taps(row[None], x, y, column), across * column.sum() + down * row.sum()
+        if allowed and all(line.min() >= 0 or line.max() <= 0 for line in (row, column)):
+            each = _TAILS * allowed / abs(taps.total())
+            (row, x, across), (column, y, down) = _trimmed(row, taps.x, each), _trimmed(column, taps.y, each)
+            taps, lost = Taps(row[None], x, y, column), across * abs(column.sum()) + down * abs(row.sum())
         gain = abs(column).sum()
         if whole := in_whole_numbers(taps.grid, (ONE_BYTE, 500, 1000, TWO_BYTES), (allowed - lost) / gain):
             yield _separable(taps, whole, planes)._replace(rough=lost > 0 or not whole.is_exact), taps.footprint
@@ -119,8 +120,7 @@ def by_bytes(image: Picture, taps: Taps, edge: Edge, otherwise: Callable[[], Pic
         return None
     weighted = source is not image
     planes = image.spec.colours + 1 if weighted else image.spec.channels
-    allowed = 0.0 if image.notes.get("exact", True) else ROUGH_LEVELS
-    options = list(_schedules(taps, allowed, planes))
+    options = list(_schedules(taps, allowed_error(image), planes))
     if not options:
         return None
     best, reads = min(options, key=lambda option: option[0].cost)

@@ -18,7 +18,7 @@ from magickcl.ops.direct import summed_terms
 from magickcl.ops.opaque import stored_bytes, where_opaque
 from magickcl.ops.resize_passes import enlargement, resampled
 from magickcl.ops.resize_weights import FILTERS, Axis
-from magickcl.ops.taps import ROUGH_LEVELS, Estimate, Taps
+from magickcl.ops.taps import Estimate, Taps, allowed_error
 from magickcl.spec import Array
 
 # Cells before the first pixel. The first of them holds only what lies beyond the edge, so it can be repeated.
@@ -65,12 +65,12 @@ def _fitted(line: Array, origin: int, step: int) -> _Fit:
     return _Fit(step, weights, float(abs(achieved - shifted).sum(axis=1).max()))
 
 
-def _fit(line: Array, origin: int) -> _Fit | None:
-    """With the largest cells that keep to half the allowed error. `line` sums to 1."""
+def _fit(line: Array, origin: int, allowed: float) -> _Fit | None:
+    """With the largest cells that keep to the `allowed` error. `line` sums to 1."""
     offsets = np.arange(len(line)) - origin
     deviation = (line @ offsets**2 - (line @ offsets) ** 2) ** 0.5
     for step in dict.fromkeys(min(_LARGEST_STEP, int(deviation * share)) for share in _STEPS):
-        if step > 1 and 127.5 * (fit := _fitted(line, origin, step)).miss <= _LEAST_OPACITY * ROUGH_LEVELS / 2:
+        if step > 1 and 127.5 * (fit := _fitted(line, origin, step)).miss <= allowed:
             return fit
     return None
 
@@ -95,13 +95,14 @@ def _enlarging(size: int, step: int, cells: int) -> Axis:
 def by_coarse_grid(image: Picture, taps: Taps, edge: Edge, otherwise: Callable[[], Picture]) -> Estimate | None:
     row, column = taps.grid[0], taps.column
     source = stored_bytes(image) if column is not None and edge.rule == "repeat" else None
-    if column is None or source is None or image.notes.get("exact", True):
+    allowed = _LEAST_OPACITY * allowed_error(image) / 2
+    if column is None or source is None or not allowed:
         return None
     if min(row.min(), column.min()) < 0 or not 0 < taps.total() <= 1 + 1e-6:
         return None
-    across = _fit(row / row.sum(), taps.x)
+    across = _fit(row / row.sum(), taps.x, allowed)
     same = taps.x == taps.y and np.array_equal(row, column)
-    down = across if same or across is None else _fit(column / column.sum(), taps.y)
+    down = across if same or across is None else _fit(column / column.sum(), taps.y, allowed)
     if across is None or down is None:
         return None
     width, height = image.spec.width, image.spec.height

@@ -83,8 +83,8 @@ class _Peaked(NamedTuple):
         taps = self.separable
         # A small mask costs less than two passes and a second look at the centre.
         if len(self.row) > (3 if image.on_cpu else 7):
-            blurred = weighted_sum(image.noted(exact=True), taps, edge, image.spec.alpha and image.spec.premultiplied)
-            return blurred.point(call("linear.add_centre", weight=self.extra), image)
+            blurred = weighted_sum(image, taps, edge, divided=image.spec.alpha and image.spec.premultiplied)
+            return blurred.point(call("linear.add_centre", weight=self.extra)._replace(gentle=True), image)
         taps = taps.dense()
         taps.grid[taps.y, taps.x] = self.centre
         return weighted_sum(image, taps, edge)
@@ -159,15 +159,15 @@ class CLUnsharpMask(_Convolution):
 
     def lower(self, image: Picture) -> Picture:
         image, _ = with_edge(image, self.edge)
-        exact = image.noted(exact=True)  # the difference would enlarge a rough blur's error
-        blurred = self._blurred(exact, self.radius, self.sigma) if self.amount else exact
-        if blurred is exact:
+        # The amount enlarges a rough blur's error, and a threshold could turn it into a jump.
+        source = image.noted(leeway=0.0 if self.threshold else image.notes["leeway"] / max(1.0, abs(self.amount)))
+        blurred = self._blurred(source, self.radius, self.sigma) if self.amount else source
+        if blurred is source:
             return image
         faintest = self.threshold and self.threshold * image.white / 2
         weighted = self.matte and image.spec.alpha and self.amount < 0
-        return blurred.point(
-            call("linear.unsharp_mask", amount=self.amount, faintest=faintest, weighted=weighted), image
-        )
+        sharpen = call("linear.unsharp_mask", amount=self.amount, faintest=faintest, weighted=weighted)
+        return blurred.point(sharpen._replace(gentle=True), image)
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ class FixedKernel(PillowOperation):
             width=spec.width - width + 1,
             height=spec.height - height + 1,
         )
-        return weighted_sum(image.noted(exact=True), taps, Edge()).point(border, image)
+        return weighted_sum(image.noted(leeway=0.0), taps, Edge()).point(border, image)
 
 
 _shared_kernel = lru_cache(maxsize=64)(FixedKernel)

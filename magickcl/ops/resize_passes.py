@@ -25,6 +25,8 @@ _GROUP = 128
 def resampled(image: Picture, across: Axis, down: Axis, support: float) -> Picture:
     if not (across.changes or down.changes):
         return image
+    if across.taps in (2, 4) and down.taps <= _RUN and _averages_blocks(across) and _averages_blocks(down):
+        return image.core(_block_means(image, across, down), width=across.new_size, height=down.new_size)
     if _can_permute(image, across, down):
         return image.core(_permuted(image, across, down), width=across.new_size, height=down.new_size)
     most_taps = _MOST_TAPS[image.target.schedule]
@@ -59,6 +61,24 @@ def _needs(across: Axis, down: Axis, margin: int) -> Callable[[Rect], Sequence[R
 
 def _holes(image: Picture) -> dict[str, int]:
     return {"HOLES": 1} if may_be_infinite(image) else {}
+
+
+def _averages_blocks(axis: Axis) -> bool:
+    """As the box filter does, when it shrinks by a whole factor."""
+    whole = axis.size == axis.taps * axis.new_size and (np.diff(axis.first) == axis.taps).all()
+    return bool(whole and (axis.weights == axis.weights[0, 0]).all())
+
+
+def _block_means(image: Picture, across: Axis, down: Axis) -> Schedule:
+    taps = across.taps * down.taps
+    return Schedule(
+        call("resize_blocks.average_blocks", rows=down.taps, weight=1 / taps),
+        _needs(across, down, 0),
+        block=(1 << 16, 1) if image.on_cpu else (32 * GPU_LANES, 4),
+        group=(32, 4),
+        cost=4 * taps * image.spec.channels,
+        defines={"FACTOR": across.taps},
+    )
 
 
 def _can_permute(image: Picture, across: Axis, down: Axis) -> bool:

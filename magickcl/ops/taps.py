@@ -12,8 +12,8 @@ from magickcl.engine.stages import upstream
 from magickcl.engine.stencil import Footprint
 from magickcl.spec import Array
 
-#: The error of a rough method, in 8-bit levels. With the final rounding, it stays under one.
-ROUGH_LEVELS = 0.45
+# The error of a rough method, in 8-bit levels. With the final rounding, it stays under one.
+_ROUGH_LEVELS = 0.45
 
 
 class Taps(NamedTuple):
@@ -79,6 +79,11 @@ class Estimate(NamedTuple):
 
     cost: float  # for each sample, in taps of a direct float sum, beyond the one load and store that all methods need
     build: Callable[[], Picture]
+
+
+def allowed_error(image: Picture) -> float:
+    """In 8-bit levels, for a schedule that then says that it is `rough`."""
+    return _ROUGH_LEVELS * float(image.notes["leeway"])
 
 
 def may_be_infinite(image: Picture) -> bool:

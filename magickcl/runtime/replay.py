@@ -11,7 +11,7 @@ from magickcl.runtime.memory import Lease, Pool
 from magickcl.runtime.streams import Resources, Stream, View, bind, scratch_block, watch
 from magickcl.spec import Array, Pixels
 
-_MOST_PIXELS = 256 * 256
+_MOST_PIXELS = 512 * 512
 _MOST_BYTES = 1 << 20
 _MOST_KEPT = 16
 # A first call may be the only one, as when a slider moves.

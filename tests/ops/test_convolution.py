@@ -4,7 +4,6 @@ from unittest import mock
 import numpy as np
 import pytest
 from PIL import Image, ImageFilter
-from scipy.signal import fftconvolve
 
 import magickcl
 from magickcl import CLAssume, CLConvolve, CLCrop
@@ -12,7 +11,7 @@ from magickcl.masks import as_mask
 from magickcl.ops import fourier
 from magickcl.ops.fourier import best_transform
 from tests.images import assert_close, fractions, noise
-from tests.reference.convolution import convolve
+from tests.reference.convolution import convolve, quick_slide
 
 BOX = CLConvolve([[1, 1, 1]])
 SOBEL = [[1, 0, -1], [2, 0, -2], [1, 0, -1]]
@@ -28,10 +27,6 @@ def filtered(image, operation):
 
 def random_mask(height, width):
     return np.random.default_rng(height * width).random((height, width))
-
-
-def quick_slide(surround, mask):
-    return fftconvolve(surround, np.nan_to_num(mask)[::-1, ::-1, None], "valid", axes=(0, 1))
 
 
 def test_a_point_spreads_over_the_mask():
@@ -126,7 +121,9 @@ def test_separable_masks_are_run_as_such(schedule):
     assert "-DSEPARABLE" not in CLConvolve(np.ones((15, 15)) + 1e-4 * np.eye(15)).explain(image)
 
 
-@pytest.mark.parametrize("mask", [np.ones((41, 39)), np.ones((1, 4001)) + np.eye(1, 4001), np.ones((37, 39)) + np.eye(37, 39)])
+@pytest.mark.parametrize(
+    "mask", [np.ones((41, 39)), np.ones((1, 4001)) + np.eye(1, 4001), np.ones((37, 39)) + np.eye(37, 39)]
+)
 def test_long_sums_do_not_drift(schedule, mask):
     image = np.arange(65535, 0, -4099, dtype=np.uint16)[:, None, None]
     for level in image:

@@ -187,3 +187,15 @@ def test_bad_arguments(arguments, error, message):
 def test_an_image_past_the_limit():
     with pytest.raises(ValueError, match="limit"):
         CLResize((4, 4)).apply(np.zeros((1, 2**20 + 1), np.uint8))
+
+
+@pytest.mark.parametrize(
+    ("channels", "dtype", "size"), [(3, "u1", (134, 41)), (4, "u2", (67, 123)), (3, "u1", (134, 3))]
+)
+def test_a_box_by_whole_factors_averages_blocks(schedule, channels, dtype, size):
+    array, operation = noise(123, 268, channels, dtype), CLResize(size, "box")
+    assert "average_blocks" in operation.explain(array)
+    check(array, size, "box")
+    result = operation.apply(array)
+    assert ((operation | CLCrop((5, 1, 60, 3))).apply(array) == result[1:3, 5:60]).all()
+    assert ((CLCrop((3, 1, 271, 124)) | operation).apply(np.pad(array, ((1, 0), (3, 1), (0, 0)))) == result).all()

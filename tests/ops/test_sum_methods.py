@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 import pytest
-from scipy.signal import fftconvolve
 
 import magickcl
 from conftest import device_for
@@ -12,7 +11,7 @@ from magickcl import CLAssume, CLConvolve, CLCrop, CLDepth, CLGamma
 from magickcl.masks import as_mask
 from magickcl.ops.edges import EDGES
 from tests.images import assert_close, fractions, noise
-from tests.reference.convolution import convolve, normalized
+from tests.reference.convolution import convolve, normalized, quick_slide
 
 RUNNING = "convolve_by_running_sums"
 OPAQUE_EDGES = [edge for edge in EDGES if edge != "transparent"]
@@ -42,10 +41,6 @@ def method(mask, image, **options):
     if found := re.search(rf"{RUNNING}|convolve_by_fourier|LOW_RANK=\d", text):
         return found[0]
     return "spiked" if "add_centre" in text else "separable" if "SEPARABLE" in text else "other"
-
-
-def quick_slide(surround, mask):
-    return fftconvolve(surround, np.nan_to_num(mask)[::-1, ::-1, None], "valid", axes=(0, 1))
 
 
 def assert_tiling_changes_nothing(operation, image, device, memory=48 << 10):

@@ -1,6 +1,7 @@
 """Convolution in float64, straight from its definition. Images are (H, W, C) with white at 1."""
 
 import numpy as np
+from scipy.signal import fftconvolve
 
 _PAD_MODES = {"edge": "edge", "mirror": "symmetric", "tile": "wrap"}
 _LEVELS = {"black": 0.0, "white": 1.0, "gray": 0.5, "transparent": 0.0}
@@ -46,6 +47,10 @@ def is_zero_sum(mask):
 def normalized(mask):
     mask = np.asarray(mask, float)
     return mask if is_zero_sum(mask) else mask / np.nansum(mask)
+
+
+def quick_slide(surround, mask):
+    return fftconvolve(surround, np.nan_to_num(mask)[::-1, ::-1, None], "valid", axes=(0, 1))
 
 
 def convolve(image, mask, origin=None, normalize=True, bias=0.0, edge="edge", matte=True, slide=slide):

@@ -14,7 +14,7 @@ import numpy as np
 import magickcl as m
 from magickcl import ImageFilter, video
 from magickcl.engine import plan
-from magickcl.ops import fourier
+from magickcl.ops import byte_sums, fourier, opaque
 from magickcl.ops.fourier import best_transform
 from tests.images import noise
 
@@ -30,13 +30,18 @@ class Case(NamedTuple):
     doubles: bool = False  # it is refused without them
 
 
-def job(operation, height=11, width=37, channels=3, dtype=U8, *, exact=False, by_fourier=False, image=None):
+def job(
+    operation, height=11, width=37, channels=3, dtype=U8, *, exact=False, by_fourier=False, quick=False, image=None
+):
     image = noise(height, width, channels, dtype) if image is None else image
 
     def called(method):
         with ExitStack() as stack:
             if by_fourier:
                 stack.enter_context(mock.patch.object(fourier, "best_transform", _free_transform))
+            if quick:
+                stack.enter_context(mock.patch.object(opaque, "LEAST_PIXELS", 0))
+                stack.enter_context(mock.patch.object(byte_sums, "has_byte_products", lambda _: True))
             return method(image)
 
     return Case(partial(called, operation.apply), partial(called, operation.explain), exact, dtype is F64)
@@ -54,6 +59,10 @@ def mask(height, width):
     return np.random.default_rng(1).random((height, width)) + 0.1
 
 
+def opaque_noise(height, width):
+    return np.dstack([noise(height, width, 1), np.full((height, width), 255, U8)])
+
+
 def frame_bytes(count):
     return noise(1, count, 1).tobytes()
 
@@ -63,6 +72,7 @@ def planes():
 
 
 _HOLED = np.where(np.eye(3, 4), np.nan, mask(3, 4))
+_HALF_BLACK = noise(9, 23, 1, F32) * (np.arange(23) < 8)[:, None]
 _FAR_CORNERS = np.diag([1] + [0] * 199 + [1])
 _LUT = ImageFilter.Color3DLUT.generate((3, 4, 2), lambda r, g, b: (g * b, r, 1 - g))
 _TURNED = [[0.2, 0.7, 0.1], [0.1, 0.2, 0.7], [0.7, 0.1, 0.2]]
@@ -76,9 +86,16 @@ CASES = {
     "convolve-one-pixel": job(m.CLConvolve(mask(4, 5)), 1, 1, 4),
     "convolve-double": job(m.CLConvolve(mask(3, 2)), channels=1, dtype=F64),
     "fourier": job(m.CLConvolve(mask(11, 13)), 9, 23, 1, by_fourier=True),
-    "fourier-checked": job(m.CLConvolve(mask(11, 13), edge="tile"), 9, 23, 1, F32, by_fourier=True),
+    "fourier-checked": job(m.CLConvolve(mask(11, 13), edge="tile"), image=_HALF_BLACK, by_fourier=True),
     "separable": job(m.CLGaussianBlur(5, 2), channels=2, dtype=U16),
     "separable-long": job(m.CLGaussianBlur(18, 9), 7, 19, 1),
+    "fourier-float": job(m.CLConvolve(mask(11, 13)), image=noise(9, 23, 1, F32) + 1, by_fourier=True),
+    "fourier-matte": job(m.CLConvolve(mask(11, 13)), 9, 23, 2, by_fourier=True),
+    "bytes": job(m.CLConvolve(mask(3, 6) - 0.3, edge="mirror"), 9, 19, 1, quick=True),
+    "bytes-opaque": job(m.CLConvolve(mask(17, 5)), image=opaque_noise(11, 19), quick=True),
+    "bytes-separable": job(m.CLBlur(0, 1.7, edge="tile"), image=opaque_noise(11, 19), quick=True),
+    "bytes-translucent": job(m.CLConvolve(mask(5, 5)), 9, 19, 2, quick=True),
+    "coarse": job(m.CLBlur(0, 8), image=opaque_noise(37, 41), quick=True),
     "low-rank": job(m.CLConvolve(mask(17, 2) @ mask(2, 18), edge="mirror"), 9, 19, 1),
     "running-box": job(m.CLConvolve(np.ones((23, 30)), edge="tile"), 9, 23, 1),
     "running-box-wide": job(m.CLConvolve(np.ones((40, 37)), edge="mirror"), 5, 19, 2, U16),
@@ -90,6 +107,7 @@ CASES = {
     "wavelet": job(m.CLWaveletDenoise(0.1), 7, 19, 1),
     "gradient": job(m.CLGradient(), channels=2),
     "resize-down": job(m.CLResize((23, 7))),
+    "resize-blocks": job(m.CLResize((19, 3), "box"), 9, 38),
     "resize-up": job(m.CLResize((41, 13), "catrom"), 5, 17, 3, F32),
     "resize-long-across": job(m.CLResize((2, 2)), 2, 2101, 1),
     "resize-long-down": job(m.CLResize((3, 2)), 2101, 3, 1),
@@ -135,6 +153,7 @@ CASES = {
 #: One case for each kernel entry.
 EACH_ENTRY = [
     *("convolve", "fourier", "low-rank", "running-box", "motion", "rotational", "local-contrast", "wavelet"),
+    *("bytes", "bytes-separable", "resize-blocks"),
     *("resize-down", "resize-up", "resize-long-down", "erode", "equalize", "byte-tables", "neighbourhood-kernel"),
     *("median-network", "median-histogram", "median-16-bit", "yuv420", "yuv-planes"),
     *("pillow-gaussian", "pillow-box-float", "pillow-box-huge"),
