@@ -63,18 +63,31 @@ INLINE pixel lut_result(lane bands[4], pixel p, const int channels, const int co
     return result;
 }
 
-// For 8-bit images. A word is a channel in 64ths of a level, plus 32768, and above it its neighbour's in green.
+// The low halves of the words times each other, plus the high ones, all signed.
+INLINE VECTOR(int) products_of_halves(VECTOR(int) a, VECTOR(int) b)
+{
+#if AVX512
+    typedef short halves __attribute__((vector_size(64)));
+    return __builtin_ia32_pmaddwd512(__builtin_astype(a, halves), __builtin_astype(b, halves));
+#else
+    return (a << 16 >> 16) * (b << 16 >> 16) + (a >> 16) * (b >> 16);
+#endif
+}
+
+// For 8-bit images. A word is a channel in 64ths of a level, and above it its neighbour's in green.
 INLINE pixel look_up_bytes(pixel p, global const real *axes, global const uint *table, const int channels,
                            const int colours)
 {
     const lut_cell cell = lut_cell_of(p, axes);
     VECTOR(uint) found[16];
     lut_words(found, table, cell.entry, cell.blue_step);
-    lane bands[4], corners[8];
+    const VECTOR(int) green = CONVERT(VECTOR(int), cell.share[1] * 16384.0 + 0.5), shares = green << 16 | (16384 - green);
+    lane bands[4], corners[4];
     UNROLL for (int c = 0; c < channels; c++) {
-        UNROLL for (int i = 0; i < 8; i++)
-            corners[i] = to_lane(CONVERT(ilane, found[i / 4 * 8 + i % 2 * 4 + c] >> (i & 2) * 8 & 65535));
-        bands[c] = lut_mixed(corners, &cell) * (1.0 / 64.0) - 512.0;
+        UNROLL for (int i = 0; i < 4; i++)
+            corners[i] = CONVERT(lane, products_of_halves(PASTE(as_, VECTOR(int))(found[4 * i + c]), shares));
+        UNROLL for (int i = 0; i < 2; i++) corners[i] = lane_mix(corners[2 * i], corners[2 * i + 1], cell.share[0]);
+        bands[c] = lane_mix(corners[0], corners[1], cell.share[2]) * (1.0 / (64.0 * 16384.0));
     }
     return lut_result(bands, p, channels, colours);
 }

@@ -70,6 +70,7 @@ class Tiler:
 
     def __init__(self, plan: Plan, in_place: Collection[Stage] = (), resident: Collection[Stage] = ()) -> None:
         self._plan, self._in_place, self._resident = plan, in_place, resident
+        self._measured: dict[Rect, tuple[int, int, int, dict[Stage, Rect]]] = {}
         # Tiles that cut through an anchored block would each compute all of it.
         anchored = [kernel.schedule.block for kernel in plan.kernels if kernel.schedule.anchored]
         self._step = anchored[-1] if anchored else (16, 1)
@@ -84,8 +85,9 @@ class Tiler:
         grid = self._strips(area, most_workers) if most_workers else [area]
         workers = max(1, min(most_workers, len(grid)))
         # Tiles that run side by side share the budget, unless that would leave them mostly margin.
-        speck = Rect(area.x + area.width // 2, area.y + area.height // 2, 1, 1)
-        workers = max(1, min(workers, budget // (8 * max(1, self._measure(speck)[0]))))
+        if workers > 1:
+            speck = Rect(area.x + area.width // 2, area.y + area.height // 2, 1, 1)
+            workers = max(1, min(workers, budget // (8 * max(1, self._measure(speck)[0]))))
         fitted = [tile for strip in grid for tile in self._fit(strip, budget // workers)]
         cores = -(-target.units // workers)
         tiles = [
@@ -111,11 +113,13 @@ class Tiler:
 
     def _measure(self, area: Rect) -> tuple[int, int, int, dict[Stage, Rect]]:
         """The bytes that a tile takes: in all, those that we allocate, and its largest buffer. Then its windows."""
+        if area in self._measured:
+            return self._measured[area]
         windows = windows_for(self._plan, area)
         ends = [stage for stage in (*self._plan.inputs, self._plan.root) if stage not in self._resident]
         sizes = [*(self._bytes(stage, windows[stage]) for stage in ends), *self._slot_bytes(windows).values()]
         borrowed = sum(self._bytes(stage, windows[stage]) for stage in self._in_place)
-        return sum(sizes), sum(sizes) - borrowed, max(sizes, default=0), windows
+        return self._measured.setdefault(area, (sum(sizes), sum(sizes) - borrowed, max(sizes, default=0), windows))
 
     def _strips(self, area: Rect, workers: int) -> list[Rect]:
         total, allocated, _, _ = self._measure(area)

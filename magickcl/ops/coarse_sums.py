@@ -7,6 +7,7 @@ are the wanted mask, and what they miss bounds the error.
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +38,7 @@ class _Fit(NamedTuple):
     miss: float  # the largest Σ|wanted - achieved| of any pixel's mask
 
 
+@lru_cache(maxsize=16)
 def _spline(step: int) -> Array:
     """At each pixel from two cells before its centre to just short of two after."""
     return FILTERS["spline"].weight(abs(np.arange(-2 * step, 2 * step) / step))
@@ -75,6 +77,7 @@ def _fit(line: Array, origin: int, allowed: float) -> _Fit | None:
     return None
 
 
+@lru_cache(maxsize=4)
 def _shrinking(size: int, step: int) -> Axis:
     starts = (np.arange((size - 1) // step + 2 * _LEAD + 2) - _LEAD - 2) * step
     taps = min(size, 4 * step)
@@ -87,6 +90,7 @@ def _shrinking(size: int, step: int) -> Axis:
     return Axis(size, first, weights.reshape(-1, taps))
 
 
+@lru_cache(maxsize=4)
 def _enlarging(size: int, step: int, cells: int) -> Axis:
     pixels = np.arange(size)
     return Axis(cells, pixels // step + _LEAD - 1, _spline(step).reshape(4, step)[::-1].T[pixels % step])

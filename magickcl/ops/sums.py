@@ -17,6 +17,8 @@ from magickcl.spec import DOUBLE
 
 # No transform is cheaper than this many taps.
 _LEAST_FOURIER_COST = 60
+# Nor are bytes, for a mask that is wide enough for a coarse grid.
+_LEAST_WIDE_BYTES_COST = 35
 
 
 def weighted_sum(image: Picture, taps: Taps, edge: Edge, divided: bool = False) -> Picture:
@@ -31,8 +33,9 @@ def weighted_sum(image: Picture, taps: Taps, edge: Edge, divided: bool = False) 
         return next(built for one in general if isinstance((built := one.build()).stage, Core))
 
     # These are for 8-bit pixels, and leave the translucent parts of an image to another method.
-    quick = (method(image, taps, edge, one_core) for method in (by_bytes, by_coarse_grid))
-    return _ranked([general[0], *quick])[0].build()
+    coarse = by_coarse_grid(image, taps, edge, one_core)
+    quick = coarse if coarse and coarse.cost < _LEAST_WIDE_BYTES_COST else by_bytes(image, taps, edge, one_core)
+    return _ranked([general[0], quick, coarse])[0].build()
 
 
 def _ranked(estimates: Iterable[Estimate | None]) -> list[Estimate]:

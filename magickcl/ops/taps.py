@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -38,8 +39,8 @@ class Taps(NamedTuple):
         return Footprint(self.x, self.y, self.grid.shape[1], height)
 
     def total(self, absolute: bool = False) -> float:
-        parts = (self.grid,) if self.column is None else (self.grid, self.column)
-        return float(np.prod([np.nansum(abs(part) if absolute else part) for part in parts]))
+        parts = (self.grid[self.grid == self.grid],) if self.column is None else (self.grid, self.column)
+        return math.prod(float((abs(part) if absolute else part).sum()) for part in parts)
 
     def dense(self) -> Taps:
         return self if self.column is None else Taps(self.column[:, None] * self.grid, self.x, self.y)
