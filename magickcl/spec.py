@@ -108,6 +108,9 @@ class Pixels:
     overrides `read`.
     """
 
+    #: Without `array`: the rows at which a new block of memory begins. `view` can show what crosses none of them.
+    seams: tuple[int, ...] = ()
+
     def __init__(self, spec: Spec, layout: str, array: Array | None) -> None:
         self.spec = spec
         self.layout = layout

@@ -8,6 +8,7 @@ A CPU reads a large image's rows where they lie.
 from __future__ import annotations
 
 import ctypes
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
@@ -95,18 +96,20 @@ class CorePixels(Pixels):
         # Looking for the rows takes longer than copying a small image.
         large = self.spec.width * self.spec.height >= _LEAST_LOOKED_UP and core.mode not in _SWAPPED
         self._rows = _row_addresses(core) if large and _rows_can_be_found() else None
-        self.array = self.view(self.spec.bounds)
+        if self._rows is not None:
+            # A large image lies in several blocks. Within one, the rows are evenly spaced.
+            steps, row_bytes = self._rows[1:] - self._rows[:-1], self.spec.width * kind.dtype.itemsize * len(layout)
+            self._pitch = int(steps[0]) if len(steps) and 0 <= steps[0] - row_bytes < 4096 else row_bytes
+            self.seams = tuple([row + 1 for row in (steps != self._pitch).nonzero()[0].tolist()])
+            self.array = self.view(self.spec.bounds)
 
     def view(self, rect: Rect) -> Array | None:
-        if self._rows is None:
+        if self._rows is None or bisect_right(self.seams, rect.y) != bisect_left(self.seams, rect.bottom):
             return None
-        # A large image lies in several blocks. Within one, the rows are evenly spaced.
-        rows, size = self._rows[rect.y : rect.bottom], self.spec.dtype.itemsize
+        size, pitch = self.spec.dtype.itemsize, self._pitch
         pixel_bytes = size * len(self.layout)
-        pitch = int(rows[1] - rows[0]) if len(rows) > 1 else self.spec.width * pixel_bytes
-        if not 0 <= pitch - self.spec.width * pixel_bytes < 4096 or (np.diff(rows) != pitch).any():
-            return None
-        memory = array_at(int(rows[0]), (pitch * (len(rows) - 1) + self.spec.width * pixel_bytes,), owner=self._core)
+        span = pitch * (rect.height - 1) + self.spec.width * pixel_bytes
+        memory = array_at(int(self._rows[rect.y]), (span,), owner=self._core)
         shape = (rect.height, rect.width, len(self.layout))
         return np.ndarray(shape, self.spec.dtype, memory, rect.x * pixel_bytes, (pitch, pixel_bytes, size))
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Collection, Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from magickcl.engine.plan import Kernel, Plan
@@ -74,15 +76,22 @@ class Tiler:
         # Tiles that cut through an anchored block would each compute all of it.
         anchored = [kernel.schedule.block for kernel in plan.kernels if kernel.schedule.anchored]
         self._step = anchored[-1] if anchored else (16, 1)
+        self._rows = self._step[1] if anchored else 16  # strips are multiples of this
 
-    def tiling(self, area: Rect, budget: int, most_workers: int) -> Tiling:
-        """With `most_workers` 0 there is nothing to overlap, and only the budget cuts the area."""
+    def tiling(self, area: Rect, budget: int, most_workers: int, seams: Sequence[int] = ()) -> Tiling:
+        """With `most_workers` 0 there is nothing to overlap, and only the budget cuts the area.
+
+        The first input can be used where it lies, except across the rows `seams`.
+        """
         target = self._plan.target
         budget = int(budget * _USABLE)
         spare = int(min(_MOST_WORKSPACE, target.max_allocation * _USABLE, budget * _WORKSPACE_SHARE))
         if target.schedule == "tiles" and any(kernel.schedule.workspace for kernel in self._plan.kernels):
             budget -= spare
-        grid = self._strips(area, most_workers) if most_workers else [area]
+        if grid := self._bands(area, seams):
+            most_workers = 1  # they are few and uneven, so all cores share each
+        else:
+            grid = self._strips(area, most_workers) if most_workers else [area]
         workers = max(1, min(most_workers, len(grid)))
         # Tiles that run side by side share the budget, unless that would leave them mostly margin.
         if workers > 1:
@@ -121,6 +130,29 @@ class Tiler:
         borrowed = sum(self._bytes(stage, windows[stage]) for stage in self._in_place)
         return self._measured.setdefault(area, (sum(sizes), sum(sizes) - borrowed, max(sizes, default=0), windows))
 
+    def _bands(self, area: Rect, seams: Sequence[int]) -> list[Rect]:
+        """Tall ones that read no seam, and thin ones between them. Empty if the thin ones would be too large."""
+        (source, *others), kernel, step = self._plan.inputs, self._plan.kernels[0], self._rows
+        # Intermediates and copies would leave the cache, and windows that wrap around don't move steadily down.
+        wraps = kernel.core and kernel.core.edge.rule == "tile"
+        if not seams or self._plan.slots or wraps or any(one not in self._in_place for one in others):
+            return []
+        tops = [area.y, *range(round_up(area.y + 1, step), area.bottom, step)]
+
+        def reads(top: int) -> Rect:
+            return self._measure(Rect(area.x, top, area.width, min(round_up(top + 1, step), area.bottom) - top))[3][
+                source
+            ]
+
+        cuts = {area.y, area.bottom}
+        for seam in seams:
+            first = bisect_right(tops, seam, key=lambda top: reads(top).bottom)
+            clear = bisect_left(tops, seam, first, key=lambda top: reads(top).y)
+            if self._bytes(source, source.spec.bounds) * (clear - first) > 2 * _STRIP_BYTES * len(tops):
+                return []
+            cuts.update(tops[index] for index in (first, clear) if index < len(tops))
+        return [Rect(area.x, top, area.width, bottom - top) for top, bottom in pairwise(sorted(cuts))]
+
     def _strips(self, area: Rect, workers: int) -> list[Rect]:
         total, allocated, _, _ = self._measure(area)
         count = -(-allocated // _STRIP_BYTES)
@@ -128,8 +160,9 @@ class Tiler:
             count = round((allocated / _GPU_TILE_COST) ** 0.5)
             count = count if count < workers else round(count / workers) * workers
         while count > 1:
-            height = min(area.height, round_up(-(-area.height // count), self._step[1] if self._step[1] > 1 else 16))
-            width = min(area.width, round_up(-(-area.width * area.height // (count * height)), max(256, self._step[0])))
+            height = min(area.height, round_up(-(-area.height // count), self._rows))
+            columns = max(1, round(count * height / area.height))
+            width = min(area.width, round_up(-(-area.width // columns), max(256, self._step[0])))
             middle = Rect(
                 area.x + area.width // width // 2 * width, area.y + area.height // height // 2 * height, width, height
             )

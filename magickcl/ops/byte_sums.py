@@ -20,10 +20,8 @@ _ROWS = 8
 _LONGEST_RUN = 16
 # Past these, a transform or a coarse grid is cheaper.
 _WIDEST_DENSE, _WIDEST_SEPARABLE = 32, 96
-# Odd numbers of cache lines, in reals. A window of bytes then stays in the first cache.
-_DENSE_PITCH, _SEPARABLE_PITCH = 144, 272
-# Masks this small wait for memory, so a second byte of each weight is free.
-_FREE_TAPS = 12
+# In reals: odd numbers of cache lines, which spread over the cache.
+_DENSE_PITCH, _SEPARABLE_PITCH = 528, 272
 # The share of the allowed error for which a row or a column may lose its tails.
 _TAILS = 0.14
 
@@ -109,7 +107,7 @@ def _schedules(taps: Taps, allowed: float, planes: int) -> Iterator[tuple[Schedu
     # A separable mask gains from the dense form only while it is small.
     if max(taps.footprint[2:]) <= (_WIDEST_DENSE if taps.column is None else 12):
         grid = np.nan_to_num(taps.dense().grid)
-        tops = (ONE_BYTE if grid.min() >= 0 else 127, TWO_BYTES)[grid.size <= _FREE_TAPS :]
+        tops = (ONE_BYTE if grid.min() >= 0 else 127, TWO_BYTES)
         if whole := in_whole_numbers(grid, tops, allowed - lost):
             yield _dense(taps, whole, planes)._replace(rough=lost > 0 or not whole.is_exact), taps.footprint
 

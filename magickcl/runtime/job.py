@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from magickcl.runtime.devices import Device
 
 _MOST_KEPT_TILES = 256
+_MOST_SEAMS = 32
 
 
 class Resident:
@@ -56,7 +57,9 @@ def tiling_for(plan: Plan, sources: Mapping[Any, object], stays: bool, area: Rec
     """The tiles for `area`, given where each source lies and whether the result `stays` on the device."""
     shared = plan.target.works_in_place
     placed = [_lies_well(one) if shared else isinstance(one, Resident) for one in sources.values()]
-    key = (area, budget, stays, *placed)
+    first = next(iter(sources.values()))
+    seams = first.seams if shared and isinstance(first, Pixels) and len(first.seams) <= _MOST_SEAMS else ()
+    key = (area, budget, stays, seams, *placed)
     tiling: Tiling | None = plan.cache.get(key)
     if tiling is None:
         ready = [stage for stage, is_placed in zip(sources, placed, strict=True) if is_placed]
@@ -66,7 +69,7 @@ def tiling_for(plan: Plan, sources: Mapping[Any, object], stays: bool, area: Rec
         else:
             tiler = Tiler(plan, resident=[*ready, plan.root] if stays else ready)
             workers = 0 if (stays or isinstance(plan.root, Tally)) and all(placed) else MOST_WORKERS
-        tiling = tiler.tiling(area, budget, workers)
+        tiling = tiler.tiling(area, budget, workers, seams)
         if len(tiling.tiles) <= _MOST_KEPT_TILES and len(plan.cache) < 16:
             plan.cache[key] = tiling
     return tiling

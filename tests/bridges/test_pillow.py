@@ -1,11 +1,14 @@
 import gc
 import io
 import pickle
+from unittest import mock
 
 import numpy as np
 import pytest
 from PIL import Image
 
+import magickcl
+from conftest import device_for
 from magickcl import CLColorspace, CLConvolve, CLCrop
 from magickcl.bridges import pillow
 from tests.images import assert_close, fractions, noise
@@ -133,3 +136,20 @@ def test_an_unknown_structure_is_not_read(monkeypatch):
     assert not pillow._rows_can_be_found.__wrapped__()
     monkeypatch.setattr(pillow, "_STRUCTURES", {})
     assert not pillow._rows_can_be_found.__wrapped__()
+
+
+def test_a_cpu_copies_only_the_rows_around_a_blocks_end():
+    pixels, usual = noise(1500, 1001), Image.core.get_block_size()
+    Image.core.set_block_size(3 << 20)
+    try:
+        image = Image.fromarray(pixels)
+    finally:
+        Image.core.set_block_size(usual)
+    operation, copied, read = CLConvolve([[1], [2], [3]]), [], pillow.CorePixels.read
+    expected = operation.apply(pixels)
+    with (
+        magickcl.use(device_for("strips")),
+        mock.patch.object(pillow.CorePixels, "read", lambda *given: (copied.append(given[1].height), read(*given))),
+    ):
+        assert (np.asarray(image.filter(operation)) == expected).all()
+    assert sum(copied) < 40

@@ -111,7 +111,17 @@ def test_alpha_and_tiles(cpu, name):
 @pytest.mark.parametrize("name", ["9x9", "narrow blur"])
 def test_one_hidden_pixel_is_noticed_wherever_it_is(cpu, name):
     operation = CLConvolve(QUICK[name][0])
-    for y, x in [(0, 0), (300, 576), (127, 287), (128, 288), (131, 291), (124, 284), (144, 192), (141, 189)]:
+    for y, x in [
+        (0, 0),
+        (300, 576),
+        (127, 287),
+        (128, 288),
+        (131, 576),
+        (124, 284),
+        (144, 192),
+        (141, 205),
+        (150, 211),
+    ]:
         image = with_alpha(np.zeros((*SIZE, 3), np.uint8))
         image[y, x] = 255, 255, 255, 0
         assert not operation.apply(image)[..., :3].any()
