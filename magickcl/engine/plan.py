@@ -53,8 +53,9 @@ class Kernel:
         ]
         entry = [one.function.name for one in self.schedule.hooks.values() or [self.schedule.entry]]
         before = points[-2:-1] if schedule else points[: -2 if self.schedule.retry else -1]
+        merely_walks = not (fused.core or self.schedule.scratch)
         #: The functions that it runs, in order.
-        self.steps = [*(name for part in before for name in part), *(entry if fused.core else []), *points[-1]]
+        self.steps = [*(name for part in before for name in part), *([] if merely_walks else entry), *points[-1]]
         writer = Writer(fused, self.schedule, formats, target, real, retries=schedule is not None)
         self.codes, self.arguments = writer.codes, writer.arguments
         self.code = self.codes[0]

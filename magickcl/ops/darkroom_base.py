@@ -10,7 +10,6 @@ from magickcl.engine.picture import Picture
 from magickcl.ops import spaces
 from magickcl.ops.base import Operation
 from magickcl.ops.fields import choice
-from magickcl.spec import USHORT
 
 LAB, LINEAR = "LabD50", "linear"
 #: As in cl_programs/darkroom.cl.
@@ -64,11 +63,9 @@ class DarkroomOperation(Operation):
             return converted if image.decoded else kept_between(converted, -most, most)
         linear = spaces.convert(image, LINEAR)
         if space == LINEAR:
-            if image.spec.space != LAB:
-                return kept_between(linear, -MOST_LINEAR, MOST_LINEAR)
-            # Float's rounding on the way back from Lab is already near half a 16-bit quantum in dark
-            # channels, and this step may magnify it. What comes from Lab is finite.
-            return linear.noted(doubles=True) if image.spec.dtype == USHORT else linear
+            linear = spaces.ready_to_magnify(linear)
+            # What comes from Lab is finite.
+            return linear if image.spec.space == LAB else kept_between(linear, -MOST_LINEAR, MOST_LINEAR)
         linear = kept_between(linear, -MOST_FOR_LAB, MOST_FOR_LAB)
         if image.spec.colours == 1:
             return linear.point(call("darkroom.grey_to_lightness"))

@@ -48,7 +48,7 @@ def _rounded(grid: Array, scales: Array) -> Whole:
 
 
 def in_whole_numbers(grid: Array, tops: Sequence[int], allowed: float) -> Whole | None:
-    """Exactly if it can be. Otherwise with the first of `tops`, as the largest weight, that errs no more than `allowed`."""
+    """Exactly if it can be. Otherwise its largest weight is the first of `tops` that keeps to `allowed`."""
     sizes = abs(grid[grid != 0])
     largest = sizes.max()
     # Sums must fit 32 bits, and one weight may have to take up the others' roundings.

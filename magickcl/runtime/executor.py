@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 import numpy as np
@@ -14,7 +15,7 @@ from magickcl.errors import DeviceError, OutOfDeviceMemory
 from magickcl.runtime.devices import Device
 from magickcl.runtime.job import Job, Resident
 from magickcl.runtime.memory import result_array
-from magickcl.runtime.replay import replayed
+from magickcl.runtime.replay import keep_for_relaunch, relaunched, replayed
 from magickcl.runtime.streams import resources_of
 from magickcl.spec import Array, Pixels, Rect
 
@@ -74,7 +75,12 @@ class Run:
 
     def to_device(self, plan: Plan) -> Held:
         """The result, kept on the device. It may still be being computed."""
-        spec = plan.spec
+        spec, source = plan.spec, self._sources[0]
+        here = source if isinstance(source, Resident) and source.resources.context is self._context else None
+        if here:
+            with suppress(OutOfDeviceMemory), self._context.busy:
+                if quick := relaunched(plan, here, self._device):
+                    return quick
         if plan.target.works_in_place:
             return Pixels(spec, plan.format.layout, self.to_host(plan))
         size = pitch_of(spec.width, plan.format.pixel_bytes) * spec.height
@@ -88,6 +94,8 @@ class Run:
         def compute() -> Resident:
             result = Resident(spec, plan.format.layout, self._device, resources_of(self._context))
             self.job(plan, result, spec.bounds).run(self.counts)
+            if here:
+                keep_for_relaunch(plan, here, result)
             return result
 
         return self._attempt(compute, plan)

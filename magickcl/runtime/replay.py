@@ -1,15 +1,22 @@
-"""Small images, where setting up a launch takes longer than the launch: the set-up is kept and used again."""
+"""Small or resident images, where setting up a launch takes as long as the launch: the set-up is used again."""
 
 from __future__ import annotations
+
+from typing import TYPE_CHECKING, TypeVar
 
 from magickcl.engine.plan import Plan
 from magickcl.engine.stages import Stage
 from magickcl.engine.tiling import WORKSPACE, Tile, Tiler, pitch_of
 from magickcl.engine.windows import pieces
-from magickcl.runtime.job import rows_in
+from magickcl.runtime.job import Resident, rows_in, tiling_for
 from magickcl.runtime.memory import Lease, Pool
 from magickcl.runtime.streams import Resources, Stream, View, bind, scratch_block, watch
 from magickcl.spec import Array, Pixels
+
+if TYPE_CHECKING:
+    from magickcl.runtime.devices import Device
+
+T = TypeVar("T")
 
 _MOST_PIXELS = 512 * 512
 _MOST_BYTES = 1 << 20
@@ -100,8 +107,45 @@ def replayed(plan: Plan, source: Pixels, resources: Resources) -> Array | None:
     replay = replay or Replay(plan, tile, resources, stream)
     result = replay.run(stream, source)
     resources.give_stream(stream)
-    resources.replays[plan] = replay
-    if len(resources.replays) > _MOST_KEPT:
-        for oldest in list(resources.replays)[:-_MOST_KEPT]:
-            resources.replays.pop(oldest, None)
+    _keep(resources.replays, plan, replay)
+    return result
+
+
+def _keep(kept: dict[Plan, T], plan: Plan, value: T) -> None:
+    kept[plan] = value
+    if len(kept) > _MOST_KEPT:
+        for oldest in list(kept)[:-_MOST_KEPT]:
+            kept.pop(oldest, None)
+
+
+def keep_for_relaunch(plan: Plan, source: Resident, result: Resident) -> None:
+    """After a plan has run on a resident image. One that is a single launch gets a kernel object of its own."""
+    calls = plan.cache["resident calls"] = plan.cache.get("resident calls", 0) + 1
+    if calls <= _CALLS_BEFORE or plan.tallies or [stage.source for stage in plan.inputs] != [0]:
+        return
+    tile, *others = tiling_for(plan, {plan.inputs[0]: source}, True, plan.spec.bounds, plan.target.memory).tiles
+    if others or tile.slot_bytes or len(tile.launches) > 1 or tile.launches[0].scratch:
+        return
+    launch, resources = tile.launches[0], result.resources
+    with resources.resident_lock:
+        kernel, packed = resources.resident_stream.new_kernel(launch), launch.kernel.packed({})
+        tables = resources.resident_stream.tables(packed)
+        bind(kernel, launch, {plan.inputs[0]: source.view, plan.root: result.view}, packed, tables, None)
+        _keep(resources.relaunches, plan, (kernel, launch, tables))
+
+
+def relaunched(plan: Plan, source: Resident, device: Device) -> Resident | None:
+    """The result, if `keep_for_relaunch` kept this plan. Only the two buffers are new."""
+    resources = source.resources
+    kept = resources.relaunches.get(plan)
+    if kept is None:
+        return None
+    (kernel, launch, _), stream = kept, resources.resident_stream
+    result = Resident(plan.spec, plan.format.layout, device, resources)
+    with resources.resident_lock:
+        kernel.set_arg(1, result.view.buffer)
+        kernel.set_arg(2, source.view.buffer)
+        result.last_launch = stream.enqueue(kernel, launch)
+        stream.queue.flush()
+    resources.pace_resident_work()
     return result

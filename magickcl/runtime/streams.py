@@ -14,6 +14,7 @@ import pyopencl
 
 from magickcl.addresses import address_of, array_at
 from magickcl.engine.arguments import Packed
+from magickcl.engine.plan import Plan
 from magickcl.engine.source import Code
 from magickcl.engine.stages import Stage
 from magickcl.engine.tiling import Launch
@@ -65,7 +66,8 @@ class Resources:
         self._marker: pyopencl.Event | None = None
         self._idle: list[Stream] = []
         #: See runtime/replay.py.
-        self.replays: dict[object, Any] = {}
+        self.replays: dict[Plan, Any] = {}
+        self.relaunches: dict[Plan, Any] = {}
 
     @property
     def pools(self) -> tuple[Pool, ...]:

@@ -146,10 +146,9 @@ def test_a_cpu_copies_only_the_rows_around_a_blocks_end():
     finally:
         Image.core.set_block_size(usual)
     operation, copied, read = CLConvolve([[1], [2], [3]]), [], pillow.CorePixels.read
-    expected = operation.apply(pixels)
     with (
         magickcl.use(device_for("strips")),
         mock.patch.object(pillow.CorePixels, "read", lambda *given: (copied.append(given[1].height), read(*given))),
     ):
-        assert (np.asarray(image.filter(operation)) == expected).all()
+        assert (np.asarray(image.filter(operation)) == operation.apply(pixels)).all()
     assert sum(copied) < 40

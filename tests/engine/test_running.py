@@ -98,3 +98,10 @@ def test_explain_shows_the_plan(schedule):
     text = (BLUR | cl.CLNegate() | BLUR).explain(noise(9, 11, 3, np.uint16))
     for fact in (schedule.name, "divisor 36", "kernels: 2", "-DCLQuantumType=ushort", "tiles: 1"):
         assert fact in text
+
+
+def test_a_repeated_operation_on_resident_images_reads_and_writes_each_ones_own_memory(schedule):
+    operation, images = cl.CLConvolve([[1, 2, 3]]), [noise(19, 23, seed=seed) for seed in range(5)]
+    results = [operation.apply(cl.upload(image)) for image in images]
+    for image, result in zip(images, results, strict=True):
+        assert (result.numpy() == operation.apply(image)).all()

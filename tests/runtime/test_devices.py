@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pyopencl as cl
 import pytest
 
+from conftest import device_for
 from magickcl.errors import DeviceError, OutOfDeviceMemory
 from magickcl.runtime import context as context_module
 from magickcl.runtime.devices import current, devices, use
@@ -133,7 +134,7 @@ def test_kernel_objects_leave_nothing_behind():
 
 
 def test_busy_translates_errors():
-    context = current().open()
+    context = device_for("strips").open()  # a GPU may put off allocating
     with pytest.raises(OutOfDeviceMemory), context.busy, context.busy:
         cl.Buffer(context.cl, cl.mem_flags.READ_WRITE, 1 << 50)
     with pytest.raises(DeviceError, match="INVALID_KERNEL_NAME") as caught, context.busy:
