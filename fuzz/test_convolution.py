@@ -42,8 +42,13 @@ def assert_within_contract(result, image, mask, **options):
         assert_close(result, expected, spread, 1e-5 * spread)
         return
     whole = result.dtype.kind == "u"
-    error = abs(fractions(result) - (np.clip(expected, 0, 1) if whole else expected))
-    error[..., :-1] *= np.clip(expected[..., -1:], 0, 1) * (abs(expected[..., -1:]) > 1e-5 * spread)
+    found = fractions(result)
+    error = abs(found - (np.clip(expected, 0, 1) if whole else expected))
+    if whole:  # its alpha has been clamped and rounded
+        error[..., :-1] *= np.clip(expected[..., -1:], 0, 1)
+    else:
+        error[..., :-1] = abs(found[..., :-1] * found[..., -1:] - expected[..., :-1] * expected[..., -1:])
+    error[..., :-1] *= abs(expected[..., -1:]) > 1e-5 * spread
     size = 1 / white_of(result.dtype) if whole else 1e-5 * max(1, abs(expected[..., :-1] * expected[..., -1:]).max())
     assert error.max() <= spread * size
 

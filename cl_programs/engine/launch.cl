@@ -14,12 +14,14 @@ INLINE box block_at(const launch *l, int across, int down)
 }
 
 // `first` is for one work-item, before any other of the block can give up.
-INLINE void take_block(const context *k, SCRATCH real *scratch, box b, int first)
+INLINE void take_block(context *k, SCRATCH real *scratch, box b, int first)
 {
 #ifdef RETRY
     if (RETRY == 0 && first) *k->given_up = 0;
     if (RETRY > 0 && !*k->given_up) return;
-    if (RETRY == 2) b = overlap(b, k->area);
+    // A lane that overhangs the block must not overwrite what the other kernel made of the next one.
+    k->area = overlap(b, k->area);
+    if (RETRY == 2) b = k->area;
 #endif
     compute(k, scratch, b);
 }
@@ -35,6 +37,7 @@ OUTLINE void work(BUFFERS, const launch *restrict l, volatile global int *taken,
     int next;
     while ((next = atomic_inc(taken)) < blocks) {
         // The blocks' marks follow the last worker's scratch.
+        k.area = l->area;
         k.given_up = (global int *)(k.workspace + (workers - worker) * l->scratch_bytes) + next;
         take_block(&k, scratch, block_at(l, next % l->across, next / l->across), 1);
     }

@@ -179,3 +179,9 @@ def test_a_float_transform_gives_up_on_faint_alpha(schedule):
     image[401:434, 603:636, 1] = 3
     assert "-DFIRST_GUARDED" in CLConvolve(mask).explain(image)
     assert_close(CLConvolve(mask).apply(image), reference(image, mask), 0.85)
+
+
+def test_a_crop_that_splits_lanes_keeps_each_block_to_its_own_method(cpu):
+    image, operation = with_alpha(noise(*SIZE)), CLConvolve(QUICK["narrow blur"][0])
+    image[:, 100, 3] = 0
+    assert ((operation | CLCrop((61, 0, 577, 301))).apply(image) == operation.apply(image)[:, 61:]).all()
