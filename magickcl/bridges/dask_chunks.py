@@ -24,7 +24,10 @@ Chunks = Sequence[tuple[int, ...]]
 
 # With no memory to plan for, an overlay is not uploaded ahead, so no device is opened.
 _CPU, _GPU = Target("strips", shares_host_memory=True, memory=0), Target("tiles", memory=0)
-_RARER = (_CPU._replace(isa="avx512vbmi"), _CPU._replace(doubles=False), _GPU._replace(doubles=False))
+_RARER = (
+    *(_CPU._replace(isa=isa) for isa in ("avx512", "avx512vbmi")),
+    *(target._replace(doubles=False) for target in (_CPU, _GPU)),
+)
 
 
 def possible_plans(operation: Operation, spec: Spec) -> list[Plan]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from magickcl.engine.picture import Picture
 from magickcl.engine.plan import Plan
-from magickcl.engine.stages import Core, Format, Point, Shift, Stage, upstream
+from magickcl.engine.stages import Core, Format, Input, Point, Repeat, Shift, Stage, upstream
 from magickcl.errors import DeviceError
 from magickcl.spec import DOUBLE, FLOAT, INT, UCHAR, UINT, Spec
 from magickcl.target import Target
@@ -22,6 +22,8 @@ def _bears_its_errors(result: Picture) -> bool:
     """Whether what rough cores compute goes to 8 bits with its error no larger."""
     rough: set[Stage] = set()
     for stage in upstream(result.stage):
+        if isinstance(stage, Input) and isinstance(stage.source, Repeat):
+            return False  # its own stages may be rough
         if not rough.isdisjoint(stage.inputs):
             if not (isinstance(stage, Shift) or (isinstance(stage, Point) and stage.call.gentle)):
                 return False
@@ -29,6 +31,13 @@ def _bears_its_errors(result: Picture) -> bool:
         elif isinstance(stage, Core) and stage.schedule.rough:
             rough.add(stage)
     return not rough or result.spec.dtype == UCHAR
+
+
+def _asks_for_doubles(stages: list[Stage]) -> bool:
+    schedules = [stage.schedule for stage in stages if isinstance(stage, Core)]
+    # Users' code is written out for one arithmetic, so it can't also serve a retry in another.
+    has_snippets = any(isinstance(stage, Point) and stage.call.function.snippets for stage in stages)
+    return any(one.doubles or (has_snippets and one.retry and one.retry.doubles) for one in schedules)
 
 
 class Lowered:
@@ -57,7 +66,7 @@ class Lowered:
                 f"{wide[0]} pixels need double arithmetic to stay accurate, and this device has none. "
                 "Convert them to float32 or uint16, or choose a CPU with MAGICKCL_DEVICE=cpu."
             )
-        asked = result.notes.get("doubles") or any(isinstance(one, Core) and one.schedule.doubles for one in stages)
+        asked = result.notes.get("doubles") or _asks_for_doubles(stages)
         if result.real != DOUBLE and target.doubles and (wide or asked):
             result = lower(DOUBLE)
         if magick:

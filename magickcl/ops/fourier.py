@@ -216,7 +216,8 @@ def _schedule(image: Picture, taps: Taps, spectrum: Array, size: Transform, prec
     itemsize = (DOUBLE if double else image.real).itemsize
     sheets = 2 * planes * (2 if checked else 1) * (down + 1) * (across + _PADDING[image.target.schedule])
     guard = {"CHECKED": 1} if checked else {} if first_guarded is None else {"FIRST_GUARDED": first_guarded}
-    if first_guarded is not None and (first_guarded or footprint.width * footprint.height < _EVENS_OUT_SHADOWS):
+    evens_out = footprint.width * footprint.height >= _EVENS_OUT_SHADOWS and not image.spec.premultiplied
+    if first_guarded is not None and not evens_out:
         guard["PROBED"] = first_guarded
     return Schedule(
         entry,

@@ -28,11 +28,8 @@ def driver_environment() -> dict[str, str]:
     variables = {"POCL_DEVICES": os.environ.get("POCL_DEVICES") or "pthread basic"}
     if "MAGICKCL_THREADS" in os.environ or "POCL_MAX_PTHREAD_COUNT" not in os.environ:
         variables["POCL_MAX_PTHREAD_COUNT"] = str(thread_limit())
-    # Linux often wakes two threads on one core, and parts them only after a short kernel is over. PoCL can bind
-    # thread n to core n, which is safe if that gives each of our cores one.
     threads = variables.get("POCL_MAX_PTHREAD_COUNT") or os.environ["POCL_MAX_PTHREAD_COUNT"]
-    cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
-    if "POCL_AFFINITY" not in os.environ and threads == str(len(cores)) and cores == set(range(len(cores))):
+    if "POCL_AFFINITY" not in os.environ and _gains_from_binding(threads):
         variables["POCL_AFFINITY"] = "1"
     if folder := cache_folder():
         variables["POCL_CACHE_DIR"] = str(folder / "pocl")
@@ -44,6 +41,17 @@ def driver_environment() -> dict[str, str]:
             variables["OCL_ICD_FILENAMES"] = f"{listed}{os.pathsep}{library}" if listed else library
             break
     return variables
+
+
+def _gains_from_binding(threads: str) -> bool:
+    """Linux often wakes two threads on one core, and parts them only after a short kernel is over.
+
+    PoCL can bind thread n to core n. That must give each of our cores one, and it slows a pool of processes.
+    """
+    cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
+    multiprocessing = sys.modules.get("multiprocessing")
+    in_a_pool = multiprocessing is not None and multiprocessing.parent_process() is not None
+    return threads == str(len(cores)) and cores == set(range(len(cores))) and not in_a_pool
 
 
 def load_devices() -> list[cl.Device]:

@@ -161,3 +161,11 @@ def test_a_dask_array_can_be_the_overlay():
     base, top = noise(9, 11), noise(6, 7, 4, seed=1)
     lazy = m.CLOverlay(da.from_array(top, (4, 5, 4)))
     assert (lazy.apply(base) == m.CLOverlay(top).apply(base)).all()
+
+
+@pytest.mark.parametrize("sigma", [2, 9])
+def test_blocks_that_choose_their_method_by_alpha_give_the_same_pixels(sigma):
+    image, operation = noise(301, 577, 4), m.CLBlur(0, sigma)
+    image[:, :500, 3] = 255
+    lazy = operation.apply(da.from_array(image, chunks=(111, 203, 4)))
+    assert (lazy.compute() == operation.apply(image)).all()

@@ -5,7 +5,7 @@ import pytest
 
 import magickcl
 from conftest import device_for
-from magickcl import CLBlur, CLConvolve, CLCrop, CLDepth, CLGamma, CLSharpen, CLUnsharpMask
+from magickcl import CLBlur, CLConvolve, CLCrop, CLDepth, CLGamma, CLMorphology, CLPointKernel, CLSharpen, CLUnsharpMask
 from magickcl.masks import blur_weights
 from magickcl.ops import byte_sums
 from tests.images import assert_close, fractions, noise
@@ -149,6 +149,16 @@ def test_sharpening_allows_for_its_gain(cpu, operation):
     assert_close(operation.apply(image), operation.apply(fractions(image)), 0.95)
 
 
+def test_a_repeated_step_rules_them_out(cpu):
+    assert "convolve_bytes" not in (CLBlur(0, 2) | CLMorphology("dilate", "Square", -1)).explain(noise(*SIZE))
+
+
+def test_users_code_beside_a_transform_is_compiled_in_one_arithmetic():
+    text = (CLConvolve(dense(31, 31)) | CLPointKernel("r = fmax(r, 0.5f);")).explain(noise(700, 900, 1, np.float32))
+    assert "-DDOUBLE" in text
+    assert "-DRETRY" not in text
+
+
 def test_a_threshold_rules_them_out(cpu):
     assert "convolve_bytes" in CLUnsharpMask(0, 2).explain(noise(*SIZE))
     assert "convolve_bytes" not in CLUnsharpMask(0, 2, threshold=0.05).explain(noise(*SIZE))
@@ -174,7 +184,7 @@ def test_a_float_transform_gives_up_on_shadows_that_no_sample_saw(schedule):
         assert (operation.apply(image) == result).all()
 
 
-def test_a_float_transform_gives_up_on_faint_alpha(schedule):
+def test_a_float_transform_gives_up_on_faint_alpha():
     image, mask = with_alpha(noise(700, 900, 1, np.uint16), 65535), dense(31, 31)
     image[401:434, 603:636, 1] = 3
     assert "-DFIRST_GUARDED" in CLConvolve(mask).explain(image)

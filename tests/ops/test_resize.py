@@ -190,7 +190,7 @@ def test_an_image_past_the_limit():
 
 
 @pytest.mark.parametrize(
-    ("channels", "dtype", "size"), [(3, "u1", (134, 41)), (4, "u2", (67, 123)), (3, "u1", (134, 3))]
+    ("channels", "dtype", "size"), [(3, "u1", (134, 41)), (2, "u2", (67, 123)), (3, "u1", (134, 3))]
 )
 def test_a_box_by_whole_factors_averages_blocks(schedule, channels, dtype, size):
     array, operation = noise(123, 268, channels, dtype), CLResize(size, "box")

@@ -1,5 +1,6 @@
 """Threads, interrupts and interpreter exit."""
 
+import multiprocessing
 import os
 
 import pytest
@@ -122,3 +123,5 @@ def test_threads_are_bound_only_if_every_core_of_ours_gets_one(monkeypatch, core
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     assert ("POCL_AFFINITY" in driver_environment()) == bound
+    monkeypatch.setattr(multiprocessing, "parent_process", object)
+    assert "POCL_AFFINITY" not in driver_environment()

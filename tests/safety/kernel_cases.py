@@ -160,6 +160,8 @@ EACH_ENTRY = [
 ]
 #: The cases to run.
 CHOSEN = list(CASES) if os.environ.get("HYPOTHESIS_PROFILE") == "long" else EACH_ENTRY
+#: A GPU computes the others as it does "convolve".
+CHOSEN_FOR_GPU = [name for name in CHOSEN if not name.startswith(("bytes", "coarse"))]
 
 
 def planned_kernels(names, device):

@@ -7,7 +7,7 @@ import pytest
 import magickcl
 from conftest import device_for
 from magickcl.engine.calls import PROGRAMS
-from tests.safety.kernel_cases import CASES, CHOSEN, EACH_ENTRY, assert_same_pixels, planned_kernels
+from tests.safety.kernel_cases import CASES, CHOSEN, CHOSEN_FOR_GPU, EACH_ENTRY, assert_same_pixels, planned_kernels
 
 _ISAS = ["", "avx512", "avx512vbmi"]
 
@@ -44,7 +44,7 @@ def test_the_cases_reach_every_program():
     assert files_with("") - files_in(planned_for_all(CASES)) == {"engine_quantum_cl"}
 
 
-@pytest.mark.parametrize("name", CHOSEN)
+@pytest.mark.parametrize("name", CHOSEN_FOR_GPU)
 def test_a_gpu_with_no_doubles_and_little_memory(name):
     case, device = CASES[name], modest_gpu()
     if case.doubles:

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.safety.kernel_cases import CASES, CHOSEN, assert_same_pixels
+from tests.safety.kernel_cases import CASES, CHOSEN, CHOSEN_FOR_GPU, assert_same_pixels
 from tests.safety.simulate import HEADING
 
 pytestmark = pytest.mark.skipif(
@@ -40,11 +40,12 @@ def reports(folder, schedule, *arguments):
 
 @pytest.mark.parametrize("schedule_name", ["strips", "tiles"])
 def test_kernels_are_clean_and_right(tmp_path, schedule_name):
-    assert reports(tmp_path, schedule_name, *CHOSEN) == {}
-    for name in CHOSEN:
+    chosen = CHOSEN if schedule_name == "strips" else CHOSEN_FOR_GPU
+    assert reports(tmp_path, schedule_name, *chosen) == {}
+    for name in chosen:
         assert_same_pixels(name, np.load(tmp_path / f"{name}.whole.npy"), CASES[name].run())
     tiled = list(tmp_path.glob("*.tiled.npy"))
-    assert len(tiled) > len(CHOSEN) / 2
+    assert len(tiled) > len(chosen) / 2
     for file in tiled:
         whole = np.load(file.with_name(file.name.replace("tiled.npy", "whole.npy")))
         np.testing.assert_array_equal(np.load(file), whole, err_msg=file.name)
