@@ -60,6 +60,7 @@ class Tiling(NamedTuple):
     workers: int  # tiles in flight at once
     memory: int  # bytes that they need together, at most
     in_place: Collection[Stage]
+    largest: dict[Stage, int]  # for the inputs and the result: bytes in any tile
 
 
 def pitch_of(width: int, pixel_bytes: int) -> int:
@@ -103,7 +104,9 @@ class Tiler:
             self._tile(rect, windows, list(self._launches(windows, cores, spare // workers)))
             for rect, windows, _ in fitted
         ]
-        return Tiling(tiles, workers, workers * max(size for _, _, size in fitted), self._in_place)
+        ends = (*self._plan.inputs, self._plan.root)
+        largest = {stage: max(self._bytes(stage, tile.windows[stage]) for tile in tiles) for stage in ends}
+        return Tiling(tiles, workers, workers * max(size for _, _, size in fitted), self._in_place, largest)
 
     def _tile(self, area: Rect, windows: dict[Stage, Rect], launches: list[Launch]) -> Tile:
         workspace = max(launch.workspace for launch in launches)

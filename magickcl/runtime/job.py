@@ -142,7 +142,9 @@ class Job:
         pitch = pitch_of(window.width, self._plan.formats[stage].pixel_bytes)
         return View.of(block.buffer, pitch, window, stage.spec)
 
-    def _staging(self, stream: Stream, size: int, leases: list[Lease], last: bool = False) -> tuple[Block, Array]:
+    def _staging(
+        self, stream: Stream, stage: Stage, size: int, leases: list[Lease], last: bool = False
+    ) -> tuple[Block, Array]:
         """A buffer for the kernels, and host bytes for us: on a CPU, the same memory.
 
         What comes back `last` may use the host bytes that a source has by then left.
@@ -151,8 +153,10 @@ class Job:
             block = self._borrow(self._resources.host_memory, size, leases)
             return block, block.array[:size]
         block = self._borrow(self._resources.device_memory, size, leases, stream)
-        vacated = [one.block for one in leases if last and one.block.array is not None and one.block.size >= size]
-        pinned = vacated[0] if vacated else self._borrow(self._resources.pinned_memory, size, leases, stream)
+        # Pinning is slow, so a stream's block is one that serves every tile.
+        most = self._tiling.largest[stage]
+        vacated = [one.block for one in leases if last and one.block.array is not None and one.block.size >= most]
+        pinned = vacated[0] if vacated else self._borrow(self._resources.pinned_memory, most, leases, stream)
         return block, pinned.array[:size]
 
     def _run_tile(self, tile: Tile) -> None:
@@ -193,7 +197,7 @@ class Job:
         if part is not None and part.flags.aligned and self._spans_one_buffer(part):
             return self._resources.in_place(part, window, spec)
         pixel_bytes = self._plan.formats[stage].pixel_bytes
-        block, memory = self._staging(stream, pitch_of(window.width, pixel_bytes) * window.height, leases)
+        block, memory = self._staging(stream, stage, pitch_of(window.width, pixel_bytes) * window.height, leases)
         rows = rows_in(memory, window, spec, len(source.layout))
         for piece, held in pieces(window, spec):
             source.read(piece, held.of(rows))
@@ -213,7 +217,7 @@ class Job:
         if isinstance(result, Resident):
             return None
         if isinstance(root, Tally):
-            block, memory = self._staging(stream, 4 * root.copies * root.shape[0] * root.shape[1], leases)
+            block, memory = self._staging(stream, root, 4 * root.copies * root.shape[0] * root.shape[1], leases)
             memory[:] = 0
             if not self._shared:
                 stream.copy(block.buffer, memory)
@@ -225,7 +229,7 @@ class Job:
                 views[root] = self._resources.in_place(rows, area, root.spec)
                 return None
             block, memory = self._staging(
-                stream, pitch_of(area.width, self._plan.format.pixel_bytes) * area.height, leases, last=True
+                stream, root, pitch_of(area.width, self._plan.format.pixel_bytes) * area.height, leases, last=True
             )
             views[root] = self._view(block, root, area)
 
