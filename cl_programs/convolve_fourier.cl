@@ -26,7 +26,7 @@ typedef struct {
     int left, top, width, height;  // the mask
 } workspace;
 
-// In order: the planes' halves, each with a last row for totals; if CHECKED, their marks; room for the schedule.
+// In order: each plane, as two halves with a row and some padding to spare; if CHECKED, their marks; room for the schedule.
 #ifdef CHECKED
 #define SHEETS (2 * PLANES)
 #else

@@ -23,6 +23,8 @@ _GPU_TILE_COST = 2 << 20
 _MARGIN_SHARE = 1.25
 # Pools round sizes up, so part of a budget is kept back.
 _USABLE = 0.85
+# A CPU's quick methods read far around a tile. The budget must not choose the method, so a tiny one gives way.
+_MOST_OVERDRAWN = 64 << 20
 # Operations in one launch, for each compute unit: a tenth of a second on a slow GPU, far from any watchdog.
 _LAUNCH_COST = {"strips": 2e10, "tiles": 2e9}
 # Less work than this isn't worth waking another core.
@@ -89,6 +91,9 @@ class Tiler:
         spare = int(min(_MOST_WORKSPACE, target.max_allocation * _USABLE, budget * _WORKSPACE_SHARE))
         if target.schedule == "tiles" and any(kernel.schedule.workspace for kernel in self._plan.kernels):
             budget -= spare
+        speck = Rect(area.x + area.width // 2, area.y + area.height // 2, 1, 1)
+        if budget < _MOST_OVERDRAWN and target.schedule == "strips" and self._reads_widely():
+            budget = max(budget, min(_MOST_OVERDRAWN, 2 * self._measure(speck)[0]))
         if grid := self._bands(area, seams):
             most_workers = 1  # they are few and uneven, so all cores share each
         else:
@@ -96,7 +101,6 @@ class Tiler:
         workers = max(1, min(most_workers, len(grid)))
         # Tiles that run side by side share the budget, unless that would leave them mostly margin.
         if workers > 1:
-            speck = Rect(area.x + area.width // 2, area.y + area.height // 2, 1, 1)
             workers = max(1, min(workers, budget // (8 * max(1, self._measure(speck)[0]))))
         fitted = [tile for strip in grid for tile in self._fit(strip, budget // workers)]
         cores = -(-target.units // workers)
@@ -107,6 +111,9 @@ class Tiler:
         ends = (*self._plan.inputs, self._plan.root)
         largest = {stage: max(self._bytes(stage, tile.windows[stage]) for tile in tiles) for stage in ends}
         return Tiling(tiles, workers, workers * max(size for _, _, size in fitted), self._in_place, largest)
+
+    def _reads_widely(self) -> bool:
+        return any(kernel.schedule.rough or kernel.retry for kernel in self._plan.kernels)
 
     def _tile(self, area: Rect, windows: dict[Stage, Rect], launches: list[Launch]) -> Tile:
         workspace = max(launch.workspace for launch in launches)

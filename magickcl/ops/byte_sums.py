@@ -29,7 +29,8 @@ _TAILS = 0.14
 class _Pieces(NamedTuple):
     """Weights as cl_programs/byte_window.cl takes them."""
 
-    count: int  # type: ignore[assignment]
+    number: int
+    row_bytes: int  # of the window
     values: dict[str, object]
     defines: dict[str, int]
 
@@ -49,7 +50,8 @@ def _pieces(weights: Array, run: int, pitch: int, planes: int) -> _Pieces:
     high, low = cut((weights + 128 >> 8) * (not unsigned)), cut(weights)
     start = 128 * int(weights.sum()) * unsigned
     values = {"pieces": np.concatenate([high, low]), "high": len(high), "low": len(low), "start": start}
-    return _Pieces(len(high) + len(low), values, {"RUN": run, "PITCH": pitch} | ({"UNSIGNED": 1} if unsigned else {}))
+    defines = {"RUN": run, "PITCH": pitch} | ({"UNSIGNED": 1} if unsigned else {})
+    return _Pieces(len(high) + len(low), 4 * planes * pitch, values, defines)
 
 
 def _trimmed(line: Array, origin: int, allowed: float) -> tuple[Array, int, float]:
@@ -62,11 +64,13 @@ def _trimmed(line: Array, origin: int, allowed: float) -> tuple[Array, int, floa
 
 
 def _schedule(name: str, reads: Footprint, pieces: _Pieces, capacity: int, width: int, **values: object) -> Schedule:
-    """Its `scratch` counts rows and its `cost` is for a sample, until `by_bytes` multiplies them by the planes."""
+    """The window has room for `capacity` rows, and a strip is `width` pixels wide."""
     entry = call(f"{name}.{name}", capacity=capacity, **pieces.values, **reads._asdict(), **values)
     defines = pieces.defines | {"ROWS": _ROWS, "ROWS_AHEAD": _ROWS}
     block = (width, round_up(4 * reads.height, _ROWS))
-    return Schedule(entry, reads.needs(), block, scratch=capacity + _LONGEST_RUN + 1, defines=defines)
+    # Padding in the last pieces reads further down, and a separable mask's bytes lie there.
+    scratch = (capacity + _LONGEST_RUN + 1) * pieces.row_bytes
+    return Schedule(entry, reads.needs(), block, scratch=scratch, defines=defines)
 
 
 def _dense(taps: Taps, whole: Whole, planes: int) -> Schedule:
@@ -78,7 +82,7 @@ def _dense(taps: Taps, whole: Whole, planes: int) -> Schedule:
     strip = 4 * _DENSE_PITCH - round_up(width - 1, CPU_LANES) - 64
     values = {"unit": whole.unit, "opaque_sum": 255 * taps.total()}
     schedule = _schedule("convolve_bytes", taps.footprint, pieces, capacity, strip, **values)
-    return schedule._replace(cost=pieces.count * (run + 1) - 3)
+    return schedule._replace(cost=pieces.number * (run + 1) - 3)
 
 
 def _separable(taps: Taps, whole: Whole, planes: int) -> Schedule:
@@ -89,11 +93,12 @@ def _separable(taps: Taps, whole: Whole, planes: int) -> Schedule:
     strip = _SEPARABLE_PITCH - CPU_LANES
     schedule = _schedule("convolve_bytes_separable", taps.footprint, pieces, capacity, strip, **values)
     symmetric = {"SYMMETRIC": 1} if np.allclose(column, column[::-1], rtol=1e-14, atol=0) else {}
-    cost = 1.5 * pieces.count + 0.8 * len(column) + 6
+    cost = 1.5 * pieces.number + 0.8 * len(column) + 6
     return schedule._replace(cost=cost, defines={**schedule.defines, **symmetric})
 
 
 def _schedules(taps: Taps, allowed: float, planes: int) -> Iterator[tuple[Schedule, Footprint]]:
+    """Each with its cost for one sample, and with the neighbourhood that is left after trimming."""
     lost, side = 0.0, max(taps.footprint[2:])
     if taps.column is not None and side <= _WIDEST_SEPARABLE:
         row, column = taps.grid[0], taps.column
@@ -124,7 +129,7 @@ def by_bytes(image: Picture, taps: Taps, edge: Edge, otherwise: Callable[[], Pic
     best, reads = min(options, key=lambda option: option[0].cost)
 
     def build() -> Picture:
-        schedule = best._replace(scratch=best.scratch * planes * best.defines["PITCH"] * 4, cost=best.cost * planes)
+        schedule = best._replace(cost=best.cost * planes)
         if not weighted:
             return image.core(schedule, edge=edge)
         schedule = schedule._replace(defines={**schedule.defines, "SELF_CHECKED": 1})

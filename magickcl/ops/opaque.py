@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
-from magickcl.engine.stages import Core, Point, Schedule, Shift
+from magickcl.engine.stages import Core, Schedule, Shift
 from magickcl.engine.stencil import CPU_LANES, Footprint
+from magickcl.ops.taps import is_step
 from magickcl.spec import UCHAR, round_up
 
 # Below this, planning a quick method and building its kernel would not repay themselves.
@@ -17,12 +18,12 @@ def stored_bytes(image: Picture) -> Picture | None:
     if not image.on_cpu or image.real.itemsize > 4 or image.spec.width * image.spec.height < LEAST_PIXELS:
         return None
     stage = image.stage
-    if isinstance(stage, Point) and stage.call.function.name == "premultiply" and stage.inputs[0].spec.white == 255:
+    if is_step(stage, "premultiply") and stage.inputs[0].spec.white == 255:
         image = image._replace(stage=stage.inputs[0])
     stage = image.stage
     while isinstance(stage, Shift):
         stage = stage.inputs[0]
-    return image if stage.format and stage.format.dtype == UCHAR and "o" not in stage.format.layout else None
+    return image if stage.format and stage.format.dtype == UCHAR else None
 
 
 def where_opaque(
@@ -38,7 +39,7 @@ def where_opaque(
     # Even shares of the image's width, and tall enough that the margins matter little.
     widest = min(quick.block[0], slow.block[0])
     across = min(widest, round_up(-(-width // -(-width // widest)), CPU_LANES))
-    schedule = quick.or_else(slow, (across, max(128, 2 * slow.block[1])))
+    schedule = quick.or_else(slow, (across, min(max(128, 2 * slow.block[1]), 2048)))
     entry = call(
         "opaque.where_opaque",
         block_width=schedule.block[0],

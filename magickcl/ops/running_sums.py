@@ -8,9 +8,9 @@ import numpy as np
 
 from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
-from magickcl.engine.stages import Edge, Point, Schedule, Shift, Stage
+from magickcl.engine.stages import Edge, Schedule, Shift, Stage
 from magickcl.engine.stencil import CPU_LANES, GPU_LANES, Footprint
-from magickcl.ops.taps import Estimate, Taps
+from magickcl.ops.taps import Estimate, Taps, is_step
 from magickcl.spec import Array, round_up
 
 # Beyond this a transform is cheaper, unless the rows are all alike.
@@ -68,19 +68,15 @@ def _is_whole(stage: Stage, white: float) -> bool:
     """Whether its samples are known to be whole numbers from 0 to `white`."""
     if stage.format:
         return stage.format.dtype.kind == "u" and stage.format.range == white
-    if _is_step(stage, "quantize"):
+    if is_step(stage, "quantize"):
         return bool(stage.spec.dtype.kind == "u" and np.iinfo(stage.spec.dtype).max == white)
-    keeps = isinstance(stage, Shift) or (_is_step(stage, "add_alpha") and stage.spec.white == white)
+    keeps = isinstance(stage, Shift) or (is_step(stage, "add_alpha") and stage.spec.white == white)
     return keeps and _is_whole(stage.inputs[0], white)
-
-
-def _is_step(stage: Stage, name: str) -> bool:
-    return isinstance(stage, Point) and stage.call.function.name == name
 
 
 def _units(image: Picture, edge: Edge, count: int) -> _Units | None:
     """The narrowest that hold the samples, and the sum of `count` of them."""
-    white, premultiplied = image.spec.white or 0, _is_step(image.stage, "premultiply")
+    white, premultiplied = image.spec.white or 0, is_step(image.stage, "premultiply")
     if white not in (255, 65535) or not _is_whole(image.stage.inputs[0] if premultiplied else image.stage, white):
         return None
     if not all(0 <= value <= white for value in edge.fill):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from magickcl.engine.picture import Picture
-from magickcl.engine.stages import upstream
+from magickcl.engine.stages import Point, Stage, upstream
 from magickcl.engine.stencil import Footprint
 from magickcl.spec import Array
 
@@ -85,6 +85,10 @@ class Estimate(NamedTuple):
 def allowed_error(image: Picture) -> float:
     """In 8-bit levels, for a schedule that then says that it is `rough`."""
     return _ROUGH_LEVELS * float(image.notes["leeway"])
+
+
+def is_step(stage: Stage, name: str) -> bool:
+    return isinstance(stage, Point) and stage.call.function.name == name
 
 
 def may_be_infinite(image: Picture) -> bool:

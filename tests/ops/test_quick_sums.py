@@ -195,3 +195,11 @@ def test_a_crop_that_splits_lanes_keeps_each_block_to_its_own_method(cpu):
     image, operation = with_alpha(noise(*SIZE)), CLConvolve(QUICK["narrow blur"][0])
     image[:, 100, 3] = 0
     assert ((operation | CLCrop((61, 0, 577, 301))).apply(image) == operation.apply(image)[:, 61:]).all()
+
+
+@pytest.mark.parametrize("name", ["9x9", "wide blur"])
+def test_a_budget_smaller_than_a_block_changes_nothing(cpu, name):
+    image, operation = cut_out(noise(*SIZE)), CLConvolve(QUICK[name][0])
+    expected = operation.apply(image)
+    with magickcl.use(cpu.restricted(memory=64 << 10)):
+        assert (operation.apply(image) == expected).all()
