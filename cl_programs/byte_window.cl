@@ -5,8 +5,6 @@
 // -DUNSIGNED      the weights are unsigned, so the window holds pixels less 128; otherwise they are signed
 // -DSELF_CHECKED  see opaque.cl
 
-#include "engine/bytes.cl"
-
 #ifdef SELF_CHECKED
 #define SUMMED COLOURS
 #define WINDOW_PLANES (COLOURS + 1)

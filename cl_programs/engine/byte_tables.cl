@@ -1,7 +1,6 @@
 // For a CPU kernel from bytes to bytes whose points are all CHANNELWISE. It is run on the 256 possible
 // values of each sample, and the image is then looked up in the results.
 
-#include "engine/bytes.cl"
 #include "engine/copy.cl"
 
 #if AVX512 == 2

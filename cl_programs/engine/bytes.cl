@@ -24,7 +24,7 @@ INLINE int16 add_byte_products(int16 sum, int16 unsigned_bytes, int16 signed_byt
     return sum;
 }
 
-#else
+#elif defined(STRIPS)
 
 // The same in plain code, which a simulator can run.
 typedef union { int16 all; uchar at[64]; } byte_parts;

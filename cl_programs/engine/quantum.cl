@@ -107,6 +107,9 @@ INLINE void NAMED(read_samples)(lane samples[SAMPLES], view v, place at)
     }
 #if SAMPLE_BYTES == 1 && SAMPLES == 4
     UNROLL for (int s = 0; s < 4; s++) samples[s] = CONVERT(lane, as_int16(as_uint16(run) >> 8 * s & 255));
+#elif SAMPLE_BYTES == 1 && SAMPLES == 3 && AVX512 == 2
+    UNROLL for (int s = 0; s < 3; s++)
+        samples[s] = CONVERT(lane, pick_from_64(__builtin_astype(run, int16), 3 * CONVERT(int16, LANE_NUMBERS) + s) & 255);
 #elif SAMPLE_BYTES == 1 && SAMPLES == 3 && AVX512
     bytes64 wide = run;
     OPAQUE(wide);
@@ -235,7 +238,10 @@ INLINE NAMED(run) NAMED(weave)(NAMED(plane) planes[SAMPLES])
 #define PACKED(a, b) __builtin_ia32_packssdw512(as_int16(PLANE(a)), as_int16(PLANE(b)))
 #define PACKED_AT(i, s) i / 4 * 16 + 4 * s + i % 4
     bytes64 woven = __builtin_astype(__builtin_ia32_packuswb512(PACKED(0, 1), PACKED(2, 3)), bytes64);
-#if SAMPLES == 3
+#if SAMPLES == 3 && AVX512 == 2
+    const bytes64 order = {WOVEN(PACKED_AT)};
+    return __builtin_astype(pick_from_64(__builtin_astype(woven, int16), __builtin_astype(order, int16)), bytes64);
+#elif SAMPLES == 3
     woven = __builtin_shufflevector(woven, woven, WOVEN(PACKED_AT));
     OPAQUE(woven);
     return woven;

@@ -103,6 +103,8 @@ def test_alpha_and_tiles(cpu, name):
     assert_close(result, reference(image, mask))
     assert (operation.apply(np.where(image[..., 3:] == 0, np.uint8([9, 200, 77, 0]), image)) == result).all()
     assert ((operation | CLCrop((251, 77, 499, 290))).apply(image) == result[77:290, 251:499]).all()
+    image = np.tile(image, (5, 2, 1))
+    result = operation.apply(image)
     with magickcl.use(cpu.restricted(memory=1200 << 10)):
         assert "tiles: 1 " not in operation.explain(image)
         assert (operation.apply(image) == result).all()
