@@ -150,9 +150,9 @@ class Tiler:
         tops = [area.y, *range(round_up(area.y + 1, step), area.bottom, step)]
 
         def reads(top: int) -> Rect:
-            return self._measure(Rect(area.x, top, area.width, min(round_up(top + 1, step), area.bottom) - top))[3][
-                source
-            ]
+            bottom = min(round_up(top + 1, step), area.bottom)
+            *_, windows = self._measure(Rect(area.x, top, area.width, bottom - top))
+            return windows[source]
 
         cuts = {area.y, area.bottom}
         for seam in seams:
