@@ -193,7 +193,10 @@ def tiling_budget(case, device):
         found = re.search(r"tiles: (\d+) .* in ([\d,]+) of", text)
         if int(found[1]) > 1:
             return budget
-        budget = min(budget, int(found[2].replace(",", ""))) - 1
+        needed = int(found[2].replace(",", ""))
+        if needed > budget:  # it has given way to a fixed block
+            break
+        budget = needed - 1
     return None
 
 
