@@ -9,9 +9,9 @@ from tests.machine import Machine
 
 
 @pytest.fixture
-def cold(tmp_path, _used_machine):
+def cold(tmp_path_factory, _used_machine):
     """A machine on which magickcl has never run."""
-    return Machine(tmp_path)
+    return Machine(tmp_path_factory.mktemp("cold"))  # a short name leaves room for forkserver's socket
 
 
 @pytest.fixture(scope="session")

@@ -24,9 +24,9 @@ class _Filtering(Machine):
 
 
 @pytest.fixture
-def cold(tmp_path):
+def cold(tmp_path_factory):
     """A machine on which magickcl has never run."""
-    return _Filtering(tmp_path)
+    return _Filtering(tmp_path_factory.mktemp("cold"))
 
 
 @pytest.fixture
