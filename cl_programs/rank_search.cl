@@ -43,7 +43,7 @@ INLINE lane plane_rank(area a, const int plane, int rank)
         high = lane_max(v, high);
         numbers += v == v;
     }
-    while (any_lane(low < high)) {
+    while (any_lane(low < high) && !stopped(a.w.k)) {
         const ilane from = in_order(bits_of(low)), to = in_order(bits_of(high));
         lane middle = from_bits(in_order((from & to) + ((from ^ to) >> 1)));
         middle = middle < high ? middle : low;
@@ -85,7 +85,7 @@ INLINE lane plane_mode(area a, const int plane, int fewest)
         mode = equal < best ? value + 0.0 : mode;
         best = ilane_min(equal, best);
         value = next;
-    } while (any_lane(remaining < best));
+    } while (any_lane(remaining < best) && !stopped(a.w.k));
     return mode;
 }
 

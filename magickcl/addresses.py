@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 from types import SimpleNamespace
 from typing import Any
 
@@ -11,7 +12,8 @@ from magickcl.spec import Array
 
 
 def address_of(array: Array) -> int:
-    return int(array.__array_interface__["data"][0])
+    """NumPy's C interface puts it first after the object's header. Asking for it takes ten times as long."""
+    return ctypes.c_size_t.from_address(id(array) + object.__basicsize__).value
 
 
 def array_at(address: int, shape: tuple[int, ...], typestr: str = "|u1", owner: Any = None) -> Array:

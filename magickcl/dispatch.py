@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from magickcl.engine.lowering import Lowered
-from magickcl.runtime.devices import Device, current
+from magickcl.engine.plan import Plan
+from magickcl.runtime import placement
+from magickcl.runtime.devices import Device, selection
+from magickcl.runtime.executor import Held, Run
 from magickcl.runtime.memory import result_array
 from magickcl.spec import Array, Pixels, Spec
 from magickcl.target import Target
 
 if TYPE_CHECKING:
     from magickcl.ops.base import Operation
-    from magickcl.runtime.executor import Held, Run
 
 #: Where in its `__dict__` an operation keeps its plans.
 PLANS = "_plans"
@@ -65,31 +67,38 @@ def is_wand(bridge: Any) -> bool:
     return bridge is sys.modules.get("magickcl.bridges.wand")
 
 
-@cache
-def run_class() -> type[Run]:
-    """Imported late, because it loads pyopencl."""
-    from magickcl.runtime.executor import Run
-
-    return Run
+def planned(
+    operation: Operation,
+    images: Sequence[Held],
+    layout_for: Callable[[Spec], str],
+    device: Device | None = None,
+    magick: bool = False,
+) -> tuple[Device, Plan]:
+    """Where to run, and what. Without a `device` it is the user's choice, or else the one expected to be quickest."""
+    device, is_fixed = (device, True) if device else selection()
+    stages = lowered(operation, images, device.target, magick)
+    plan = stages.plan(layout := layout_for(stages.spec))
+    if is_fixed or not placement.may_gain_from_gpu(plan):
+        return device, plan
+    return placement.quicker(device, plan, lambda target: lowered(operation, images, target, magick).plan(layout))
 
 
 def compute(
     operation: Operation,
     images: Sequence[Held],
     layout_for: Callable[[Spec], str],
-    device: Device,
+    device: Device | None = None,
     magick: bool = False,
     on_read: Callable[[], None] | None = None,
 ) -> tuple[Array, Spec]:
     """The result as an (H, W, samples) host array, and its description."""
-    stages = lowered(operation, images, device.target, magick)
-    spec = stages.spec
-    plan = stages.plan(layout_for(spec))
+    device, plan = planned(operation, images, layout_for, device, magick)
+    spec = plan.spec
     if plan.changes_nothing and isinstance(images[0], Pixels):
         result = result_array((spec.height, spec.width, len(plan.format.layout)), spec.dtype)
         images[0].read(spec.bounds, result)
         return result, spec
-    return run_class()(device, images).to_host(plan, on_read=on_read), spec
+    return Run(device, images).to_host(plan, on_read=on_read), spec
 
 
 def opened(bridge: Any, operation: Operation, image: Any) -> tuple[Operation, Sequence[Held]]:
@@ -103,7 +112,5 @@ def apply(operation: Operation, image: Any, on_read: Callable[[], None] | None =
     if hasattr(bridge, "apply"):
         return bridge.apply(operation, image)
     operation, images = opened(bridge, operation, image)
-    result, spec = compute(
-        operation, images, lambda spec: bridge.layout_for(image, spec), current(), is_wand(bridge), on_read
-    )
+    result, spec = compute(operation, images, partial(bridge.layout_for, image), None, is_wand(bridge), on_read)
     return bridge.wrap(image, result, spec)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from magickcl import dispatch
-from magickcl.engine.plan import Plan
 from magickcl.resident import DeviceImage
-from magickcl.runtime.devices import current
+from magickcl.runtime import placement
+from magickcl.runtime.devices import selection
 from magickcl.runtime.job import Resident, tiling_for
 from magickcl.spec import Spec
 
@@ -20,18 +20,24 @@ def explain(operation: Operation, image: Any) -> str:
     bridge = dispatch.bridge_for(type(image))  # type: ignore[arg-type]
     resident = isinstance(image, DeviceImage)
     operation, images = (operation, (image.held,)) if resident else dispatch.opened(bridge, operation, image)
-    source, device = images[0], image.device if resident else current()
-    stages = dispatch.lowered(operation, images, device.target, dispatch.is_wand(bridge))
-    plan = stages.plan(stages.layout if resident else bridge.layout_for(image, stages.spec))
+    source = images[0]
+    if resident:
+        device, stages = image.device, dispatch.lowered(operation, images, image.device.target)
+        plan, reason = stages.plan(stages.layout), "the image is there"
+    else:
+        layout_for = partial(bridge.layout_for, image)
+        device, plan = dispatch.planned(operation, images, layout_for, magick=dispatch.is_wand(bridge))
+        reason = "it was chosen" if selection()[1] else placement.reason(plan)
     lines = [
         f"device: {device}, {device.kind}, schedule {device.target.schedule}",
+        f"because: {reason}",
         f"input: {_describe(source.spec)}",
-        f"output: {_describe(stages.spec)}",
+        f"output: {_describe(plan.spec)}",
         *operation.notes(),
     ]
     if plan.changes_nothing:
         return "\n".join([*lines, "kernels: 0 (the pixels are copied)"])
-    kernels = [(kernel, purpose) for one, purpose in _passes(plan, "") for kernel in one.kernels]
+    kernels = [(kernel, purpose) for one, purpose, _ in plan.passes() for kernel in one.kernels]
     lines.append(f"kernels: {len(kernels)}")
     for number, (kernel, purpose) in enumerate(dict.fromkeys(kernels), 1):
         lines.append(f"  kernel {number}{purpose}: {' > '.join(kernel.steps) or 'copy'}")
@@ -47,16 +53,6 @@ def explain(operation: Operation, image: Any) -> str:
         f"in {tiling.memory:,} of {device.target.memory:,} bytes"
     )
     return "\n".join(lines)
-
-
-def _passes(plan: Plan, purpose: str) -> Iterator[tuple[Plan, str]]:
-    for tally in plan.tallies:
-        yield from _passes(plan.earlier(tally), " (counts the whole image)")
-    for stage in plan.repeats:
-        start, step, _ = plan.repeat_plans(stage)
-        yield from _passes(start, purpose)
-        yield from _passes(step, f" (up to {stage.source.limit} times)")
-    yield plan, purpose
 
 
 def _describe(spec: Spec) -> str:

@@ -9,14 +9,13 @@ from magickcl import dispatch
 from magickcl.bridges import arrays, pillow
 from magickcl.ops.base import Chain, Operation
 from magickcl.ops.depth import FromMagick, Straight
-from magickcl.runtime.devices import Device, current
+from magickcl.runtime.devices import Device, preferred, surviving
+from magickcl.runtime.executor import Held, Run
 from magickcl.spec import Array, Pixels, Spec
 
 if TYPE_CHECKING:
     import numpy as np
     from PIL import Image
-
-    from magickcl.runtime.executor import Held
 
 _COPY, _STRAIGHT = Chain(), Straight()
 
@@ -24,10 +23,14 @@ _COPY, _STRAIGHT = Chain(), Straight()
 class DeviceImage:
     """An immutable image in a device's memory. Operations on it stay there, and may return before they finish."""
 
-    __slots__ = ("device", "held")
+    __slots__ = ("_device", "held")
 
     def __init__(self, held: Held, device: Device) -> None:
-        self.held, self.device = held, device
+        self.held, self._device = held, device
+
+    @property
+    def device(self) -> Device:
+        return surviving(self._device) if isinstance(self.held, Pixels) else self._device
 
     @property
     def spec(self) -> Spec:
@@ -74,8 +77,8 @@ class DeviceImage:
 
 
 def upload(image: Any) -> DeviceImage:
-    """Copy a Pillow, NumPy, Wand or Dask image to the current device."""
-    device = current()
+    """Copy a Pillow, NumPy, Wand or Dask image to the chosen device, or else to a GPU if there is one."""
+    device = preferred()
     if isinstance(image, DeviceImage):
         if image.device == device:
             return image
@@ -89,7 +92,7 @@ def upload(image: Any) -> DeviceImage:
 
 def _kept(operation: Operation, images: Sequence[Held], device: Device) -> DeviceImage:
     stages = dispatch.lowered(operation, images, device.target)
-    return DeviceImage(dispatch.run_class()(device, images).to_device(stages.plan(stages.layout)), device)
+    return DeviceImage(Run(device, images).to_device(stages.plan(stages.layout)), device)
 
 
 def apply(operation: Operation, image: DeviceImage) -> DeviceImage:

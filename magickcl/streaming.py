@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from magickcl import dispatch
 from magickcl.errors import DeviceError
-from magickcl.runtime.devices import Device, current, use
+from magickcl.runtime.devices import Device, selection, use
 from magickcl.runtime.remedies import AFTER_FORK
 
 if TYPE_CHECKING:
@@ -26,16 +26,21 @@ _IN_FLIGHT = 3
 
 def stream(operation: Operation, images: Iterable[Any]) -> Iterator[Any]:
     # The device is the one chosen at the call, not at the first step of the iterator.
-    return _results(operation, iter(images), current())
+    device, is_fixed = selection()
+    return _results(operation, iter(images), device if is_fixed else None)
 
 
-def _results(operation: Operation, images: Iterator[Any], device: Device) -> Iterator[Any]:
-    if device.target.works_in_place:
-        # A CPU has no transfers to hide, and one image already takes every core.
-        for image in images:
-            with use(device):
-                result = operation.apply(image)
-            yield result
+def _results(operation: Operation, images: Iterator[Any], device: Device | None) -> Iterator[Any]:
+    # A CPU has no transfers to hide, and one image already takes every core. So images go one at a time,
+    # until one shows that it went to a GPU: only there is an image read before the call ends.
+    on_gpu = [True] if device and not device.target.works_in_place else []
+    for image in () if on_gpu else images:
+        with use(device):
+            result = dispatch.apply(operation, image, lambda: on_gpu.append(True))
+        yield result
+        if on_gpu:
+            break
+    if not on_gpu:
         return
     process = os.getpid()
     for result in _overlapped(operation, images, device):
@@ -44,8 +49,8 @@ def _results(operation: Operation, images: Iterator[Any], device: Device) -> Ite
             raise DeviceError(f"A map that the parent process began can't go on after a fork. {AFTER_FORK}")
 
 
-def _overlapped(operation: Operation, images: Iterator[Any], device: Device) -> Iterator[Any]:
-    shared = device.restricted(memory=device.target.memory // _IN_FLIGHT)
+def _overlapped(operation: Operation, images: Iterator[Any], device: Device | None) -> Iterator[Any]:
+    shared = device and device.restricted(memory=device.target.memory // _IN_FLIGHT)
 
     def apply(image: Any, read: SimpleQueue[None]) -> Any:
         try:

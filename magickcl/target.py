@@ -16,8 +16,15 @@ class Target(NamedTuple):
     max_group: int = 256
     max_allocation: int = 256 << 20
     memory: int = 1 << 30  # the budget for one call, in bytes
-    #: "avx512vbmi", "avx512" or "": what PoCL on x86-64 may be told to use beyond its own choice.
+    #: The CPU's level of instructions, from runtime/native/processor.py. "" leaves it to an OpenCL runtime.
     isa: str = ""
+    #: Which of the devices that OpenCL lists this is. Plans may hold its memory, so twins must differ.
+    device: int | None = None
+
+    @property
+    def avx512(self) -> int:
+        """1 with AVX-512, and 2 with its byte instructions too."""
+        return {"avx512": 1, "avx512vbmi": 2}.get(self.isa, 0)
 
     @property
     def works_in_place(self) -> bool:

@@ -15,7 +15,6 @@ from magickcl.limits import check_image_size
 from magickcl.ops import spaces
 from magickcl.ops.fields import check_choice, check_integer, check_number
 from magickcl.ops.video import STANDARDS, Decode, MixPlanes
-from magickcl.runtime.devices import current
 from magickcl.spec import Array, Pixels
 
 __all__ = ["UYVY", "YUV420", "Frame", "rgb_to_yuv"]
@@ -123,6 +122,6 @@ def rgb_to_yuv(
     centre = check_number("centre", centre, -1e30, 1e30)
     rows = np.column_stack([_matrix(matrix), [0, centre, centre]])
     images = [plane(one) for one in planes.values()]
-    result, _ = dispatch.compute(MixPlanes(tuple(rows.ravel().tolist())), images, lambda spec: "r", current())
+    result, _ = dispatch.compute(MixPlanes(tuple(rows.ravel().tolist())), images, lambda spec: "r")
     y, u, v = (part[:, : red.shape[1]] for part in np.split(result[..., 0], 3, axis=1))
     return y, u, v

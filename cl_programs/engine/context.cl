@@ -1,11 +1,11 @@
-// What a kernel is given. INPUTS, INPUT_BUFFERS and INPUT_NAMES are generated.
+// What a kernel is given. INPUTS, INPUT_BUFFERS, INPUT_NAMES and BUFFERS_IN are generated.
 
 #define BUFFERS global const uchar *restrict arguments, global uchar *restrict out, INPUT_BUFFERS
 #define BUFFER_NAMES arguments, out, INPUT_NAMES
 
 typedef union { real as_real_value; int as_int_value; } slot_value;
 
-// Packed by engine/tiling.py and runtime/streams.py.
+// Packed by engine/tiling.py and runtime/binding.py.
 typedef struct {
     box area;  // the core's pixels that this launch computes
     box grid;  // the first block
@@ -24,6 +24,7 @@ typedef struct {
     int part;    // which of its block's work-groups this is
     global uchar *workspace;
     global int *given_up;  // this block's mark, if the schedule has a retry
+    const volatile int *stop;  // see stopped()
     view out, in[INPUTS];
 } context;
 
@@ -45,6 +46,13 @@ INLINE context make_context(BUFFERS, const launch *l, int worker, int part, glob
     }
     return k;
 }
+
+// Whether the call was interrupted, so that its result will be thrown away. Loops that can run for long ask.
+#ifdef NATIVE
+INLINE int stopped(const context *k) { return *k->stop; }
+#else
+INLINE int stopped(const context *k) { return 0; }
+#endif
 
 // Leaves the block to the schedule's retry, which overwrites whatever has been stored of it.
 INLINE void give_up(const context *k) { atomic_xchg(k->given_up, -1); }

@@ -28,35 +28,52 @@ INLINE void take_block(context *k, SCRATCH real *scratch, box b, int first)
 
 #ifdef STRIPS
 
-// A work-item a core, each taking the next block until none is left.
+// One for each core. Each takes the next block until none is left.
 OUTLINE void work(BUFFERS, const launch *restrict l, volatile global int *taken, global real *restrict scratch,
-                  int worker, int workers)
+                  int worker, int workers, const volatile int *stop)
 {
     context k = make_context(BUFFER_NAMES, l, worker, 0, (global uchar *)scratch);
+    k.stop = stop;
     const int blocks = l->across * l->down;
     int next;
-    while ((next = atomic_inc(taken)) < blocks) {
+    while ((next = atomic_inc(taken)) < blocks && !stopped(&k)) {
         // The blocks' marks follow the last worker's scratch.
         k.area = l->area;
         k.given_up = (global int *)(k.workspace + (workers - worker) * l->scratch_bytes) + next;
         take_block(&k, scratch, block_at(l, next % l->across, next / l->across), 1);
     }
+#ifndef NATIVE
     // Each worker fails to get a block once; the last of them readies the counter for the next launch.
     if (next == blocks + workers - 1) atomic_xchg(taken, 0);
+#endif
 }
 
-kernel void run(BUFFERS, const launch l, global uchar *shared)
+// The counter of blocks has a page to itself, and each worker's scratch follows.
+#define COUNTER_AND_SCRATCH(shared, l, worker) \
+    (global int *)(shared), (global real *)((shared) + 4096 + (worker) * (l).scratch_bytes)
+
+#ifdef NATIVE
+
+// Called by native/pool.cl.
+NATIVE_EXPORT void run(global uchar *const *buffers, const launch *l, int worker, int workers, const int *stop)
 {
-    // The counter has a page to itself, and each worker's scratch follows.
-    const launch own = l;
-    const int worker = get_global_id(0);
-    work(BUFFER_NAMES, &own, (global int *)shared, (global real *)(shared + 4096 + worker * l.scratch_bytes), worker,
-         get_global_size(0));
+    work(BUFFERS_IN(buffers), l, COUNTER_AND_SCRATCH(buffers[2 + INPUTS], *l, worker), worker, workers, stop);
 }
 
 #else
 
-kernel __attribute__((reqd_work_group_size(GROUP_X, GROUP_Y, 1))) void run(BUFFERS, const launch l
+kernel void run(const launch l, BUFFERS, global uchar *shared)
+{
+    const launch own = l;
+    const int worker = get_global_id(0);
+    work(BUFFER_NAMES, &own, COUNTER_AND_SCRATCH(shared, l, worker), worker, get_global_size(0), 0);
+}
+
+#endif
+
+#else
+
+kernel __attribute__((reqd_work_group_size(GROUP_X, GROUP_Y, 1))) void run(const launch l, BUFFERS
 #ifdef PHASE
     , global uchar *workspace
 #endif

@@ -13,6 +13,7 @@ INLINE void walk(const context *k, SCRATCH real *scratch, box b, int left, int t
         global const real *first = slide_to(k, &s, scratch, from, capacity) + top * ROW_STEP + left;
         NO_UNROLL for (int r = 0; r < least(ROWS, b.y + b.height - y); r++)
             NO_UNROLL for (int x = 0; x < b.width; x += LANES) {
+                if (stopped(k)) return;
                 const window w = {k, first + r * ROW_STEP + x, b.x + x, y + r};
                 store(k, w.x, w.y, neighbourhood(w));
             }

@@ -17,12 +17,11 @@ from magickcl import dispatch
 from magickcl.bridges import arrays
 from magickcl.bridges.dask_chunks import Chunks, Grid, possible_plans, tallies_of
 from magickcl.engine.plan import Plan
-from magickcl.runtime.devices import current
+from magickcl.runtime.executor import Run
 from magickcl.spec import Array, Pixels, Rect, Spec
 
 if TYPE_CHECKING:
     from magickcl.ops.base import Operation
-    from magickcl.runtime.executor import Run
 
 #: The most bytes that are joined into one chunk unasked.
 MOST_JOINED = 1 << 30
@@ -152,9 +151,9 @@ class _Cell:
 
     def __call__(self, operation: Operation, *inputs: Array) -> Any:
         known = len(inputs) - len(self._places)
-        pixels, device = _Gathered(self._spec, self._places, inputs[known:]), current()
-        stages = dispatch.lowered(operation, (pixels,), device.target)
-        plan, run = stages.plan(stages.spec.packed), dispatch.run_class()(device, (pixels,))
+        pixels = _Gathered(self._spec, self._places, inputs[known:])
+        device, plan = dispatch.planned(operation, (pixels,), lambda spec: spec.packed)
+        run = Run(device, (pixels,))
         for tally, counts in zip(tallies_of(plan), inputs[:known], strict=False):
             if counts.shape != tally.shape:
                 raise ValueError("a CPU and a GPU count this chain's histogram differently; use workers of one kind")

@@ -13,7 +13,6 @@ from magickcl.ops.base import Chain, Operation
 from magickcl.ops.depth import CLClamp
 from magickcl.ops.fields import check_integer
 from magickcl.ops.video import Decode, ExpandLuma
-from magickcl.runtime.devices import current
 from magickcl.spec import UCHAR, Array, Pixels, Spec
 
 _CLAMP = CLClamp()
@@ -41,10 +40,10 @@ class Frame:
     def luma(self, *, expand: bool = True) -> Array:
         """A new (H, W) uint8 array, with black at 0 and white at 255; or the codes themselves if not `expand`."""
         operation = ExpandLuma() if expand and not self._decode.full_range else Chain()
-        return arrays.wrap(None, *dispatch.compute(operation, (self._luma,), lambda spec: "r", current()))
+        return arrays.wrap(None, *dispatch.compute(operation, (self._luma,), lambda spec: "r"))
 
     def _colours(self, layout: Literal["rgb", "bgr"]) -> Array:
-        return dispatch.compute(self._decode, self._planes, lambda spec: layout, current())[0]
+        return dispatch.compute(self._decode, self._planes, lambda spec: layout)[0]
 
     def __repr__(self) -> str:
         codes = "full" if self._decode.full_range else "limited"

@@ -17,8 +17,9 @@ from PIL import Image
 from magickcl.cli.command import Command
 from magickcl.cli.conversion import Converter, FileError
 from magickcl.cli.paths import Task, folder_of, tasks_of
-from magickcl.runtime.devices import current
+from magickcl.runtime.devices import selection
 from magickcl.runtime.settings import thread_limit
+from magickcl.runtime.workers import Cancellation
 
 # Each holds an image and its result.
 _MOST_WORKERS = 16
@@ -30,7 +31,8 @@ def run(command: Command) -> bool:
     with ExitStack() as stack:
         stack.enter_context(_as_a_command())
         try:
-            converter = Converter(command.steps, command.settings, current())
+            device, is_fixed = selection()
+            converter = Converter(command.steps, command.settings, device if is_fixed else None)
         except FileError as error:
             raise OSError(error) from error
         if folder := folder_of(command):
@@ -69,19 +71,20 @@ def _overlapped(attempt: Callable[[Task], str | None], tasks: Sequence[Task]) ->
 
     workers, waiting = min(thread_limit() + 1, _MOST_WORKERS), iter(tasks)
     # The pool loses track of a thread whose start is interrupted, so no file is begun until all have started.
-    started = threading.Event()
+    started, calls = threading.Event(), Cancellation()
     pool = ThreadPoolExecutor(workers, thread_name_prefix="magickcl-file", initializer=started.wait)
     try:
-        running = {pool.submit(attempt, task) for task in islice(waiting, 2 * workers)}
+        running = {pool.submit(calls.run, partial(attempt, task)) for task in islice(waiting, 2 * workers)}
         started.set()
         while running:
             done, running = wait(running, return_when=FIRST_COMPLETED)
-            running |= {pool.submit(attempt, task) for task in islice(waiting, len(done))}
+            running |= {pool.submit(calls.run, partial(attempt, task)) for task in islice(waiting, len(done))}
             yield from (future.result() for future in done)
     finally:
+        calls.cancelled = True
         pool.shutdown(wait=False, cancel_futures=True)
         started.set()
-        pool.shutdown()  # Files already begun are finished.
+        pool.shutdown()  # Files already begun are finished, or left as they were.
 
 
 @contextmanager

@@ -87,7 +87,7 @@ class _Whole(Step):
 class Converter:
     """A command made ready for any number of files. Threads may share it."""
 
-    def __init__(self, steps: Sequence[Operation | Overlay], settings: Settings, device: Device) -> None:
+    def __init__(self, steps: Sequence[Operation | Overlay], settings: Settings, device: Device | None) -> None:
         self._settings, self._device = settings, device
         self._turn = threading.Semaphore(_ON_DEVICE)
         self._steps = tuple(self._loaded(step) if isinstance(step, Overlay) else step for step in steps)

@@ -5,15 +5,18 @@ from __future__ import annotations
 import importlib.util
 import os
 import platform
-import shutil
 import subprocess
 import sys
 from importlib import metadata
 
+import numpy as np
+
 from magickcl.errors import DeviceError
-from magickcl.runtime.cache_folder import cache_folder
-from magickcl.runtime.devices import current, prove_devices
-from magickcl.runtime.remedies import pip_install
+from magickcl.ops.convolution import CLConvolve
+from magickcl.runtime import cache
+from magickcl.runtime.devices import Device, built_in, default_gpu, selection, use
+from magickcl.runtime.opencl import discovery
+from magickcl.runtime.remedies import opencl_install, pip_install, system_install
 from magickcl.target import Target
 
 # NumPy comes first, as it does in real use: that order decides which libstdc++ ImageMagick gets.
@@ -28,17 +31,37 @@ print("from", wand.api.library._name)
 def doctor() -> int:
     """Print the report. The result is 0 if a device is ready for use, and otherwise 1."""
     print(f"Python {platform.python_version()} on {platform.system()} {platform.machine()}")
-    print(", ".join(f"{name} {_version(name)}" for name in ("NumPy", "Pillow", "pyopencl", "Wand")))
+    print(", ".join(f"{name} {_version(name)}" for name in ("NumPy", "Pillow", "ziglang", "pyopencl", "Wand")))
     print(_imagemagick())
-    print(f"Kernel cache: {cache_folder() or 'none'}\nDevices:", flush=True)
+    print(f"Kernel cache: {next(cache.writable_folders(), 'no writable folder')}\nDevices:", flush=True)
     try:
-        for label, kind, target, fault in prove_devices():
-            print(f"  {'FAILED' if fault else 'ok':6} {kind} {label}: {fault or _abilities(target)}", flush=True)
-        print(f"In use: {current()}")
+        faults = {}
+        for device in filter(None, [built_in(), *discovery.listed()]):
+            fault = faults[device.target.device] = _fault(device)
+            state = "FAILED" if fault else "ok"
+            print(f"  {state:6} {device.kind} {device}: {fault or _abilities(device.target)}", flush=True)
+        if all(fault for index, fault in faults.items() if index is not None):
+            advice = discovery.problem() or f"To add one, run: {opencl_install()}"
+            print(f"OpenCL: no device. Only run_kernel needs one. {advice}")
+        device, is_fixed = selection()
+        gpu = None if is_fixed else default_gpu()
+        print(f"In use: {device}{f', and for heavy work {gpu}' if gpu else ''}")
     except (DeviceError, ValueError) as error:
         print(error)
         return 1
-    return 0
+    return 1 if faults[device.target.device] else 0
+
+
+def _fault(device: Device) -> str:
+    """Why the device fails a new trial, or "" if it passes."""
+    if device.target.device is not None:
+        return discovery.fault(device, afresh=True)
+    try:
+        with use(device):
+            result = CLConvolve([[1, 1, 1]]).apply(np.array([[0, 90, 0]], np.uint8))
+    except DeviceError as error:
+        return str(error)
+    return "" if result.tolist() == [[30, 30, 30]] else "it gave wrong pixels"
 
 
 def _version(distribution: str) -> str:
@@ -76,8 +99,4 @@ def _imagemagick_command() -> str:
     home = os.environ.get("MAGICK_HOME")
     if home and os.path.exists(runtime := os.path.join(home, "lib", "libstdc++.so.6")):
         return f"export LD_PRELOAD={runtime}"
-    if shutil.which("apt-get"):
-        return f"{'sudo ' if os.geteuid() else ''}apt-get install -y libmagickwand-dev"
-    if shutil.which("brew"):
-        return "brew install imagemagick"
-    return "conda install -c conda-forge imagemagick"
+    return system_install(apt="libmagickwand-dev", dnf="ImageMagick-devel", brew="imagemagick", conda="imagemagick")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -99,6 +99,7 @@ class Plan:
             for stage in (*kernel.buffers, kernel.root)
         }
         self.kernels = [Kernel(one, self.formats, target, real) for one in fused]
+        self.codes = [code for kernel in self.kernels for one in kernel.attempts for code in one.codes]
         self.inputs = [stage for stage in self.formats if isinstance(stage, Input)]
         self.slots = _share_buffers(self.kernels)
         self.tallies = list(dict.fromkeys(one.tally for kernel in self.kernels for one in kernel.measured))
@@ -124,6 +125,16 @@ class Plan:
     def repeat_plans(self, stage: Input) -> RepeatPlans:
         start, step, _, changes = stage.source
         return RepeatPlans(self.earlier(start, stage), self.earlier(step, stage), changes and self.earlier(changes))
+
+    def passes(self, purpose: str = "", times: int = 1) -> Iterator[tuple[Plan, str, int]]:
+        """The plans that run for this one, in order, each with its purpose and how often it may run."""
+        for tally in self.tallies:
+            yield from self.earlier(tally).passes(" (counts the whole image)", times)
+        for stage in self.repeats:
+            start, step, _ = self.repeat_plans(stage)
+            yield from start.passes(purpose, times)
+            yield from step.passes(f" (up to {stage.source.limit} times)", times * stage.source.limit)
+        yield self, purpose, times
 
 
 def _share_buffers(kernels: list[Kernel]) -> dict[Stage, int]:

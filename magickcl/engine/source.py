@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from magickcl.spec import DOUBLE, Spec
 from magickcl.target import Target
 
 _C_TYPES = {"u1": "uchar", "u2": "ushort", "u4": "uint", "i4": "int", "f4": "float", "f8": "double"}
-_ISA_LEVELS = {"": 0, "avx512": 1, "avx512vbmi": 2}
 
 
 # A literal with a point or an exponent, and no suffix. Starting on a fixed set of characters makes it quick to find.
@@ -35,15 +34,17 @@ def _in_single_precision(text: str) -> str:
     return _LITERAL.sub(r"\g<0>f", text)
 
 
-class Code:
-    """A program to build. Equal programs are one object while cached, so it is a cheap key."""
+class Code(NamedTuple):
+    """A program to build."""
 
-    def __init__(self, parts: tuple[str, ...], options: tuple[str, ...]) -> None:
-        self.text = "\n".join(parts if "-DDOUBLE=1" in options else map(_in_single_precision, parts))
-        self.options = options
+    text: str
+    options: tuple[str, ...] = ()
 
 
-_code = lru_cache(maxsize=256)(Code)
+@lru_cache(maxsize=256)
+def _code(parts: tuple[str, ...], options: tuple[str, ...]) -> Code:
+    """Equal programs share one text while cached, which makes them quick to compare."""
+    return Code("\n".join(parts if "-DDOUBLE=1" in options else map(_in_single_precision, parts)), options)
 
 
 @lru_cache(maxsize=256)
@@ -190,7 +191,9 @@ def _context(inputs: int) -> str:
     return (
         f"#define INPUTS {inputs}\n"
         f"#define INPUT_BUFFERS {', '.join(f'global const uchar *restrict in{n}' for n in numbers)}\n"
-        f"#define INPUT_NAMES {', '.join(f'in{n}' for n in numbers)}\n" + program_text("engine/context.cl")
+        f"#define INPUT_NAMES {', '.join(f'in{n}' for n in numbers)}\n"
+        f"#define BUFFERS_IN(list) {', '.join(f'list[{n}]' for n in range(inputs + 2))}\n"
+        + program_text("engine/context.cl")
     )
 
 
@@ -202,7 +205,7 @@ def _retry_options(schedule: Schedule, retries: bool) -> tuple[str, ...]:
 def _options(schedule: Schedule, shape: Spec, target: Target, real: np.dtype[Any]) -> Iterator[str]:
     defines = {"COLOURS": shape.colours, "PLANES": shape.channels, **schedule.defines}
     if target.schedule == "strips":
-        defines |= {"STRIPS": 1, "AVX512": _ISA_LEVELS[target.isa]}
+        defines |= {"STRIPS": 1, "AVX512": target.avx512}
     else:
         lanes = max(1, -(-schedule.scratch // (4 * real.itemsize)))
         defines |= {"GROUP_X": schedule.group[0], "GROUP_Y": schedule.group[1], "SCRATCH_LANES": lanes}

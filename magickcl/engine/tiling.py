@@ -29,6 +29,8 @@ _MOST_OVERDRAWN = 64 << 20
 _LAUNCH_COST = {"strips": 2e10, "tiles": 2e9}
 # Less work than this isn't worth waking another core.
 _CORE_COST = 3e6
+# Work for one core that takes milliseconds as a rule, and well under a second on the slowest.
+_LONG_COST = 1e9
 # 32-bit counters must not overflow within a tile.
 _MOST_COUNTED = 1 << 30
 # A GPU's workspace takes at most this, and this share of the budget, but always has room for one block.
@@ -47,7 +49,7 @@ class Launch(NamedTuple):
     group: tuple[int, int]
     scratch: int  # bytes for all cores of a CPU
     workspace: int  # bytes for all blocks of a GPU
-    long: bool  # on a CPU, one of several that share a long piece of work
+    long: bool  # on a CPU, too long for a signal to wait until it has ended
 
 
 class Tile(NamedTuple):
@@ -218,10 +220,9 @@ class Tiler:
                 grid = _on_grid(area, kernel.schedule)
                 height = block_height * min(max(1, pixels // (grid.width * block_height)), 65535)
                 width = block_width * max(1, pixels // (min(height, grid.height) * block_width))
-                parts = [part.overlap(area) for part in _split(grid, width, height)]
-                for part in parts:
+                for part in (part.overlap(area) for part in _split(grid, width, height)):
                     if target.schedule == "strips":
-                        yield from _cpu_launches(kernel, part, corner, cores, long=len(parts) > 1)
+                        yield from _cpu_launches(kernel, part, corner, cores)
                     else:
                         yield from _gpu_launches(kernel, part, corner)
 
@@ -237,22 +238,23 @@ def _own_bytes(kernel: Kernel, on_cpu: bool) -> int:
     return round_up(most + (4 if kernel.retry else 0), 4096)
 
 
-def _cpu_launches(
-    kernel: Kernel, area: Rect, corner: tuple[int, int] | None, cores: int, long: bool
-) -> Iterator[Launch]:
+def _cpu_launches(kernel: Kernel, area: Rect, corner: tuple[int, int] | None, cores: int) -> Iterator[Launch]:
     schedule = kernel.schedule
     grid, (width, height) = _on_grid(area, schedule), schedule.block
     across = -(-grid.width // width)
-    cores = max(1, min(cores, int(grid.width * grid.height * kernel.cost / _CORE_COST)))
+    pixels = grid.width * grid.height
+    cores = max(1, min(cores, int(pixels * kernel.cost / _CORE_COST)))
     if not schedule.anchored:
         # Several blocks a core even out the load; no more, because each starts by loading its margin.
-        rows_of_blocks = 1 if cores == 1 else -(-8 * cores // across)
+        # A call that is interrupted ends between two blocks.
+        rows_of_blocks = 1 if cores == 1 and pixels * kernel.cost <= _LONG_COST else -(-8 * cores // across)
         height = round_up(-(-area.height // rows_of_blocks), height)
     down = -(-grid.height // height)
     cores, scratch = min(cores, across * down), _own_bytes(kernel, on_cpu=True)
     head = _HEAD.pack(*area, grid.x, grid.y, width, height, across, down, 1, 0, scratch)
     shared = 4096 + cores * scratch + (4 * across * down if kernel.retry else 0)
     for attempt in kernel.attempts:
+        long = pixels * attempt.cost > _LONG_COST * cores
         yield Launch(attempt, attempt.code, head, corner, (cores, 1), (1, 1), shared, 0, long)
 
 

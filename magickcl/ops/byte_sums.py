@@ -139,4 +139,4 @@ def by_bytes(image: Picture, taps: Taps, edge: Edge, otherwise: Callable[[], Pic
 
 
 def has_byte_products(image: Picture) -> bool:
-    return image.target.isa == "avx512vbmi"
+    return image.target.avx512 == 2

@@ -23,6 +23,8 @@ from magickcl.spec import DOUBLE
 Parameters = Mapping[str, float] | Iterable[tuple[str, float]]
 Kernel = TypeVar("Kernel", bound="_UserKernel")
 
+# Costs count vector operations, and a CPU may have to run a user's code a pixel at a time.
+_SCALAR_SLOWDOWN = 8
 _COMMENT_OR_TEXT = re.compile(r"//[^\n]*|/\*.*?\*/|'(?:\\.|[^'\\\n])'|\"(?:\\.|[^\"\\\n])*\"", re.DOTALL)
 _RESERVED = re.compile(
     r"(u?char|u?short|u?int|u?long|half|float|double)([2348]|16)?|bool|void|(un)?signed|size_t|true|false|"
@@ -117,6 +119,7 @@ class _UserKernel(ChannelOperation):
         bounds = {"width": spec.width, "height": spec.height, "radius": 2 * (snippet.radius or 0) + 1}
         cost = snippet_cost(_bare(self.code), bounds | dict(self.parameters))
         runs = changed.bit_count() if self.per_channel else 1
+        runs *= _SCALAR_SLOWDOWN if image.on_cpu else 1
         return Call(function_for(snippet, image.real == DOUBLE), {**values, **numbers}, runs * cost)
 
 

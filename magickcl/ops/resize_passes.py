@@ -83,7 +83,7 @@ def _block_means(image: Picture, across: Axis, down: Axis) -> Schedule:
 
 def _can_permute(image: Picture, across: Axis, down: Axis) -> bool:
     """Only AVX-512 picks from two lanes at once, and only floats."""
-    able = image.on_cpu and image.target.isa != "" and image.real != DOUBLE
+    able = image.on_cpu and image.target.avx512 > 0 and image.real != DOUBLE
     return able and down.taps <= 16 and across.drift(CPU_LANES) + across.taps <= 2 * CPU_LANES
 
 
@@ -132,7 +132,7 @@ def _fused(image: Picture, across: Axis, down: Axis, support: float) -> Schedule
     defines = _holes(image)
     if image.on_cpu:
         # Rows share loads only as far as their taps overlap, and as far as there are registers for the sums.
-        rows = 1 if support <= 0.5 else 4 if support > 1 and image.target.isa and image.real != DOUBLE else 2
+        rows = 1 if support <= 0.5 else 4 if support > 1 and image.target.avx512 and image.real != DOUBLE else 2
         defines["ROWS_AHEAD"] = CPU_LANES
         columns |= 1  # keeps the planes apart in the cache
         scratch, bands = (lanes + columns) * column_bytes, 1

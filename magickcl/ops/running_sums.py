@@ -46,7 +46,7 @@ def by_running_sums(image: Picture, taps: Taps, edge: Edge, divided: bool) -> Es
     cost, schedule = offer
     # 16 bits need wide sums only with alpha, but an opaque image must take the same method as its RGB twin.
     if image.spec.white != 255:
-        cost *= 1.5 if image.target.isa or not image.on_cpu else 3
+        cost *= 1.5 if image.target.avx512 or not image.on_cpu else 3
     return Estimate(cost, lambda: image.core(schedule._replace(cost=cost * image.spec.channels), edge=edge))
 
 

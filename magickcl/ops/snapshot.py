@@ -12,8 +12,7 @@ from magickcl.engine.picture import Picture
 from magickcl.errors import DeviceError
 from magickcl.ops.base import Chain
 from magickcl.resident import DeviceImage
-from magickcl.runtime.devices import Device, current
-from magickcl.runtime.discovery import candidates
+from magickcl.runtime.devices import device_with
 from magickcl.spec import Pixels, Spec
 from magickcl.target import Target
 
@@ -54,18 +53,21 @@ class Snapshot:
     def _on_device(self, target: Target) -> Any:
         """The pixels in the memory of the device that has this target, or None to send them with each tile."""
         source, spec = self._source, self.spec
-        if target.works_in_place or not self._reused:
+        if target.works_in_place or target.device is None or not self._reused:
             return None
-        if isinstance(source, DeviceImage) and _is_the_one(source.device, target):
+        if (
+            isinstance(source, DeviceImage)
+            and source.device.target.device == target.device
+            and not isinstance(source.held, Pixels)
+        ):
             return source.held
         if spec.width * spec.height * spec.channels * spec.dtype.itemsize > _BUDGET_SHARE * target.memory:
             return None
         with suppress(DeviceError):  # no room: the call itself can still be tiled
-            if _is_the_one(device := current(), target):
-                context = device.open()
-                if context not in self._uploaded:
-                    self._uploaded[context] = resident.apply(Chain(), DeviceImage(self._on_host(), device)).held
-                return self._uploaded[context]
+            context = (device := device_with(target)).open()
+            if context not in self._uploaded:
+                self._uploaded[context] = resident.apply(Chain(), DeviceImage(self._on_host(), device)).held
+            return self._uploaded[context]
         return None
 
     def _samples(self) -> np.ndarray[Any, Any]:
@@ -88,12 +90,6 @@ class Snapshot:
 
     def __repr__(self) -> str:
         return f"<{self.spec.width}x{self.spec.height} {self.spec.dtype} image>"
-
-
-def _is_the_one(device: Device, target: Target) -> bool:
-    """Plans are kept by target, so one that names a device's memory must not be able to reach its twin."""
-    twins = [one for one in candidates() if (one.name, one.runtime) == (device.name, device.runtime)]
-    return device.target == target and len(twins) == 1
 
 
 def snapshot(name: str, image: Any) -> Snapshot:

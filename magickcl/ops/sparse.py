@@ -42,7 +42,7 @@ class SparseTaps(NamedTuple):
             block, margin = _CPU_BLOCK, _CPU_MARGIN
             pitch, rows = block[0] + margin + CPU_LANES, 2 * block[1] + margin
             # As many sums as leave registers for the weight.
-            layout = {"ROWS": block[1], "ABREAST": 4 if image.target.isa and image.real != DOUBLE else 1}
+            layout = {"ROWS": block[1], "ABREAST": 4 if image.target.avx512 and image.real != DOUBLE else 1}
         else:
             block, margin = ((32, 8), 8) if image.real == DOUBLE else ((32, 16), 16 if row_bytes <= 16 else 12)
             pitch, rows = block[0] + margin + GPU_LANES, block[1] + margin

@@ -23,8 +23,7 @@ def _renumbered(log: str, program: str) -> str:
 def describe_errors(log: str, snippets: Mapping[str, str], program: str = "") -> str | None:
     """The log's errors within `snippets`, each with its line quoted, or None if there are none.
 
-    `snippets` maps a name to the text that followed `#line 1 "name"` in `program`. `log` may be the
-    text of the DeviceError that `Context.build` raised.
+    `snippets` maps a name to the text that followed `#line 1 "name"` in `program`.
     """
     names = "|".join(map(re.escape, snippets))
     # name:3:7: from Clang, and name(3): or "name", line 3: from other compilers.

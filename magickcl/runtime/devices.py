@@ -1,58 +1,56 @@
-"""Lists devices, chooses one, and opens it."""
+"""Lists devices, finds the one that the user chose, and opens it."""
 
 from __future__ import annotations
 
 import os
-import threading
-from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, nullcontext
+import sys
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any
+from functools import cache, lru_cache
+from types import ModuleType
+from typing import Any, Literal
 
 from magickcl.errors import DeviceError
-from magickcl.runtime import gate, verdicts
-from magickcl.runtime.cache_audit import audited_build
-from magickcl.runtime.cache_folder import cache_folder
 from magickcl.runtime.choice import Choice, chosen
-from magickcl.runtime.discovery import Candidate, Kind, candidates
-from magickcl.runtime.remedies import AFTER_FORK, NO_CACHE, mending_command
+from magickcl.runtime.interface import Context
+from magickcl.runtime.native.context import native_context
+from magickcl.runtime.native.processor import native_target
+from magickcl.runtime.remedies import AFTER_FORK, opencl_install
 from magickcl.runtime.settings import memory_limit
+from magickcl.runtime.workers import on_fork
 from magickcl.target import Target
 
-if TYPE_CHECKING:
-    from magickcl.runtime.context import Context
+Kind = Literal["gpu", "cpu", "other"]
 
-_LEFT_BEHIND = "it was started before this process was forked"
-
-_open_lock = threading.Lock()
-_contexts: dict[int, Context] = {}
+# On Linux, every GPU driver has a node in /dev whose name starts with one of these.
+_GPU_NODES = ("dri", "dxg", "galcore", "kfd", "kgsl", "mali", "mtgpu", "nvgpu", "nvhost", "nvidia", "pvr")
 
 
 @dataclass(frozen=True)
 class Device:
-    """An OpenCL device that has passed its trial."""
+    """The built-in CPU device, or an OpenCL device that has passed its trial."""
 
     name: str
     kind: Kind
     runtime: str
     target: Target = field(repr=False)
-    index: int = field(repr=False)  # its place in the ranking, which tells identical cards apart
 
     def __str__(self) -> str:
-        return _label(self)
+        return f"{self.name} ({self.runtime})"
 
     def restricted(self, **target_fields: Any) -> Device:
         """The same device and context, planned for as if it had these `Target` values."""
         return replace(self, target=self.target._replace(**target_fields))
 
     def open(self) -> Context:
-        """The context that all threads share. A forked child gets a new one."""
-        return _contexts.get(self.index) or _open(self)
+        """The context that all threads share."""
+        if self.target.device is None:
+            return native_context(self.target.isa)
+        return _opencl().open_device(self)  # type: ignore[no-any-return]
 
 
 def devices() -> list[Device]:
-    """Every usable device, the best first. The list is empty if there is none."""
+    """Every usable device: GPUs, the best first, then the built-in CPU device, then other OpenCL runtimes."""
     return list(_usable(""))
 
 
@@ -69,108 +67,131 @@ def use(device: Device | str | None) -> Choice:
     return Choice(device)
 
 
-def current() -> Device:
-    """The device for the calling thread's next operation, with its memory budget."""
+def selection() -> tuple[Device, bool]:
+    """The device for the calling thread's next operation, and whether it must run there. If not, it is the CPU."""
     return _resolve(chosen() or os.environ.get("MAGICKCL_DEVICE", ""), os.environ.get("MAGICKCL_MEMORY", ""))
 
 
+def current() -> Device:
+    """The chosen device, or else the CPU."""
+    return selection()[0]
+
+
+def preferred() -> Device:
+    """The chosen device, or else the best GPU, or else the CPU."""
+    device, is_fixed = selection()
+    return device if is_fixed else default_gpu() or device
+
+
+def default_gpu() -> Device | None:
+    """The best GPU that this process can open."""
+    gpu = _first_open_gpu()
+    return gpu and _limited(gpu, os.environ.get("MAGICKCL_MEMORY", ""))
+
+
+def opencl_device() -> Device:
+    """The chosen device. In place of the built-in one, the best that has a driver."""
+    device, is_fixed = selection()
+    if device.target.device is not None:
+        return device
+    if found := next((one for one in _usable("cpu" if is_fixed else "") if one.target.device is not None), None):
+        return _limited(found, os.environ.get("MAGICKCL_MEMORY", ""))
+    needed = "an OpenCL runtime for the CPU" if is_fixed else "an OpenCL device"
+    raise _lacking(f"run_kernel needs {needed}, and the built-in CPU device is not one.", "cpu" if is_fixed else "")
+
+
+def device_with(target: Target) -> Device:
+    """The OpenCL device that `target` was made for."""
+    return replace(_opencl().listed()[target.device], target=target)  # type: ignore[no-any-return]
+
+
+def surviving(device: Device) -> Device:
+    """`device`, or the built-in one in a child that was forked from under its driver."""
+    return _best("built-in") if device.target.device is not None and _opencl().left_behind() else device
+
+
+def built_in() -> Device | None:
+    """None on a processor that it does not support."""
+    target = native_target()
+    return Device(f"CPU with {target.isa.upper()}", "cpu", "built-in", target) if target.isa else None
+
+
+@cache
+def _opencl() -> ModuleType:
+    """Imported late, so that work which needs no driver pays nothing for one."""
+    from magickcl.runtime.opencl import discovery
+
+    return discovery
+
+
 @lru_cache(maxsize=64)
-def _resolve(wanted: Device | str, memory: str) -> Device:
-    limit = memory_limit(memory) if memory.strip() else None
-    device = _best(wanted) if isinstance(wanted, str) else wanted
-    return device.restricted(memory=min(limit, device.target.memory)) if limit else device
+def _resolve(wanted: Device | str, memory: str) -> tuple[Device, bool]:
+    if isinstance(wanted, Device):
+        return _limited(surviving(wanted), memory), True
+    if not wanted.strip() and (cpu := built_in()):
+        return _limited(cpu, memory), False
+    if "magickcl.runtime.opencl.discovery" in sys.modules and _opencl().left_behind():
+        wanted = "built-in"
+    return _limited(_best(wanted), memory), True
 
 
-def _label(device: Device | Candidate) -> str:
-    return f"{device.name} ({device.runtime})"
+def _limited(device: Device, memory: str) -> Device:
+    return device.restricted(memory=min(memory_limit(memory), device.target.memory)) if memory.strip() else device
 
 
-def _matches(candidate: Candidate, wanted: str) -> bool:
+@cache
+def _first_open_gpu() -> Device | None:
+    if sys.platform == "linux" and not any(name.startswith(_GPU_NODES) for name in os.listdir("/dev")):
+        return None
+    for gpu in _usable("gpu"):
+        try:
+            gpu.open()
+        except DeviceError:  # another program may have taken it, or its memory
+            continue
+        return gpu
+    return None
+
+
+def _matches(device: Device, wanted: str) -> bool:
     wanted = wanted.strip().lower()
-    return candidate.kind == wanted if wanted in ("gpu", "cpu") else wanted in _label(candidate).lower()
+    return device.kind == wanted if wanted in ("gpu", "cpu") else wanted in str(device).lower()
 
 
-def _fault(candidate: Candidate, afresh: bool = False) -> str:
-    return verdicts.fault(candidate, afresh=afresh) if candidate.handle else _LEFT_BEHIND
+def _candidates(wanted: str) -> Iterator[Device]:
+    """In order of preference. Asking for the CPU by name starts no driver unless more are wanted."""
+    cpu = built_in()
+    first = cpu and wanted.strip() and _matches(cpu, wanted)
+    if cpu and first:
+        yield cpu
+    listed: list[Device] = _opencl().listed()
+    yield from (one for one in listed if one.kind == "gpu" and _matches(one, wanted))
+    if cpu and not wanted.strip():
+        yield cpu
+    yield from (one for one in listed if one.kind != "gpu" and _matches(one, wanted))
 
 
 def _usable(wanted: str) -> Iterator[Device]:
-    for index, one in enumerate(candidates()):
-        if _matches(one, wanted) and not _fault(one):
-            target = one.target._replace(units=1) if one.forked else one.target
-            yield Device(one.name, one.kind, one.runtime, target, index)
+    return (one for one in _candidates(wanted) if one.target.device is None or not _opencl().fault(one))
 
 
 def _best(wanted: str) -> Device:
     if device := next(_usable(wanted), None):
         return device
-    listed = candidates()
-    faults = {one: _fault(one) for one in listed if _matches(one, wanted)}
-    if listed and not faults:
-        names = ", ".join(f"{one.kind} {_label(one)}" for one in listed)
-        hint = " A GPU needs its maker's OpenCL driver." if wanted.strip().lower() == "gpu" else ""
-        raise DeviceError(f"No OpenCL device matches {wanted!r}. This machine has: {names}.{hint}")
-    lines = ["No OpenCL device works." if listed else "No OpenCL driver lists a device."]
-    lines += [f"  {_label(one)}: {fault}." for one, fault in faults.items()]
-    causes = list(faults.values())
-    if not listed and cache_folder() is None:  # which makes PoCL list nothing
-        lines.append(f"  {NO_CACHE}.")
-        causes.append(NO_CACHE)
-    raise DeviceError("\n".join([*lines, _advice(causes)]))
+    if any(_candidates(wanted)) or not wanted.strip():
+        raise _lacking(f"No device that matches {wanted!r} works.", wanted)
+    names = ", ".join(f"{one.kind} {one}" for one in _candidates(""))
+    hint = " A GPU needs its maker's OpenCL driver." if wanted.strip().lower() == "gpu" else ""
+    raise DeviceError(f"No device matches {wanted!r}. This machine has: {names}.{hint} {_opencl().problem()}".strip())
 
 
-def prove_devices() -> Iterator[tuple[str, Kind, Target, str]]:
-    """Give every listed device a new trial. Yields its label, kind, target and fault ("" if it works)."""
-    for one in candidates():
-        yield _label(one), one.kind, one.target, _fault(one, afresh=True)
+def _lacking(headline: str, wanted: str) -> DeviceError:
+    lines = [f"  {one}: {_opencl().fault(one)}." for one in _candidates(wanted) if one.target.device is not None]
+    if _opencl().left_behind():
+        lines.append(AFTER_FORK)
+    elif wanted.strip().lower() != "gpu":
+        lines.append(_opencl().problem() or f"To add one, run: {opencl_install()}")
+    return DeviceError("\n".join([headline, *lines]))
 
 
-def _require_working(candidate: Candidate) -> None:
-    if fault := _fault(candidate):
-        raise DeviceError(f"{_label(candidate)} can't be used: {fault}.\n{_advice([fault])}")
-
-
-def _building(candidate: Candidate, program: str) -> AbstractContextManager[None]:
-    _require_working(candidate)  # the linker may have gone since
-    if not candidate.is_pocl_cpu or (folder := cache_folder()) is None:
-        return nullcontext()
-    return audited_build(folder / "pocl", repr((candidate.signature, candidate.forked, program)))
-
-
-def _advice(faults: Collection[str]) -> str:
-    return AFTER_FORK if _LEFT_BEHIND in faults else f"To mend this, run: {mending_command(faults)}"
-
-
-def _open(device: Device) -> Context:
-    with gate.inside(), _open_lock:
-        if device.index not in _contexts:
-            # A Device may have been pickled in another process.
-            candidate = dict(enumerate(candidates())).get(device.index)
-            if candidate is None or _label(candidate) != _label(device):
-                raise DeviceError(f"{device} is not among this process's devices. Choose it by name.")
-            _require_working(candidate)
-            assert candidate.handle is not None
-            from magickcl.runtime.context import Context
-
-            _contexts[device.index] = Context(
-                candidate.handle,
-                runs_in_caller=candidate.handle is candidate.handle_after_fork,
-                around_build=partial(_building, candidate),
-            )
-        return _contexts[device.index]
-
-
-def _finish_all() -> None:
-    for context in _contexts.values():
-        context.finish()
-
-
-def _after_fork() -> None:
-    for context in _contexts.values():
-        context.abandon()
-    _contexts.clear()
-    _resolve.cache_clear()
-
-
-gate.when_drained.append(_finish_all)
-gate.on_fork(_after_fork)
+on_fork(_resolve.cache_clear)
+on_fork(_first_open_gpu.cache_clear)

@@ -12,10 +12,11 @@ from magickcl.engine.plan import Plan
 from magickcl.engine.stages import Input, Repeat, Stage
 from magickcl.engine.tiling import pitch_of
 from magickcl.errors import DeviceError, OutOfDeviceMemory
+from magickcl.runtime import reuse
+from magickcl.runtime.binding import Built
 from magickcl.runtime.devices import Device
 from magickcl.runtime.job import Job, Resident
 from magickcl.runtime.memory import result_array
-from magickcl.runtime.replay import keep_for_relaunch, relaunched, replayed
 from magickcl.runtime.streams import resources_of
 from magickcl.spec import Array, Pixels, Rect
 
@@ -37,7 +38,7 @@ class Run:
 
     def __init__(self, device: Device, sources: Sequence[Held]) -> None:
         self._device = device
-        self._context = device.open()
+        self._resources = resources_of(device.open())
         self._sources = sources
         self._budget = device.target.memory
         self._sources_released = False
@@ -46,13 +47,13 @@ class Run:
 
     def to_host(self, plan: Plan, area: Rect | None = None, on_read: Callable[[], None] | None = None) -> Array:
         """The result, or `area` of it, as a new (H, W, samples) array."""
-        if area is None and isinstance(source := self._sources[0], Pixels):
+        whole = area is None and isinstance(self._sources[0], Pixels)
+        if whole:
             try:
-                with self._context.busy:
-                    if (quick := replayed(plan, source, resources_of(self._context))) is not None:
-                        return quick
+                if (quick := reuse.run_kept_tile(plan, self._sources, self._resources)) is not None:
+                    return quick
             except OutOfDeviceMemory:
-                plan.cache["small tile"] = None
+                whole = False
         area = area or plan.spec.bounds
         result = result_array((area.height, area.width, len(plan.format.layout)), plan.format.dtype)
 
@@ -61,26 +62,25 @@ class Run:
             if on_read:
                 on_read()
 
-        self._attempt(lambda: self.job(plan, result, area).run(self.counts, release if on_read else None), plan)
+        self._attempt(lambda built: self._job(built, result, area).run(release if on_read else None), plan)
+        if whole:
+            with suppress(OutOfDeviceMemory):
+                reuse.keep_tile(plan, self._resources)
         return result
 
     def overwrite(self, plan: Plan, memory: Array) -> bool:
         """On a CPU, runs a pointwise plan into its own source if one launch, which nothing interrupts, does it all."""
-        job = self._attempt(lambda: self.job(plan, memory, plan.spec.bounds), plan)
-        if job.launches > 1:
-            return False
-        with self._context.busy:
-            job.run(self.counts)
-        return True
+        return self._attempt(lambda built: self._job(built, memory, plan.spec.bounds).run_in_one_go(), plan)
 
     def to_device(self, plan: Plan) -> Held:
         """The result, kept on the device. It may still be being computed."""
         spec, source = plan.spec, self._sources[0]
-        here = source if isinstance(source, Resident) and source.resources.context is self._context else None
-        if here:
-            with suppress(OutOfDeviceMemory), self._context.busy:
-                if quick := relaunched(plan, here, self._device):
+        if isinstance(source, Resident) and source.resources is self._resources:
+            try:
+                if quick := reuse.run_kept_launch(plan, source, self._device):
                     return quick
+            except OutOfDeviceMemory:
+                pass
         if plan.target.works_in_place:
             return Pixels(spec, plan.format.layout, self.to_host(plan))
         size = pitch_of(spec.width, plan.format.pixel_bytes) * spec.height
@@ -91,11 +91,13 @@ class Run:
                 f"{plan.target.max_allocation:,}. Filter it from host memory, where it is tiled."
             )
 
-        def compute() -> Resident:
-            result = Resident(spec, plan.format.layout, self._device, resources_of(self._context))
-            self.job(plan, result, spec.bounds).run(self.counts)
-            if here:
-                keep_for_relaunch(plan, here, result)
+        def compute(built: Built) -> Resident:
+            result = Resident(spec, plan.format.layout, self._device, self._resources)
+            job = self._job(built, result, spec.bounds)
+            if not all(isinstance(self._source(stage), Resident) for stage in plan.inputs):
+                job.run()
+            elif bound := job.enqueue():
+                reuse.keep_launch(plan, bound, self._resources)
             return result
 
         return self._attempt(compute, plan)
@@ -103,19 +105,19 @@ class Run:
     def count(self, plan: Plan, area: Rect | None = None) -> Array:
         """The counters of a plan whose root is a Tally."""
 
-        def compute() -> Array:
+        def compute(built: Built) -> Array:
             parts: list[Array] = []
-            self.job(plan, parts, area or plan.spec.bounds).run(self.counts)
+            self._job(built, parts, area or plan.spec.bounds).run()
             return np.sum(parts, axis=0)  # type: ignore[no-any-return]
 
         return self._attempt(compute, plan)
 
-    def job(self, plan: Plan, result: Array | Resident | list[Array], area: Rect) -> Job:
-        sources: dict[Stage, Held] = {stage: self._source(stage) for stage in plan.inputs}
+    def _job(self, built: Built, result: Array | Resident | list[Array], area: Rect) -> Job:
+        sources: dict[Stage, Held] = {stage: self._source(stage) for stage in built.plan.inputs}
         for source in sources.values():
-            if isinstance(source, Resident) and source.resources.context is not self._context:
+            if isinstance(source, Resident) and source.resources is not self._resources:
                 source.wait()  # raises if a fork has left it behind
-        return Job(plan, resources_of(self._context), sources, result, area, self._budget)
+        return Job(built, self._resources, sources, result, area, self._budget)
 
     def _source(self, stage: Input) -> Held:
         source = stage.source
@@ -123,7 +125,7 @@ class Run:
             return self._sources[source]
         return self._repeated[stage] if isinstance(source, Repeat) else source
 
-    def _attempt(self, compute: Callable[[], T], plan: Plan) -> T:
+    def _attempt(self, compute: Callable[[Built], T], plan: Plan) -> T:
         """Runs what `plan` depends on and then `compute`, with smaller tiles while memory runs out."""
         for tally in plan.tallies:
             if tally not in self.counts:
@@ -131,13 +133,15 @@ class Run:
         for stage in plan.repeats:
             if stage not in self._repeated:
                 self._repeated[stage] = self._repeat(plan, stage)
+        context = self._resources.context
+        built = Built.of(plan, context, self.counts)
         while True:
             try:
-                with self._context.busy:
-                    return compute()
+                with context.busy:
+                    return compute(built)
             except OutOfDeviceMemory:
-                with self._context.busy:
-                    for pool in resources_of(self._context).pools:
+                with context.busy:
+                    for pool in self._resources.pools:
                         pool.trim()
                 if self._budget <= _LEAST_BUDGET or self._sources_released:
                     raise

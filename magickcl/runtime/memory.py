@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from magickcl.addresses import address_of, array_at
-from magickcl.runtime import gate
+from magickcl.runtime.workers import on_fork
 from magickcl.spec import Array, round_up
 
 # Smaller results come from the allocator, which recycles them itself.
@@ -20,7 +20,7 @@ _MOST_IDLE_BLOCKS = 128
 
 
 class Block:
-    """`size` bytes: an OpenCL `buffer`, a host `array` of bytes, or both."""
+    """`size` bytes: a `buffer` for kernels, a host `array` of bytes, or both."""
 
     __slots__ = ("array", "buffer", "owner", "size")
 
@@ -97,7 +97,7 @@ def host_block(size: int) -> Block:
 
 
 results = Pool(host_block, idle_limit=512 << 20)
-gate.on_fork(lambda: setattr(results, "lock", threading.RLock()))
+on_fork(lambda: setattr(results, "lock", threading.RLock()))
 
 
 def result_array(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:

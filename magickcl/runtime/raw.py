@@ -5,19 +5,20 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from magickcl.errors import DeviceError, OutOfDeviceMemory
+from magickcl.engine.source import Code
+from magickcl.errors import BuildError, OutOfDeviceMemory
 from magickcl.runtime.compile_log import describe_errors
-from magickcl.runtime.devices import current
+from magickcl.runtime.devices import opencl_device
 from magickcl.runtime.raw_arguments import InOut, Local, Out, Parameter, checked
 
 if TYPE_CHECKING:
     import pyopencl
 
-    from magickcl.runtime.context import Context
+    from magickcl.runtime.opencl.context import OpenCLContext, Program
     from magickcl.target import Target
 
 __all__ = ["InOut", "Local", "Out", "run_kernel"]
@@ -33,7 +34,7 @@ def run_kernel(
     *args: object,
     local_size: int | Sequence[int] | None = None,
 ) -> None:
-    """Run the kernel `name` of the OpenCL C `source` on the current device, and wait for it.
+    """Run the kernel `name` of the OpenCL C `source` on an OpenCL device, and wait for it.
 
     A plain array is an input. `Out(array)` and `InOut(array)` receive results, and change only if
     the call succeeds. `Local(nbytes)` is local memory. Numbers take the type that the kernel
@@ -46,10 +47,11 @@ def run_kernel(
     if group and (len(group) != len(items) or any(map(operator.mod, items, group))):
         raise ValueError(f"global_size {items} must be a multiple of local_size {group} along each axis")
 
-    device = current()
-    context = device.open()
-    with context.busy:
-        kernel = _build(context, source.removeprefix("\ufeff"), name)
+    device = opencl_device()
+    context = cast("OpenCLContext", device.open())
+    program = _build(context, source.removeprefix("\ufeff"))
+    with context.busy, program.lock:
+        kernel = _kernel_in(program, name)
         parameters = _parameters(kernel)
         if len(args) != len(parameters):
             names = ", ".join(parameter.name for parameter in parameters)
@@ -77,22 +79,23 @@ def _sizes(what: str, given: Any, least: int) -> tuple[int, ...]:
     return sizes
 
 
-def _build(context: Context, source: str, name: str) -> pyopencl.Kernel:
-    import pyopencl as cl
-
+def _build(context: OpenCLContext, source: str) -> Program:
     if "\0" in source:
         raise ValueError("The source holds a NUL character. Was a UTF-16 file read as UTF-8?")
-    text = f'#line 1 "source"\n{source}'
+    code = Code(f'#line 1 "source"\n{source}', ("-w", "-cl-kernel-arg-info"))
     try:
-        program = context.build(text, ("-w", "-cl-kernel-arg-info"))
-    except DeviceError as error:
-        if message := describe_errors(str(error), {"source": source}, text):
+        return context.programs([code])[code]
+    except BuildError as error:
+        if message := describe_errors(error.log, {"source": source}, code.text):
             raise ValueError(f"The kernel does not compile:\n{message}") from None
         raise
-    names = str(program.get_info(cl.program_info.KERNEL_NAMES))
+
+
+def _kernel_in(program: Program, name: str) -> pyopencl.Kernel:
+    names = str(program.cl.kernel_names)
     if not name or name not in names.split(";"):
         raise ValueError(f"The source has no kernel {name!r}. It has: {names.replace(';', ', ') or 'none'}")
-    return cl.Kernel(program, name)
+    return program.kernel(name)
 
 
 def _parameters(kernel: pyopencl.Kernel) -> list[Parameter]:
@@ -112,7 +115,7 @@ def _parameters(kernel: pyopencl.Kernel) -> list[Parameter]:
 
 
 def _check_limits(
-    context: Context,
+    context: OpenCLContext,
     target: Target,
     kernel: pyopencl.Kernel,
     values: Sequence[object],
@@ -138,7 +141,7 @@ def _check_limits(
 
 
 def _launch(
-    context: Context,
+    context: OpenCLContext,
     kernel: pyopencl.Kernel,
     values: Sequence[Any],
     outputs: Sequence[int],

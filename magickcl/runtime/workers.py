@@ -1,53 +1,133 @@
-"""Threads that run a call's tiles side by side, so that copies, transfers and kernels overlap."""
+"""Python threads that work for a call: on its tiles, its builds, or a wait that a signal must be able to end."""
 
 from __future__ import annotations
 
+import _thread
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache, partial
-from queue import SimpleQueue
-from typing import TypeVar
-
-from magickcl.runtime import gate
+from contextvars import ContextVar
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-# More threads than this add nothing to a host's copying speed.
-MOST_WORKERS = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+#: Drivers' compilers and users' kernels may need this much, whatever `ulimit -s` says.
+STACK_BYTES = 16 << 20
+#: How often a wait looks for signals and cancellation.
+POLL_SECONDS = 0.05
+_MOST_IDLE = 16
+
+_idle: list[SimpleQueue[Callable[[], None]]] = []
+_stack_size_lock = threading.Lock()
 
 
-class _Crew:
-    """Not a ThreadPoolExecutor, whose locks are taken in Python: a Ctrl-C there would hang every later call."""
+def on_fork(reset: Callable[[], object]) -> None:
+    """Have `reset` called in every forked child."""
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=reset)
+
+
+class Cancelled(BaseException):
+    """Ends work whose result nobody wants any more."""
+
+
+class Cancellation:
+    """Signals reach only the main thread. This passes one on to the calls that `run` makes in others."""
 
     def __init__(self) -> None:
-        self.tasks: SimpleQueue[Callable[[], None]] = SimpleQueue()
-        self._size = 0
+        self.cancelled = False
+        self.outer = _cancellation.get()
 
-    def grow_to(self, size: int) -> None:
-        while self._size < size:
-            threading.Thread(target=self._serve, name="magickcl", daemon=True).start()
-            self._size += 1
-
-    def _serve(self) -> None:
-        while True:
-            self.tasks.get()()
+    def run(self, work: Callable[[], T]) -> T:
+        token = _cancellation.set(self)
+        try:
+            return work()
+        finally:
+            _cancellation.reset(token)
 
 
-_crew = cache(_Crew)
-gate.on_fork(_crew.cache_clear)
+_cancellation: ContextVar[Cancellation | None] = ContextVar("magickcl_cancellation", default=None)
 
 
-def share(work: Callable[[T], None], items: Sequence[T], workers: int) -> None:
+def raise_if_cancelled() -> None:
+    scope = _cancellation.get()
+    while scope:
+        if scope.cancelled:
+            raise Cancelled
+        scope = scope.outer
+
+
+def with_large_stacks(start_threads: Callable[[], T]) -> T:
+    with _stack_size_lock:
+        usual = threading.stack_size()  # which also resets it
+        try:
+            threading.stack_size(STACK_BYTES)
+            return start_threads()
+        finally:
+            threading.stack_size(usual)
+
+
+def _begin(task: Callable[[], None]) -> bool:
+    """Starts `task` in another thread at once. False while the interpreter exits, or at a limit on threads.
+
+    Neither a ThreadPoolExecutor nor a Thread, whose locks are taken in Python: a Ctrl-C there would hang later calls.
+    """
+    try:
+        tasks = _idle.pop()
+    except IndexError:
+        tasks = SimpleQueue()
+        try:
+            with_large_stacks(partial(_thread.start_new_thread, _serve, (tasks,)))
+        except RuntimeError:
+            return False
+    tasks.put(task)
+    return True
+
+
+def _serve(tasks: SimpleQueue[Callable[[], None]]) -> None:
+    while True:
+        tasks.get()()
+        if len(_idle) >= _MOST_IDLE:
+            return
+        _idle.append(tasks)
+
+
+def in_background(work: Callable[[], T]) -> T:
+    """Call `work` on a large stack. A signal or a cancellation ends the wait, but not the work."""
+    outcome: SimpleQueue[tuple[Any, BaseException | None]] = SimpleQueue()
+
+    def run() -> None:
+        try:
+            outcome.put((work(), None))
+        except BaseException as error:
+            outcome.put((None, error))
+
+    if not _begin(run):
+        return work()
+    while True:
+        with suppress(Empty):
+            result, error = outcome.get(timeout=POLL_SECONDS)
+            break
+        raise_if_cancelled()
+    if error:
+        raise error
+    return result  # type: ignore[no-any-return]
+
+
+def share(work: Callable[[T], object], items: Sequence[T], workers: int) -> None:
     """Call `work` on each item, in this thread and others. When this returns or raises, all have stopped."""
     pending = deque(partial(work, item) for item in items)
     errors: list[BaseException] = []
     helping = [threading.Lock() for _ in range(workers - 1)]
+    helpers = Cancellation()
 
     def drain() -> None:
         while True:
+            raise_if_cancelled()
             try:
                 task = pending.popleft()
             except IndexError:
@@ -57,28 +137,34 @@ def share(work: Callable[[T], None], items: Sequence[T], workers: int) -> None:
     def assist(lock: threading.Lock) -> None:
         with lock:
             try:
-                drain()
+                helpers.run(drain)
             except BaseException as error:
                 pending.clear()
                 errors.append(error)
 
-    def stop() -> None:
-        pending.clear()  # so a helper that starts late finds nothing to do
+    def join() -> None:
         for lock in helping:
             with lock:
                 pass
 
     try:
-        with suppress(RuntimeError):  # no new threads while the interpreter exits
-            crew = _crew()
-            crew.grow_to(2 * len(helping))  # enough for two calls at once
-            for lock in helping:
-                crew.tasks.put(partial(assist, lock))
+        for lock in helping:
+            _begin(partial(assist, lock))
         drain()
-        stop()
+        join()
         if errors:
             raise errors[0]
     except BaseException:
-        stop()  # again, if it was the first wait that Ctrl-C ended
+        helpers.cancelled = True  # also for one that starts late
+        join()
         errors.clear()
         raise
+
+
+def _after_fork() -> None:
+    global _stack_size_lock
+    _stack_size_lock = threading.Lock()
+    _idle.clear()
+
+
+on_fork(_after_fork)

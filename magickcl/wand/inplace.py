@@ -7,7 +7,7 @@ from wand.image import BaseImage
 from magickcl import dispatch
 from magickcl.bridges import wand as bridge
 from magickcl.ops.base import Operation
-from magickcl.runtime.devices import current
+from magickcl.runtime.executor import Run
 from magickcl.spec import Array, Pixels, Spec
 
 
@@ -22,18 +22,14 @@ def in_place(image: BaseImage, operation: Operation) -> bool:
 def computed(image: BaseImage, operation: Operation) -> tuple[Array, Spec]:
     """The operation's result on a frame that is known to be writable, laid out for writing back."""
     with bridge.read(image) as pixels:
-        return dispatch.compute(operation, (pixels,), bridge.layout_of, current(), magick=True)
+        return dispatch.compute(operation, (pixels,), bridge.layout_of, magick=True)
 
 
 def _overwritten(image: BaseImage, operation: Operation) -> bool:
     """A CPU can run point operations straight over ImageMagick's pixels, which saves two passes through memory."""
-    device = current()
-    if not device.target.works_in_place:
-        return False
     spec = bridge.describe(image)
     layout = bridge.layout_of(spec)
-    stages = dispatch.lowered(operation, (Pixels(spec, layout, None),), device.target, magick=True)
-    if stages.spec._replace(repainted=False) != spec or not (plan := stages.plan(layout)).is_pointwise:
+    device, plan = dispatch.planned(operation, (Pixels(spec, layout, None),), bridge.layout_of, magick=True)
+    if not (plan.target.works_in_place and plan.spec._replace(repainted=False) == spec and plan.is_pointwise):
         return False
-    run = dispatch.run_class()
-    return bridge.edit(image, spec, lambda memory: run(device, (Pixels(spec, layout, memory),)).overwrite(plan, memory))
+    return bridge.edit(image, spec, lambda memory: Run(device, (Pixels(spec, layout, memory),)).overwrite(plan, memory))

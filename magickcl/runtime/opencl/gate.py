@@ -76,12 +76,6 @@ class inside:
         leave(sys._getframe(1))
 
 
-def on_fork(reset: Callable[[], object]) -> None:
-    """Have `reset` called in every forked child."""
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=reset)
-
-
 def _shut() -> None:
     global _closer, _drained
     _door.acquire()

@@ -1,0 +1,212 @@
+// The built-in device's threads. The pool has a seat for each core. A caller takes one for itself, invites
+// the threads of free ones, and works too. It never waits for a thread that has not begun.
+
+#pragma OPENCL EXTENSION __cl_clang_function_pointers : enable
+
+#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_SEQ_CST)
+#define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_SEQ_CST)
+#define EXCHANGE(place, value) __atomic_exchange_n(&(place), value, __ATOMIC_SEQ_CST)
+#define ADD(place, value) __atomic_add_fetch(&(place), value, __ATOMIC_SEQ_CST)
+#define REPLACE(place, old, value) (LOAD(place) == (old) && __sync_bool_compare_and_swap(&(place), old, value))
+#ifdef __x86_64__
+#define PAUSE() __builtin_ia32_pause()
+#else
+#define PAUSE() __asm__ volatile("isb")
+#endif
+
+// Waking from sleep takes about as long as this many pauses, so a shorter wait is spent awake.
+#define SPINS 2000
+
+typedef struct {
+    void *(*allocate)(size_t count, size_t size);
+    long (*start_thread)(void *function, void *argument);
+    void *(*new_lock)(void);
+    void (*free_lock)(void *lock);
+    int (*acquire)(void *lock, int wait);
+    void (*release)(void *lock);
+} services;
+
+typedef struct pool pool;
+
+// Lets another thread end a launch.
+enum { WAITING, RUNNING, OVER };
+typedef struct { int stop, state; } control;
+
+// Packed by runtime/native/context.py. The kernel's `launch` follows the buffers, and the last is its scratch.
+typedef struct {
+    pool *pool;
+    void (*run)(void *const *buffers, const void *launch, int worker, int workers, const int *stop);
+    control *control;
+    int workers, buffer_count;
+    void *buffers[];
+} request;
+
+typedef struct {
+    const request *request;
+    const int *stop;
+    int vacancies;  // threads that may still be invited
+    int joined;
+    int active;     // threads that are invited or at work, with the caller
+    void *ended;    // a lock that the last of them releases, if the caller sleeps
+} job;
+
+#define FREE ((job *)0)
+#define TAKEN ((job *)1)
+
+typedef struct {
+    job *job;  // FREE, TAKEN or an invitation
+    pool *pool;
+    void *alarm;
+    int asleep, core;
+    char own_cache_line[96];
+} seat;
+
+struct pool {
+    services os;
+    int size, bound, started;
+    seat seats[];
+};
+
+#ifdef __linux__
+int sched_getcpu(void);
+int sched_setaffinity(int thread, size_t size, const ulong *cores);
+
+static void bind_to(int core)
+{
+    ulong cores[64] = {0};
+    if (core >= 64 * 64) return;
+    cores[core / 64] = 1ul << core % 64;
+    sched_setaffinity(0, sizeof(cores), cores);
+}
+#else
+static int sched_getcpu(void) { return 0; }
+static void bind_to(int core) {}
+#endif
+
+static seat *next_seat(pool *p, seat *s) { return s + 1 < p->seats + p->size ? s + 1 : p->seats; }
+
+// Waking a thread takes microseconds, so each thread wakes only two more.
+static void invite(job *j, seat *from)
+{
+    pool *p = from->pool;
+    int invited = 0;
+    for (seat *s = next_seat(p, from); s != from && invited < 2; s = next_seat(p, s)) {
+        if (LOAD(s->job) != FREE) continue;
+        if (ADD(j->vacancies, -1) < 0) return;
+        ADD(j->active, 1);
+        if (REPLACE(s->job, FREE, j)) {
+            invited++;
+            if (EXCHANGE(s->asleep, 0)) p->os.release(s->alarm);
+        } else {
+            ADD(j->active, -1);
+            ADD(j->vacancies, 1);
+        }
+    }
+}
+
+static void work(job *j, int worker)
+{
+    const request *r = j->request;
+    r->run(r->buffers, r->buffers + r->buffer_count, worker, r->workers, j->stop);
+}
+
+static job *accept_invitation(seat *s)
+{
+    for (int spins = 0;; spins++) {
+        job *j = LOAD(s->job);
+        if (j > TAKEN && REPLACE(s->job, j, TAKEN)) return j;
+        PAUSE();
+        // A seat that a caller has taken is that caller's core.
+        if (spins < SPINS && j != TAKEN) continue;
+        STORE(s->asleep, 1);
+        if (LOAD(s->job) <= TAKEN || !EXCHANGE(s->asleep, 0)) s->pool->os.acquire(s->alarm, 1);
+        spins = 0;
+    }
+}
+
+NATIVE_EXPORT void serve(seat *s)
+{
+    if (s->pool->bound) bind_to(s->core);
+    for (;;) {
+        job *j = accept_invitation(s);
+        invite(j, s);
+        work(j, ADD(j->joined, 1));
+        STORE(s->job, FREE);
+        if (ADD(j->active, -1) == 0) s->pool->os.release(j->ended);
+    }
+}
+
+// Its own core's if that is free. With none free, the cores are all at work and the caller goes on alone.
+static seat *take_seat(pool *p)
+{
+    seat *s = p->seats;
+    const int core = p->bound ? sched_getcpu() : 0;
+    while (p->bound && s->core < core && s + 1 < p->seats + p->size) s++;
+    for (int i = 0; i < p->size; i++, s = next_seat(p, s))
+        if (REPLACE(s->job, FREE, TAKEN)) return s;
+    return 0;
+}
+
+static void wait_for_helpers(pool *p, job *j)
+{
+    STORE(j->vacancies, -p->size);
+    for (int i = 0; i < p->size && LOAD(j->active) > 1; i++)
+        if (REPLACE(p->seats[i].job, j, FREE)) ADD(j->active, -1);
+    for (int spins = 0; LOAD(j->active) > 1; spins++) {
+        PAUSE();
+        if (spins < 2 * SPINS || !(j->ended = p->os.new_lock())) continue;
+        p->os.acquire(j->ended, 1);
+        if (ADD(j->active, -1)) p->os.acquire(j->ended, 1);
+        p->os.release(j->ended);
+        p->os.free_lock(j->ended);
+        return;
+    }
+}
+
+NATIVE_EXPORT void launch(const request *r)
+{
+    control own = {0, WAITING}, *c = r->control ? r->control : &own;
+    if (!REPLACE(c->state, WAITING, RUNNING)) return;
+    *(int *)r->buffers[r->buffer_count - 1] = 0;  // the blocks taken
+    job j = {r, &c->stop, r->workers - 1, 0, 1, 0};
+    seat *s = take_seat(r->pool);
+    if (s && r->workers > 1) invite(&j, s);
+    work(&j, 0);
+    wait_for_helpers(r->pool, &j);
+    if (s) STORE(s->job, FREE);
+    STORE(c->state, OVER);
+}
+
+// When this returns, the launch has ended or will never begin.
+NATIVE_EXPORT void cancel(control *c)
+{
+    STORE(c->stop, 1);
+    if (!REPLACE(c->state, WAITING, OVER))
+        while (LOAD(c->state) != OVER) PAUSE();
+}
+
+// `cores` is null, or the core to bind each thread to, in rising order. The pool is never freed.
+NATIVE_EXPORT pool *create(const services *os, int size, const int *cores)
+{
+    pool *p = os->allocate(1, sizeof(pool) + size * sizeof(seat));
+    p->os = *os;
+    p->size = size;
+    p->bound = cores != 0;
+    for (int i = 0; i < size; i++) {
+        p->seats[i].pool = p;
+        p->seats[i].core = cores ? cores[i] : 0;
+    }
+    return p;
+}
+
+// `function` is serve(), whose address Clang can't take in OpenCL.
+// A seat whose thread can't be started merely leaves its invitations unanswered.
+NATIVE_EXPORT void start(pool *p, void *function)
+{
+    if (EXCHANGE(p->started, 1)) return;
+    for (seat *s = p->seats; s < p->seats + p->size; s++) {
+        if (!(s->alarm = p->os.new_lock())) return;
+        p->os.acquire(s->alarm, 1);
+        p->os.start_thread(function, s);
+    }
+}

@@ -1,0 +1,50 @@
+"""Loads the shared library for a program: from the cache, or else newly built."""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+import weakref
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from magickcl.errors import DeviceError
+from magickcl.runtime import cache
+from magickcl.runtime.native import toolchain
+from magickcl.runtime.native.built_ins import with_built_ins
+
+
+class Loaded:
+    """A library, which is unloaded when this is dropped."""
+
+    def __init__(self, file: Path) -> None:
+        self.functions = ctypes.CDLL(str(file))
+        self.stack_bytes = int(file.stem.rpartition("-")[2])
+        unload = ctypes.windll.kernel32.FreeLibrary if sys.platform == "win32" else ctypes.CDLL(None).dlclose
+        self.unloading = weakref.finalize(self, unload, ctypes.c_void_p(self.functions._handle))
+        self.unloading.atexit = False  # a daemon thread may still be inside
+
+    def address_of(self, name: str) -> int:
+        return ctypes.cast(self.functions[name], ctypes.c_void_p).value or 0
+
+
+def load(text: str, options: Sequence[str], isa: str) -> Loaded:
+    source, platform = with_built_ins(text), toolchain.Platform(sys.platform, isa)
+    # The compiler's size tells its releases apart, and unlike its date it is the same in every installation.
+    key = cache.key_of(toolchain.zig().stat().st_size, *platform.options, *options, source)
+    for file in cache.find(key):
+        with suppress(OSError):
+            return Loaded(file)
+    faults = []
+    for folder in cache.writable_folders():
+        try:
+            with cache.workshop(folder) as room:
+                built = toolchain.build(source, options, platform, room)
+                return Loaded(cache.store(key, built.file, f"-{built.stack_bytes}{platform.suffix}"))
+        except OSError as error:
+            faults.append(f"\n  {folder}: {error}")
+    raise DeviceError(
+        "A kernel has to be built, and there is no folder in which it can be both written and run. "
+        f"Set {cache.VARIABLE} to one that is writable, has free space and is not mounted noexec.{''.join(faults)}"
+    )

@@ -1,0 +1,109 @@
+"""Turns OpenCL C into a shared library, with the Clang and the linkers in the ziglang wheel."""
+
+from __future__ import annotations
+
+import importlib.util
+import re
+import sys
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from magickcl.errors import BuildError, DeviceError
+from magickcl.runtime.native.built_ins import c_functions
+from magickcl.runtime.remedies import pip_install
+
+NAME = "the built-in CPU device"
+
+_PROCESSORS = {
+    "sse2": ("-march=x86-64",),
+    "sse4": ("-march=x86-64-v2",),
+    "avx2": ("-march=x86-64-v3",),
+    "avx512": ("-march=x86-64-v4",),
+    "avx512vbmi": ("-march=x86-64-v4", "-mavx512vbmi", "-mavx512vnni"),
+    "neon": (),
+}
+_OPTIONS = (
+    *("-x", "cl", "-cl-std=CL1.2", "-cl-no-stdinc", "-nostdinc", "-Xclang", "-cl-ext=+cl_khr_fp64"),
+    *("-flax-vector-conversions=integer", "-O2", "-fno-math-errno", "-fno-stack-protector"),
+    *(
+        "-fno-crash-diagnostics",
+        "-fno-caret-diagnostics",
+        "-Rpass-analysis=prologepilog",
+    ),  # which reports each function's stack
+)
+
+
+class Platform(NamedTuple):
+    system: str  # as in sys.platform
+    isa: str  # see processor.py
+
+    @property
+    def architecture(self) -> str:
+        return "aarch64" if self.isa == "neon" else "x86_64"
+
+    @property
+    def suffix(self) -> str:
+        return {"win32": ".dll", "darwin": ".dylib"}.get(self.system, ".so")
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        system = {"win32": "pc-windows-msvc", "darwin": "apple-macos11"}.get(self.system, "linux-gnu")
+        position_independent = () if self.system == "win32" else ("-fPIC",)
+        return (*_OPTIONS, f"--target={self.architecture}-{system}", *_PROCESSORS[self.isa], *position_independent)
+
+
+class Library(NamedTuple):
+    file: Path
+    stack_bytes: int  # no less than a call needs
+
+
+@cache
+def zig() -> Path:
+    spec = importlib.util.find_spec("ziglang")
+    if spec and spec.origin:
+        program = Path(spec.origin).with_name("zig.exe" if sys.platform == "win32" else "zig")
+        if program.exists():
+            return program
+    raise DeviceError(f"The compiler, from the package ziglang, is missing. Run: {pip_install('magickcl')}")
+
+
+def build(source: str, options: Sequence[str], platform: Platform, folder: Path) -> Library:
+    """Works in the empty `folder`. OSError means that another folder may do better."""
+    from magickcl.runtime.native.processes import run
+
+    (folder / "kernel.cl").write_bytes(source.encode("utf-8", "surrogatepass"))
+    log = run([zig(), "clang", *platform.options, *options, "-c", "kernel.cl", "-o", "kernel.o"], folder)
+    # Exit statuses are lost where a program ignores SIGCHLD or collects all children, so the files decide.
+    if not (folder / "kernel.o").exists():
+        if re.search(r"IO failure|unable to open output file|File size limit|SIGXFSZ", log):
+            raise OSError(log.strip().rpartition("\n")[2])
+        raise BuildError(NAME, log or "the compiler was killed, perhaps for lack of memory", source)
+    library = folder / f"kernel{platform.suffix}"
+    link_log = "".join(run([zig(), *step], folder) for step in _link_steps(platform, library))
+    if not library.exists():
+        if "undefined symbol" in link_log:
+            raise BuildError(NAME, link_log, source)
+        raise OSError(link_log.strip() or "the linker was killed")
+    # OpenCL has no recursion, so the sum of all frames is a bound.
+    return Library(library, sum(map(int, re.findall(r"(\d+) stack bytes in function", log))))
+
+
+def _link_steps(platform: Platform, library: Path) -> list[list[str]]:
+    """The C library's functions are found in the process when the library is loaded, so no system files are read."""
+    if platform.system == "darwin":
+        bare = ["-fno-compiler-rt", "-fno-ubsan-rt", "-fallow-shlib-undefined"]
+        caches = ["--cache-dir", ".", "--global-cache-dir", "."]
+        target = ["-target", f"{platform.architecture}-macos.11.0"]
+        return [["build-lib", "-dynamic", *bare, *caches, *target, "kernel.o", f"-femit-bin={library.name}"]]
+    if platform.system != "win32":
+        return [["ld.lld", "-shared", "--threads=1", "kernel.o", "-o", library.name]]
+    # Windows wants to be told which library has each function.
+    machine = "/machine:" + ("arm64" if platform.isa == "neon" else "x64")
+    imports = {"ucrtbase": c_functions(), "ntdll": {"__chkstk"}}
+    for name, functions in imports.items():
+        library.with_name(f"{name}.def").write_text("\n".join([f"LIBRARY {name}.dll", "EXPORTS", *sorted(functions)]))
+    link = ["lld-link", machine, "/dll", "/noentry", "/nodefaultlib", "/Brepro", "kernel.o", f"/out:{library.name}"]
+    stubs = [["lld-link", machine, f"/def:{name}.def", f"/out:{name}.lib"] for name in imports]
+    return [*stubs, [*link, *(f"{name}.lib" for name in imports)]]
