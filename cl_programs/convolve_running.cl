@@ -11,4 +11,4 @@
 #define unit_lane VECTOR(unit_count)
 
 // `scale` is the number of units in a quantum.
-INLINE unit_lane in_units(lane value, real scale) { return CONVERT(unit_lane, value * scale + 0.5); }
+INLINE unit_lane in_units(lane value, real scale) { return LANE_OF(unit_count, value * scale + 0.5); }

@@ -13,14 +13,14 @@ typedef uint word;
 INLINE words packed_bytes(pixel p)
 {
     words all = 0;
-    UNROLL for (int c = 0; c < PLANES; c++) all |= CONVERT(words, truncated(plane_of(p, c, COLOURS))) << 8 * c;
+    UNROLL for (int c = 0; c < PLANES; c++) all |= LANE_OF(uint, truncated(plane_of(p, c, COLOURS))) << 8 * c;
     return all;
 }
 
 INLINE pixel unpacked_bytes(words all)
 {
     pixel p = flat_pixel(0.0);
-    UNROLL for (int c = 0; c < PLANES; c++) p = with_plane(p, c, COLOURS, to_lane(CONVERT(ilane, all >> 8 * c & 255)));
+    UNROLL for (int c = 0; c < PLANES; c++) p = with_plane(p, c, COLOURS, to_lane(LANE_OF(whole, all >> 8 * c & 255)));
     return p;
 }
 

@@ -21,7 +21,7 @@ INLINE void blur_tap_by_tap(const context *k, SCRATCH real *scratch, box b, int 
     UNROLL for (int c = 0; c < PLANES; c++) {
 #if IN_BYTES
         const uint4 fixed = convert_uint4(middle[c]) * (uint)inner + convert_uint4(ends[c]) * (uint)outer;
-        result = with_plane(result, c, COLOURS, CONVERT(lane, (fixed + (1u << 23)) >> 24));
+        result = with_plane(result, c, COLOURS, LANE_OF(real, (fixed + (1u << 23)) >> 24));
 #else
         result = with_plane(result, c, COLOURS, middle[c] + ends[c]);
 #endif

@@ -81,11 +81,11 @@ INLINE pixel look_up_bytes(pixel p, global const real *axes, global const uint *
     const lut_cell cell = lut_cell_of(p, axes);
     VECTOR(uint) found[16];
     lut_words(found, table, cell.entry, cell.blue_step);
-    const VECTOR(int) green = CONVERT(VECTOR(int), cell.share[1] * 16384.0 + 0.5), shares = green << 16 | (16384 - green);
+    const VECTOR(int) green = LANE_OF(int, cell.share[1] * 16384.0 + 0.5), shares = green << 16 | (16384 - green);
     lane bands[4], corners[4];
     UNROLL for (int c = 0; c < channels; c++) {
         UNROLL for (int i = 0; i < 4; i++)
-            corners[i] = CONVERT(lane, products_of_halves(PASTE(as_, VECTOR(int))(found[4 * i + c]), shares));
+            corners[i] = LANE_OF(real, products_of_halves(AS_LANE_OF(int)(found[4 * i + c]), shares));
         UNROLL for (int i = 0; i < 2; i++) corners[i] = lane_mix(corners[2 * i], corners[2 * i + 1], cell.share[0]);
         bands[c] = lane_mix(corners[0], corners[1], cell.share[2]) * (1.0 / (64.0 * 16384.0));
     }

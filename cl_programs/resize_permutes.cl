@@ -12,7 +12,7 @@ INLINE void widen_row(global real *row, global const real *line, int columns, ax
     NO_UNROLL for (int x = 0; x < width; x += LANES) {
         const int start = across.first[left + x];
         global const real *from = line + start - across.first[left], *weights = across.weights + left + x;
-        ilane index = CONVERT(ilane, *(global const loose_indices *)(across.first + left + x) - start);
+        ilane index = LANE_OF(whole, *(global const loose_indices *)(across.first + left + x) - start);
         lane sums[PLANES];
         EACH_PLANE(c) sums[c] = 0.0;
         NO_UNROLL for (int t = 0; t < across.taps; t++, index += 1, weights += across.pitch)

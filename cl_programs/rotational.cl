@@ -24,18 +24,18 @@ INLINE spots turned(arcs a, int x, int y, int j)
 #ifdef TURN_IN_DOUBLES
     const double2 turn = ((global const double2 *)a.turns)[j];
     const double one_half = 0.5, centre_x = (a.width - 1) * one_half, centre_y = (a.height - 1) * one_half;
-    const VECTOR(double) dx = CONVERT(VECTOR(double), columns) - centre_x;
+    const VECTOR(double) dx = LANE_OF(double, columns) - centre_x;
     const double dy = y - centre_y;
-    to.x.all = CONVERT(positions, centre_x + dx * turn.x - dy * turn.y + one_half);
-    to.y.all = CONVERT(positions, centre_y + dx * turn.y + dy * turn.x + one_half);
+    to.x.all = LANE_OF(int, centre_x + dx * turn.x - dy * turn.y + one_half);
+    to.y.all = LANE_OF(int, centre_y + dx * turn.y + dy * turn.x + one_half);
 #else
     const long2 turn = ((global const long2 *)a.turns)[j];
-    const longs u = 2 * CONVERT(longs, columns) - (long)(a.width - 1);
+    const longs u = 2 * LANE_OF(long, columns) - (long)(a.width - 1);
     const long v = 2L * y - (a.height - 1), one_half = 1L << (a.bits - 1);
     const longs across = a.width * one_half + u * turn.x - v * turn.y;
     const longs down = a.height * one_half + u * turn.y + v * turn.x;
-    to.x.all = CONVERT(positions, (across + (across >> 63 & 2 * one_half - 1)) >> a.bits);
-    to.y.all = CONVERT(positions, (down + (down >> 63 & 2 * one_half - 1)) >> a.bits);
+    to.x.all = LANE_OF(int, (across + (across >> 63 & 2 * one_half - 1)) >> a.bits);
+    to.y.all = LANE_OF(int, (down + (down >> 63 & 2 * one_half - 1)) >> a.bits);
 #endif
     return to;
 }
@@ -51,7 +51,7 @@ INLINE pixel filled_outside(pixel p, pixel fill, spots at, arcs a)
 {
     if (a.rule != EDGE_FILL) return p;
     const positions inside = (at.x.all >= 0) & (at.x.all < a.width) & (at.y.all >= 0) & (at.y.all < a.height);
-    return choose_pixel(CONVERT(ilane, inside), p, fill);
+    return choose_pixel(LANE_OF(whole, inside), p, fill);
 }
 
 #ifdef STRIPS
@@ -148,7 +148,7 @@ INLINE pixel arc_mean(const context *k, SCRATCH real *scratch, arcs a, pixel fil
             sum = pixel_sum(sum, sum_samples(k, scratch, a, fill, x, y, n * step, step, least(ARC_BATCH, count - n)));
         EACH_COLOUR(i) sum.c[i] /= (real)count;
         sum.a /= (real)count;
-        mean = choose_pixel(CONVERT(ilane, distances <= reaches[step]), sum, mean);
+        mean = choose_pixel(LANE_OF(whole, distances <= reaches[step]), sum, mean);
     }
     return mean;
 }

@@ -20,12 +20,14 @@ typedef uint16 packet_bits;
 #endif
 #if SAMPLE_SIZE == 1
 #define packet uchar4
+#define AS_PACKET as_uchar4
 #elif SAMPLE_SIZE == 2
 #define packet ushort2
+#define AS_PACKET as_ushort2
 #else
 #define packet quantum
+#define AS_PACKET PASTE(as_, quantum)
 #endif
-#define AS_PACKET PASTE(as_, packet)
 #define AS_BITS PASTE(as_, packet_bits)
 #endif
 

@@ -8,6 +8,9 @@
 
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
+// On Intel Macs float4 and its kin are macros, so a built-in's name must be made from the scalar type, in one step.
+#define PASTE3_(a, b, c) a##b##c
+#define PASTE3(a, b, c) PASTE3_(a, b, c)
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 
@@ -27,14 +30,14 @@
 #define SCRATCH global
 #define OUTLINE static __attribute__((noinline ISA))
 #define CONVERT(type, value) __builtin_convertvector(value, type)
+#define LANE_OF(scalar, value) CONVERT(VECTOR(scalar), value)
 #define EACH_LANE(f, a) f(0, a), f(1, a), f(2, a), f(3, a), f(4, a), f(5, a), f(6, a), f(7, a), \
     f(8, a), f(9, a), f(10, a), f(11, a), f(12, a), f(13, a), f(14, a), f(15, a)
 #else
 #define LANES 4
 #define SCRATCH local
 #define OUTLINE INLINE
-#define CONVERT(type, value) CONVERT_TO(type, value)
-#define CONVERT_TO(type, value) convert_##type(value)
+#define LANE_OF(scalar, value) PASTE3(convert_, scalar, LANES)(value)
 #define EACH_LANE(f, a) f(0, a), f(1, a), f(2, a), f(3, a)
 #endif
 
@@ -52,8 +55,9 @@
 #define VECTOR(type) PASTE(type, LANES)
 #define lane VECTOR(real)
 #define ilane VECTOR(whole)
-#define bits_of PASTE(as_, ilane)
-#define from_bits PASTE(as_, lane)
+#define AS_LANE_OF(scalar) PASTE3(as_, scalar, LANES)
+#define bits_of AS_LANE_OF(whole)
+#define from_bits AS_LANE_OF(real)
 #define LANE_NUMBER(i, unused) i
 #define LANE_NUMBERS ((ilane)(EACH_LANE(LANE_NUMBER, 0)))
 
@@ -64,8 +68,8 @@ typedef union { ilane all; whole at[LANES]; } ilane_parts;
 typedef struct { lane c[4]; lane a; } pixel;
 #define EACH_COLOUR(i) UNROLL for (int i = 0; i < 4; i++)
 
-INLINE lane to_lane(ilane x) { return CONVERT(lane, x); }
-INLINE ilane truncated(lane x) { return CONVERT(ilane, x); }
+INLINE lane to_lane(ilane x) { return LANE_OF(real, x); }
+INLINE ilane truncated(lane x) { return LANE_OF(whole, x); }
 
 // Where one of the two is NaN, these return `b` or the number: put the bound second.
 #ifdef STRIPS

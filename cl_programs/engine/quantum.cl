@@ -106,18 +106,18 @@ INLINE void NAMED(read_samples)(lane samples[SAMPLES], view v, place at)
         run = gathered;
     }
 #if SAMPLE_BYTES == 1 && SAMPLES == 4
-    UNROLL for (int s = 0; s < 4; s++) samples[s] = CONVERT(lane, as_int16(as_uint16(run) >> 8 * s & 255));
+    UNROLL for (int s = 0; s < 4; s++) samples[s] = LANE_OF(real, as_int16(as_uint16(run) >> 8 * s & 255));
 #elif SAMPLE_BYTES == 1 && SAMPLES == 3 && AVX512 == 2
     UNROLL for (int s = 0; s < 3; s++)
-        samples[s] = CONVERT(lane, pick_from_64(__builtin_astype(run, int16), 3 * CONVERT(int16, LANE_NUMBERS) + s) & 255);
+        samples[s] = LANE_OF(real, pick_from_64(__builtin_astype(run, int16), 3 * CONVERT(int16, LANE_NUMBERS) + s) & 255);
 #elif SAMPLE_BYTES == 1 && SAMPLES == 3 && AVX512
     bytes64 wide = run;
     OPAQUE(wide);
 #define WIDENED(i, s) 3 * i + s, 64, 64, 64
 #define BYTE_PLANE(s) __builtin_astype(__builtin_shufflevector(wide, (bytes64)0, EACH_LANE(WIDENED, s)), int16)
-    samples[0] = CONVERT(lane, BYTE_PLANE(0));
-    samples[1] = CONVERT(lane, BYTE_PLANE(1));
-    samples[2] = CONVERT(lane, BYTE_PLANE(2));
+    samples[0] = LANE_OF(real, BYTE_PLANE(0));
+    samples[1] = LANE_OF(real, BYTE_PLANE(1));
+    samples[2] = LANE_OF(real, BYTE_PLANE(2));
 #elif SAMPLE_BYTES == 2 && SAMPLES > 1 && SAMPLES < 5 && AVX512
     // Two samples of each pixel at a time, as the halves of a 32-bit word.
 #define HELD(i, first) (first + i < LANES * SAMPLES ? first + i : -1)
@@ -130,7 +130,7 @@ INLINE void NAMED(read_samples)(lane samples[SAMPLES], view v, place at)
     uint16 pairs[2] = {PAIR(0), PAIR(2)};
     UNROLL for (int s = 0; s < SAMPLES; s++) {
         OPAQUE(pairs[s / 2]);
-        samples[s] = CONVERT(lane, as_int16(pairs[s / 2] >> s % 2 * 16 & 65535));
+        samples[s] = LANE_OF(real, as_int16(pairs[s / 2] >> s % 2 * 16 & 65535));
     }
 #else
 #define STRIDED(i, s) (i * SAMPLES + s % SAMPLES)
@@ -141,7 +141,7 @@ INLINE void NAMED(read_samples)(lane samples[SAMPLES], view v, place at)
 #if AVX512 && defined(DOUBLE) && SAMPLE_BYTES == 4
         OPAQUE(planes[s]);
 #endif
-        samples[s] = CONVERT(lane, planes[s]);
+        samples[s] = LANE_OF(real, planes[s]);
     }
 #endif
 }
@@ -197,7 +197,7 @@ INLINE pixel NAMED(read)(view v, place at)
 
 #if FLOATING
 typedef VECTOR(QUANTUM) NAMED(plane);
-INLINE NAMED(plane) NAMED(stored)(lane value) { return CONVERT(VECTOR(QUANTUM), value); }
+INLINE NAMED(plane) NAMED(stored)(lane value) { return LANE_OF(QUANTUM, value); }
 #else
 // Adding ROUNDER rounds to nearest and leaves the whole number in the low bits; the rest are junk.
 typedef VECTOR(uint) NAMED(plane);
@@ -207,7 +207,7 @@ INLINE NAMED(plane) NAMED(stored)(lane value)
     return as_uint16(__builtin_ia32_cvtps2dq512_mask(lane_min((real)RANGE, value), (int16)0, (ushort)-1, 4));
 #endif
     const real lowest = (QUANTUM)-1 < 0 ? -1.0 - RANGE : 0.0;
-    return CONVERT(VECTOR(uint), bits_of(lane_clamp(value, lowest, (real)RANGE) + ROUNDER));
+    return LANE_OF(uint, bits_of(lane_clamp(value, lowest, (real)RANGE) + ROUNDER));
 }
 #endif
 
@@ -233,7 +233,7 @@ INLINE NAMED(run) NAMED(weave)(NAMED(plane) planes[SAMPLES])
     for (int j = 0; j < LANES * SAMPLES; j++) run[j] = planes[j % SAMPLES][j / SAMPLES];
     return run;
 #elif SAMPLES == 1
-    return CONVERT(VECTOR(QUANTUM), planes[0]);
+    return LANE_OF(QUANTUM, planes[0]);
 #elif PACKS_BYTES
 #define PACKED(a, b) __builtin_ia32_packssdw512(as_int16(PLANE(a)), as_int16(PLANE(b)))
 #define PACKED_AT(i, s) i / 4 * 16 + 4 * s + i % 4

@@ -16,7 +16,7 @@ INLINE global uint *own_counters(const context *k, int bins, int copies)
 
 INLINE int is_flat(ilane bin)
 {
-    const VECTOR(uchar) differs = CONVERT(VECTOR(uchar), bin != bin.s0);
+    const VECTOR(uchar) differs = LANE_OF(uchar, bin != bin.s0);
     return (as_ulong2(differs).x | as_ulong2(differs).y) == 0;
 }
 
