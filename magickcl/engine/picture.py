@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from magickcl.engine.calls import Call, call
+from magickcl.engine.groups import fitted
 from magickcl.engine.stages import (
     Core,
     Edge,
@@ -120,7 +121,7 @@ class Picture(NamedTuple):
         check_image_size(spec.width, spec.height)
         inputs = [picture.stage for picture in (self, *others)]
         format = self._format(spec) if native else None
-        return self._replace(stage=Core(spec, schedule, inputs, edge, format), spec=spec)
+        return self._replace(stage=Core(spec, fitted(schedule, self.target), inputs, edge, format), spec=spec)
 
     def _format(self, spec: Spec) -> Format:
         held = self.stage.format
@@ -195,7 +196,7 @@ class Picture(NamedTuple):
         if not self.on_cpu and bins <= 256:
             # Counted in local memory, in blocks large enough to pay for adding that to the totals.
             schedule = schedule._replace(scratch=4 * 256 * counted, block=(128, 128), group=(32, 8))
-        tally = Tally(self.spec, schedule, [self.stage], Edge())
+        tally = Tally(self.spec, fitted(schedule, self.target), [self.stage], Edge())
         tally.shape, tally.copies = (counted, bins), copies
         return tally
 

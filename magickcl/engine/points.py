@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from magickcl.engine.calls import call
 from magickcl.engine.fusion import Fused, offset
+from magickcl.engine.groups import fitted_group
 from magickcl.engine.stages import Format, Point, Schedule, Stage, Stored
 from magickcl.spec import UCHAR
 from magickcl.target import Target
@@ -14,7 +15,7 @@ _WHOLE_ROWS = (1 << 16, 1)
 def point_schedule(fused: Fused, formats: dict[Stage, Format], target: Target) -> Schedule:
     each_pixel = Schedule(call("engine/copy.each_pixel"), lambda area: (), _WHOLE_ROWS)
     if target.schedule == "tiles":
-        return each_pixel._replace(block=(128, 8), group=(32, 4))
+        return each_pixel._replace(block=(128, 8), group=fitted_group(target, 32, 4))
     if _only_crops(fused, formats):
         dx, dy = offset(fused.after[0][1])
         pixel_bytes = formats[fused.root].pixel_bytes

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from magickcl.engine.calls import call
+from magickcl.engine.groups import fitted_group
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge, Schedule
 from magickcl.engine.stencil import CPU_LANES, GPU_LANES, Footprint, Strip
@@ -134,6 +135,10 @@ def _tiles(image: Picture, footprint: Footprint, defines: dict[str, int], argume
     elif width == 1:
         shapes, piece, margin = [(8, part, 4, 1)], (1, 3 * part), (0, 3 * part)
     for across, down, rows, held in shapes:
+        if "SEPARABLE" in defines:  # its block must stay as tall as the margin
+            down, across = fitted_group(image.target, down, across)
+        else:
+            across, down = fitted_group(image.target, across, down)
         group, block = (across, down), (across * GPU_LANES, down * rows)
         pitch, tile_rows = block[0] + round_up(margin[0], GPU_LANES), block[1] + margin[1]
         scratch = held * pitch * tile_rows * image.real.itemsize

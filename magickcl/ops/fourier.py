@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from magickcl.engine.calls import call
+from magickcl.engine.groups import fitted_group
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge, Schedule
 from magickcl.engine.stencil import CPU_LANES, GPU_LANES, Footprint
@@ -130,7 +131,7 @@ def _tiles(image: Picture, spectrum: Array, size: Transform, room: int, precisio
         spectrum = spectrum.reshape(parts, -1, down, 2).transpose(0, 2, 1, 3)
     # Rows pass through the workspace on their way in and out, and should stay in the cache meanwhile.
     row_points = max(across, points // 2)
-    group = min(256, row_points // 8)
+    group, _ = fitted_group(image.target, min(256, row_points // 8))
     rows_out = -(-block_height // 2 * across // row_points)
     before = (1,) if precision.checked or precision.first_guarded is not None else ()
     after = (-(-2 * across // (GPU_LANES * group)), rows_out) if precision.checked else ()

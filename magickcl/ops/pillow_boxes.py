@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from magickcl.engine.calls import call
+from magickcl.engine.groups import fitted_group
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Core, Schedule
 from magickcl.engine.stencil import CPU_LANES, GPU_LANES, Footprint
@@ -134,7 +135,8 @@ def _along(image: Picture, boxes: _Boxes, is_across: bool) -> Picture:
     if lines.results < CPU_LANES:
         entry = call("pillow_box_taps.blur_tap_by_tap", dx=is_across, dy=not is_across, **box)
         cost = 20 * image.spec.channels * boxes.reach
-        return image.core(Schedule(entry, needs, (32, 8), (8, 8), cost=cost, defines={"IN_BYTES": in_bytes}))
+        group = fitted_group(image.target, 8, 8)
+        return image.core(Schedule(entry, needs, (32, group[1]), group, cost=cost, defines={"IN_BYTES": in_bytes}))
     block = (lines.results, lines.side) if is_across else (lines.side, lines.results)
     entry = call(
         "pillow_box_lines.blur_lines",

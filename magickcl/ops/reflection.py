@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from magickcl.engine.calls import call
+from magickcl.engine.groups import fitted_group
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge, Schedule
 from magickcl.spec import Rect
@@ -26,10 +27,11 @@ def surroundings(left: int, top: int, right: int, bottom: int) -> Callable[[Rect
 def with_margin(image: Picture, left: int, top: int, edge: Edge | None = None) -> Picture:
     """With `left` more pixels on either side, and `top` more above and below."""
     sizes, edge = reflection(image, edge)
+    group = fitted_group(image.target, 32, 4)
     schedule = Schedule(
         call("reflection.add_margin", left=left, top=top, **sizes),
         surroundings(left, top, -left, -top),
-        block=(1 << 16, 1) if image.on_cpu else (128, 4),
-        group=(32, 4),
+        block=(1 << 16, 1) if image.on_cpu else (128, group[1]),
+        group=group,
     )
     return image.core(schedule, edge=edge, width=image.spec.width + 2 * left, height=image.spec.height + 2 * top)

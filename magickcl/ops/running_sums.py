@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from magickcl.engine.calls import call
+from magickcl.engine.groups import fitted_group
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge, Schedule, Shift, Stage
 from magickcl.engine.stencil import CPU_LANES, GPU_LANES, Footprint
@@ -126,6 +127,7 @@ def _tiles(image: Picture, footprint: Footprint, flat: _Flat, units: _Units) -> 
     # A work-item has a lane of prefix sums and two totals for each plane.
     each = image.spec.channels * (GPU_LANES + 2) * units.size
     group = 256 if width > 96 and 256 * each <= image.target.local_memory - 1024 else 128
+    group, _ = fitted_group(image.target, group)
     block = (group * GPU_LANES - round_up(-left % GPU_LANES + width, GPU_LANES), max(32, height // 2))
     if block[0] <= 0 or group * each > image.target.local_memory - 1024:
         return None

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from magickcl.engine.calls import call
+from magickcl.engine.groups import fitted_group
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge, Schedule
 from magickcl.engine.stencil import CPU_LANES, GPU_LANES, Footprint
@@ -44,7 +45,9 @@ class SparseTaps(NamedTuple):
             # As many sums as leave registers for the weight.
             layout = {"ROWS": block[1], "ABREAST": 4 if image.target.avx512 and image.real != DOUBLE else 1}
         else:
-            block, margin = ((32, 8), 8) if image.real == DOUBLE else ((32, 16), 16 if row_bytes <= 16 else 12)
+            down, margin = (8, 8) if image.real == DOUBLE else (16, 16 if row_bytes <= 16 else 12)
+            across, down = fitted_group(image.target, 8, down)
+            block = (across * GPU_LANES, down)
             pitch, rows = block[0] + margin + GPU_LANES, block[1] + margin
             layout = {"TILE_ROWS": rows, "ABREAST": 1}
         pieces, offsets = self._pieces(margin)

@@ -81,7 +81,7 @@ def swept(image: Picture, program: Program, edge: Edge, *, only_if_roomy: bool =
         entry,
         lambda area: around.needs()(area.moved(dx, dy)),
         layout.block,
-        group=(min(256, image.target.max_group), 1),
+        group=(256, 1),
         scratch=layout.scratch,
         cost=(2 + len(program.sweeps)) * held.pixel_bytes * (1 if image.on_cpu else 8),
         defines={"SAMPLE_SIZE": held.dtype.itemsize},
