@@ -84,7 +84,7 @@ def _build(context: OpenCLContext, source: str) -> Program:
         raise ValueError("The source holds a NUL character. Was a UTF-16 file read as UTF-8?")
     code = Code(f'#line 1 "source"\n{source}', ("-w", "-cl-kernel-arg-info"))
     try:
-        return context.programs([code])[code]
+        return cast("Program", context.programs([code])[code])
     except BuildError as error:
         if message := describe_errors(error.log, {"source": source}, code.text):
             raise ValueError(f"The kernel does not compile:\n{message}") from None

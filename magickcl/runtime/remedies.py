@@ -11,14 +11,21 @@ AFTER_FORK = (
 
 
 def pip_install(requirement: str) -> str:
+    import importlib.util
     import shlex
+    import shutil
     import subprocess
 
     join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    return join([sys.executable, "-m", "pip", "install", requirement])
+    install = join([sys.executable, "-m", "pip", "install", requirement])
+    if importlib.util.find_spec("pip"):
+        return install
+    if shutil.which("uv"):
+        return join(["uv", "pip", "install", "--python", sys.executable, requirement])
+    return f"{join([sys.executable, '-m', 'ensurepip'])} && {install}"
 
 
-def system_install(*, apt: str, dnf: str, brew: str, conda: str) -> str:
+def system_install(*, apt: str, dnf: str, conda: str, brew: str = "") -> str:
     """Each argument is the package's name for that installer."""
     import shutil
 
@@ -28,7 +35,7 @@ def system_install(*, apt: str, dnf: str, brew: str, conda: str) -> str:
             return f"{sudo}apt-get update && {sudo}apt-get install -y {apt}"
         if shutil.which("dnf"):
             return f"{sudo}dnf install -y {dnf}"
-        if shutil.which("brew"):
+        if brew and shutil.which("brew"):
             return f"brew install {brew}"
     return f"conda install -c conda-forge {conda}"
 
@@ -39,4 +46,5 @@ def opencl_install() -> str:
 
     if sysconfig.get_platform() in ("linux-x86_64", "win-amd64"):
         return pip_install("magickcl[intel]")
-    return system_install(apt="pocl-opencl-icd", dnf="pocl", brew="pocl", conda="pyopencl pocl")
+    # On macOS, pyopencl's wheel sees only Apple's devices, and not Homebrew's PoCL.
+    return system_install(apt="pocl-opencl-icd", dnf="pocl", conda="pyopencl pocl")

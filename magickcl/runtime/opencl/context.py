@@ -8,7 +8,7 @@ import threading
 import warnings
 import weakref
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from types import TracebackType
 from typing import Any
 
@@ -16,12 +16,15 @@ import numpy as np
 import pyopencl
 
 from magickcl.addresses import array_at
+from magickcl.engine.groups import LEAST_GROUP
 from magickcl.engine.source import Code
 from magickcl.engine.tiling import Launch
 from magickcl.errors import BuildError, DeviceError, OutOfDeviceMemory
 from magickcl.runtime.interface import Context, Event, Queue
 from magickcl.runtime.memory import Block, host_block
 from magickcl.runtime.opencl import gate
+from magickcl.runtime.opencl.building import build
+from magickcl.runtime.opencl.survey import is_oclgrind
 from magickcl.runtime.remedies import AFTER_FORK
 from magickcl.runtime.workers import in_background
 
@@ -81,6 +84,7 @@ class Program:
         self.cl = program
         self.lock = threading.Lock()
         self.kernels: dict[str, pyopencl.Kernel] = {}
+        self.checked_group = (1, 1)
 
     def kernel(self, name: str, argument_types: Sequence[Any] = ()) -> pyopencl.Kernel:
         if name not in self.kernels:
@@ -101,10 +105,24 @@ class _Queue(Queue):
         with program.lock:
             # Unless it is told that the record is plain bytes, pyopencl takes 6 µs to find that out.
             run = program.kernels.get("run") or program.kernel("run", [f"V{len(record)}", *[None] * len(buffers)])
+            if launch.group != program.checked_group:
+                self._check_group(run, launch.group)
+                program.checked_group = launch.group
             run.set_args(record, *buffers)
             self._last = pyopencl.enqueue_nd_range_kernel(self._cl, run, launch.global_size, launch.group)
         if launch.long:
             self._cl.finish()  # lets Ctrl-C in
+
+    def _check_group(self, kernel: pyopencl.Kernel, group: tuple[int, int]) -> None:
+        """A kernel that needs many registers may be allowed fewer work-items than the device's limit."""
+        device, needed = self._cl.device, group[0] * group[1]
+        allowed = kernel.get_work_group_info(pyopencl.kernel_work_group_info.WORK_GROUP_SIZE, device)
+        if allowed < needed:
+            smaller = f", or the device's restricted(max_group={allowed})" if allowed >= LEAST_GROUP else ""
+            raise DeviceError(
+                f"{device.name.strip()} allows this kernel {allowed} work-items in a group, and it needs {needed}. "
+                f"Use the CPU{smaller}."
+            )
 
     def copy(self, to: Any, source: Any) -> Event:
         return pyopencl.enqueue_copy(self._cl, to, source, is_blocking=False)
@@ -123,6 +141,8 @@ class OpenCLContext(Context):
         self.cl_device, self._name = device, device.name.strip()
         self.busy = Busy(self._name)
         self.spare_bytes = min(device.global_mem_size // 16, 4 << 30)
+        # Oclgrind's crashes if two threads use it.
+        self._compiler = threading.Lock() if is_oclgrind(device) else nullcontext()
         self._queues: weakref.WeakSet[Queue] = weakref.WeakSet()
         with self.busy:
             self.cl = pyopencl.Context([device])
@@ -157,13 +177,12 @@ class OpenCLContext(Context):
         return in_background(lambda: self._compile(code))
 
     def _compile(self, code: Code) -> Program:
-        with self.busy:
+        with self.busy, self._compiler:
             # pyopencl turns any log into a warning. catch_warnings would disturb other threads.
             filters: Any = warnings.filters
             filters.insert(0, _QUIET)
             try:
-                no_cache: Any = False
-                return Program(pyopencl.Program(self.cl, code.text).build(list(code.options), cache_dir=no_cache))
+                return Program(build(self.cl, self.cl_device, code))
             except pyopencl.Error as error:
                 if getattr(error, "code", None) in _OUT_OF_MEMORY:
                     raise

@@ -1,21 +1,20 @@
-"""Describes and ranks the devices that the drivers list, and opens them."""
+"""Lists the drivers' devices, and opens those that pass their trial."""
 
 from __future__ import annotations
 
 import os
-import re
 import threading
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from magickcl.errors import DeviceError
-from magickcl.runtime.devices import Device, Kind
-from magickcl.runtime.native.processor import chosen_instruction_set
+from magickcl.runtime.devices import Device
 from magickcl.runtime.opencl import gate, verdicts
 from magickcl.runtime.opencl.loader import load_devices
+from magickcl.runtime.opencl.survey import Candidate, describe, is_pocls_cpu
 from magickcl.runtime.remedies import AFTER_FORK, pip_install
-from magickcl.runtime.settings import thread_limit
 from magickcl.runtime.workers import in_background, on_fork
-from magickcl.target import Target
 
 if TYPE_CHECKING:
     import pyopencl as cl
@@ -25,16 +24,6 @@ if TYPE_CHECKING:
 _LEFT_BEHIND = "it was started before this process was forked"
 
 
-class Candidate(NamedTuple):
-    """A device that a driver lists. It may yet fail its trial."""
-
-    device: Device
-    handle: cl.Device
-    rank: tuple[int, ...]  # lower is better
-    #: The platform's version, the device's name and the driver's version, which other processes see too.
-    signature: tuple[str, str, str]
-
-
 class _Drivers:
     """What this process has of OpenCL."""
 
@@ -42,6 +31,8 @@ class _Drivers:
         self.lock = threading.Lock()
         self.candidates: list[Candidate] | None = None
         self.contexts: dict[int, OpenCLContext] = {}
+        #: Those of `contexts` whose devices have passed their trial.
+        self.proven: dict[int, OpenCLContext] = {}
         self.problem = ""
         self.left_behind = False
 
@@ -78,20 +69,21 @@ def fault(device: Device, *, afresh: bool = False) -> str:
 def open_device(device: Device) -> OpenCLContext:
     index = device.target.device
     assert index is not None
-    if index not in _drivers.contexts:
+    if index not in _drivers.proven:
         if found := fault(device):
             raise DeviceError(f"{device} can't be used: {found}. {AFTER_FORK if left_behind() else ''}".strip())
-        in_background(lambda: open_untried(index))
-    return _drivers.contexts[index]
+        _drivers.proven[index] = in_background(lambda: open_untried(index))
+    return _drivers.proven[index]
 
 
-def open_untried(index: int) -> None:
+def open_untried(index: int) -> OpenCLContext:
     from magickcl.runtime.opencl.context import OpenCLContext
 
     handle = candidates()[index].handle
     with gate.inside(), _drivers.lock:
         if index not in _drivers.contexts:
             _drivers.contexts[index] = OpenCLContext(handle)
+        return _drivers.contexts[index]
 
 
 def _candidate_for(device: Device) -> Candidate:
@@ -107,12 +99,20 @@ def _discover() -> None:
         if _drivers.candidates is not None:
             return
         try:
-            found = sorted(map(_describe, load_devices()), key=lambda one: one.rank)
+            found = sorted(_described(), key=lambda one: one.rank)
         except ImportError as error:
             found, _drivers.problem = [], f"pyopencl does not load ({error}). Run: {pip_install('pyopencl')}"
-        pocl = [one for one in found if one.device.kind == "cpu" and one.device.runtime.startswith("PoCL")]
-        _drivers.left_behind = any(_lacks_threads(one.handle) for one in pocl)
+        _drivers.left_behind = any(is_pocls_cpu(one.handle) and _lacks_threads(one.handle) for one in found)
         _drivers.candidates = [one._replace(device=one.device.restricted(device=i)) for i, one in enumerate(found)]
+
+
+def _described() -> Iterator[Candidate]:
+    handles = load_devices()
+    import pyopencl as cl
+
+    for handle in handles:
+        with suppress(cl.Error):  # one broken driver must not hide the others
+            yield describe(handle)
 
 
 def _lacks_threads(handle: cl.Device) -> bool:
@@ -121,42 +121,6 @@ def _lacks_threads(handle: cl.Device) -> bool:
         return len(os.listdir("/proc/self/task")) < threading.active_count() + handle.max_compute_units
     except OSError:
         return False
-
-
-def _describe(handle: cl.Device) -> Candidate:
-    import pyopencl as cl
-
-    # A simulator claims to be every type at once.
-    kinds: dict[int, Kind] = {cl.device_type.GPU: "gpu", cl.device_type.CPU: "cpu"}
-    kind = kinds.get(handle.type & ~cl.device_type.DEFAULT, "other")
-    pocl = re.search(r"pocl (\d+)\.(\d+)", handle.platform.version, re.IGNORECASE)
-    if pocl:
-        runtime = f"PoCL {pocl[1]}.{pocl[2]}"
-    else:
-        vendor, version = handle.platform.name.strip(), handle.driver_version.strip()
-        runtime = version if version.startswith(vendor) else f"{vendor} {version}"
-
-    if kind == "gpu":
-        rank: tuple[int, ...] = (1 if handle.host_unified_memory else 0, bool(pocl), -handle.global_mem_size)
-    elif kind == "cpu":
-        rank = (2, -int(pocl[1]), -int(pocl[2])) if pocl else (3,)
-    else:
-        rank = (4,)
-
-    cpu = kind == "cpu"
-    target = Target(
-        schedule="strips" if cpu else "tiles",
-        shares_host_memory=cpu,
-        doubles="cl_khr_fp64" in handle.extensions.split(),
-        units=min(handle.max_compute_units, thread_limit()) if cpu else handle.max_compute_units,
-        local_memory=handle.local_mem_size,
-        max_group=handle.max_work_group_size,
-        max_allocation=handle.max_mem_alloc_size,
-        memory=handle.global_mem_size // 2,
-        isa=chosen_instruction_set() if cpu and pocl else "",
-    )
-    signature = (handle.platform.version, handle.name, handle.driver_version)
-    return Candidate(Device(handle.name.strip(), kind, runtime, target), handle, rank, signature)
 
 
 def _finish_all() -> None:
@@ -169,6 +133,7 @@ def _after_fork() -> None:
     for context in _drivers.contexts.values():
         context.abandon()
     _drivers.contexts.clear()
+    _drivers.proven.clear()
     _drivers.lock, _drivers.left_behind = threading.Lock(), bool(_drivers.candidates)
 
 

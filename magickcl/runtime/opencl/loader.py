@@ -9,10 +9,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
+from magickcl.runtime.native.processor import instruction_sets
 from magickcl.runtime.settings import thread_limit
 
 if TYPE_CHECKING:
     import pyopencl as cl
+
+_COMPILER_VARIABLES = ("CL_CONFIG_", "POCL_EXTRA_BUILD", "POCL_KERNELLIB", "POCL_LLVM", "PYOPENCL_BUILD", "RUSTICL_")
 
 
 def driver_environment() -> dict[str, str]:
@@ -22,13 +25,24 @@ def driver_environment() -> dict[str, str]:
     if "MAGICKCL_THREADS" in os.environ or "POCL_MAX_PTHREAD_COUNT" not in os.environ:
         variables["POCL_MAX_PTHREAD_COUNT"] = str(thread_limit())
     # Intel's wheel registers its library under a path that exists only where the wheel was built.
+    within = ("Library", "bin", "intelocl64.dll") if sys.platform == "win32" else ("lib", "libintelocl.so")
     for prefix in filter(None, (sys.prefix, site.USER_BASE)):
-        library = os.path.join(prefix, "lib", "libintelocl.so")
-        if os.path.exists(library):
-            listed = os.environ.get("OCL_ICD_FILENAMES")
-            variables["OCL_ICD_FILENAMES"] = f"{listed}{os.pathsep}{library}" if listed else library
+        if os.path.exists(library := os.path.join(prefix, *within)):
+            variables["OCL_ICD_FILENAMES"] = _extended("OCL_ICD_FILENAMES", library)
+            if sys.platform == "win32":  # for the libraries beside it
+                variables["PATH"] = _extended("PATH", os.path.dirname(library))
             break
     return variables
+
+
+def _extended(variable: str, path: str) -> str:
+    return os.pathsep.join(filter(None, (os.environ.get(variable), path)))
+
+
+def compiler_settings() -> list[str]:
+    """What can change a driver's code, besides its version. A home may be shared between unlike processors."""
+    chosen = (f"{name}={text}" for name, text in os.environ.items() if name.startswith(_COMPILER_VARIABLES))
+    return [*instruction_sets(), *sorted(chosen)]
 
 
 def load_devices() -> list[cl.Device]:

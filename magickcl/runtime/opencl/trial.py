@@ -1,32 +1,107 @@
-"""Proves a device with real operations. A driver may hang or abort, so this is meant for a process of its own."""
+"""Proves a device with real operations, each of which some driver gets wrong, hangs on or aborts on."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from magickcl.runtime.devices import Device, use
+from magickcl import dispatch
+from magickcl.bridges import arrays
+from magickcl.engine.calls import Call, function_in
+from magickcl.engine.picture import Picture
+from magickcl.engine.stages import Edge
+from magickcl.ops.base import Operation
+from magickcl.ops.custom import CLPointKernel
+from magickcl.ops.fourier import by_fourier
+from magickcl.ops.statistic import CLStatistic
+from magickcl.ops.taps import Taps
+from magickcl.runtime.devices import Device
+from magickcl.runtime.executor import Run
+from magickcl.runtime.interface import Context
+from magickcl.spec import Array
 
-STARTED, OPENED, PASSED = "trial started", "device opened", "trial passed"
+_MATHS = """
+INLINE pixel maths(pixel p)
+{
+    p.c[0] = 15.0 * lane_sqrt(p.c[0]);
+    p.c[1] = 128.0 + 60.0 * lane_sin(p.c[1] / 32.0) + 40.0 * lane_atan2(p.c[1], (lane)(50.0));
+    p.c[2] = lane_floor(p.c[2] / 4.0) + 10.0 * lane_pow(p.c[2], (lane)(0.5));
+    return p;
+}
+"""
+_MASK = np.arange(35.0).reshape(5, 7) ** 2 % 11 + 1
 
 
-def run_trial(device: Device) -> None:
-    """Raise unless the open `device` gives the right pixels."""
-    from magickcl.ops.convolution import CLConvolve
-
-    image = np.random.default_rng(0).integers(0, 64, (9, 37, 3), np.uint8) * 4
-    padded = np.pad(image.astype(int), ((0, 0), (1, 1), (0, 0)), "edge")
-    with use(device):
-        found = CLConvolve([[1, 2, 1]]).apply(image)
-    if not np.array_equal(found, (padded[:, :-2] + 2 * padded[:, 1:-1] + padded[:, 2:]) // 4):
-        raise RuntimeError("a convolution gave wrong pixels")
+class WrongPixels(Exception):
+    """Its argument is the name of a check."""
 
 
-def main(platform: str, name: str, driver: str) -> None:
-    from magickcl.runtime.opencl import discovery
+@dataclass(frozen=True)
+class _Maths(Operation):
+    def lower(self, image: Picture) -> Picture:
+        return image.point(Call(function_in(_MATHS, "maths"), {}))
 
-    print(STARTED, flush=True)
-    index = [one.signature for one in discovery.candidates()].index((platform, name, driver))
-    discovery.open_untried(index)
-    print(OPENED, flush=True)
-    run_trial(discovery.listed()[index])
-    print(PASSED, flush=True)
+
+@dataclass(frozen=True)
+class _ByFourier(Operation):
+    """On an image this small, CLConvolve would sum directly."""
+
+    def lower(self, image: Picture) -> Picture:
+        estimate = by_fourier(image, Taps(_MASK / _MASK.sum(), 3, 2), Edge(), divided=False)
+        assert estimate
+        return estimate.build()
+
+
+@dataclass(frozen=True)
+class _OnTrial(Device):
+    """Opens without a verdict."""
+
+    context: Context
+
+    def open(self) -> Context:
+        return self.context
+
+
+class _Check(NamedTuple):
+    name: str
+    operation: Operation
+    image: Array
+    expected: Array
+    error: float = 0
+
+
+def _checks() -> list[_Check]:
+    # Wide enough for whole lanes between the edges.
+    colour = (np.arange(9 * 53 * 3) ** 3 % 1009 % 256).astype(np.uint8).reshape(9, 53, 3)
+    grey, (r, g, b) = colour[..., 0].copy(), np.moveaxis(colour.astype(float), 2, 0)
+
+    def windows(height: int, width: int) -> Array:
+        return sliding_window_view(np.pad(r, ((height // 2,), (width // 2,)), "edge"), (height, width))
+
+    maths = 15 * r**0.5, 128 + 60 * np.sin(g / 32) + 40 * np.arctan2(g, 50), b // 4 + 10 * b**0.5
+    return [
+        _Check("a point kernel", CLPointKernel("r = g;"), colour, np.dstack([g, g, b])),
+        _Check("built-in functions", _Maths(), colour, np.dstack(maths), 0.51),
+        _Check("a Fourier transform", _ByFourier(), grey, np.tensordot(windows(5, 7), _MASK / _MASK.sum()), 0.51),
+        _Check("a maximum filter", CLStatistic("maximum", 9, 3), grey, windows(3, 9).max((2, 3))),
+        _Check("a median filter", CLStatistic("median", 17, 3), grey, np.median(windows(3, 17), (2, 3))),
+    ]
+
+
+def run_trial(device: Device, context: Context, announce: Callable[[str], object]) -> None:
+    """Raise unless `device` gives the right pixels. `announce` hears what it is about to do."""
+    device = _OnTrial(device.name, device.kind, device.runtime, device.target, context)
+    checks, layout_for = _checks(), partial(arrays.layout_for, None)
+    plans = [dispatch.planned(one.operation, [arrays.read(one.image)], layout_for, device)[1] for one in checks]
+    announce("building kernels")
+    context.programs([code for plan in plans for code in plan.codes])
+    for check, plan in zip(checks, plans, strict=True):
+        announce(f"running {check.name}")
+        found = Run(device, [arrays.read(check.image)]).to_host(plan)
+        if abs(found.reshape(check.expected.shape) - check.expected).max() > check.error:
+            raise WrongPixels(check.name)

@@ -1,64 +1,125 @@
-"""Decides whether a device works, by a trial in another process, and remembers the answer."""
+"""Decides whether a device works, by a trial, and remembers the answer for as long as it should hold."""
 
 from __future__ import annotations
 
-import os
-import sys
+import json
+import math
+import shutil
+import signal
 import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TypeVar
 
+from magickcl.engine.calls import program_text
 from magickcl.runtime import cache
-from magickcl.runtime.opencl import trial
-from magickcl.runtime.workers import on_fork
+from magickcl.runtime.opencl import findings
+from magickcl.runtime.opencl.findings import Verdict
+from magickcl.runtime.opencl.loader import compiler_settings
+from magickcl.runtime.opencl.survey import Candidate, is_intels_cpu, is_pocls_cpu
+from magickcl.runtime.workers import Cancellation, Cancelled, in_background, on_fork, raise_if_cancelled
 
-if TYPE_CHECKING:
-    from magickcl.runtime.opencl.discovery import Candidate
+T = TypeVar("T")
 
-_TRIAL_SECONDS = 120
-_RUN_TRIAL = "import sys; sys.path[:] = sys.argv[4:]; import magickcl.runtime.opencl.trial as t; t.main(*sys.argv[1:4])"
+TRIAL_SECONDS = 120.0
+# Within one process even a passing fault is believed this long, or every call would wait for a trial.
+_LEAST_SECONDS = 60.0
+_TRIAL = Path(__file__).with_name("trial.py")
 
-_locks: dict[str, threading.Lock] = {}
-_faults: dict[str, str] = {}
+_locks: dict[object, threading.Lock] = {}
+#: For each device, its fault and when that lapses.
+_known: dict[object, tuple[str, float]] = {}
 on_fork(_locks.clear)
 
 
+class _Deadline(Cancellation):
+    def __init__(self, seconds: float) -> None:
+        super().__init__()
+        self._end = time.monotonic() + seconds
+
+    @property
+    def cancelled(self) -> bool:
+        return time.monotonic() > self._end
+
+    @cancelled.setter
+    def cancelled(self, now: bool) -> None:
+        self._end = -math.inf if now else math.inf
+
+
 def fault(candidate: Candidate, *, afresh: bool = False) -> str:
-    key = cache.key_of("verdict", *candidate.signature)
-    with _locks.setdefault(key, threading.Lock()):
-        if afresh or key not in _faults:
-            record = None if afresh else cache.read(key)
-            _faults[key] = _try(candidate, key) if record is None else record.decode()
-        return _faults[key]
+    """Why the device can't be used, or "" if it can. `afresh` ignores what is remembered."""
+    if candidate.shortfall:
+        return candidate.shortfall
+    found = None if afresh else _known_fault(candidate)
+    return _stoppably(partial(_settle, candidate, afresh)) if found is None else found
 
 
-def _try(candidate: Candidate, key: str) -> str:
-    output = _run_in_child(candidate)
-    last_words = output.replace(trial.STARTED, "").replace(trial.OPENED, "").strip().rpartition("\n")[2]
-    found = "" if trial.PASSED in output else f"its trial failed: {last_words or 'the driver crashed'}"
-    # A device that could not be opened, or had no memory, may merely be busy.
-    if trial.OPENED in output and "OutOfDeviceMemory" not in output:
-        cache.write(key, found.encode())
-    return found
-
-
-def _run_in_child(candidate: Candidate) -> str:
-    import subprocess
-
-    # In an application server, sys.executable is not an interpreter.
-    named = Path(sys.executable or "").name.lower().startswith("python")
-    python = sys.executable if named else os.path.join(sys.exec_prefix, "bin", "python3")
+def _stoppably(work: Callable[[], T]) -> T:
+    """In another thread, where no signal can strike while a lock or a process is in hand. It ends with the wait."""
+    scope = Cancellation()
     try:
-        child = subprocess.run(
-            [python, "-c", _RUN_TRIAL, *candidate.signature, *map(str, sys.path)],
-            env={**os.environ, "PYTHONWARNINGS": "ignore"},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            timeout=_TRIAL_SECONDS,
-        )
-    except subprocess.TimeoutExpired:
-        return f"{trial.OPENED}\nno answer in {_TRIAL_SECONDS} seconds"
-    except OSError as error:
-        return str(error)
-    return child.stdout.decode(errors="replace")
+        return in_background(partial(scope.run, work))
+    finally:
+        scope.cancelled = True
+
+
+def _known_fault(candidate: Candidate) -> str | None:
+    found, end = _known.get(candidate.device, ("", -math.inf))
+    return found if time.monotonic() < end else None
+
+
+def _settle(candidate: Candidate, afresh: bool) -> str:
+    with _locks.setdefault(candidate.device, threading.Lock()):
+        if not afresh and (found := _known_fault(candidate)) is not None:
+            return found
+        raise_if_cancelled()
+        key = _key(candidate)
+        verdict = None if afresh else _recall(key)
+        if verdict is None:
+            verdict = _try(candidate)
+            cache.write(key, json.dumps([time.time(), *verdict]).encode())
+        _known[candidate.device] = verdict.fault, time.monotonic() + max(verdict.seconds, _LEAST_SECONDS)
+        return verdict.fault
+
+
+def _key(candidate: Candidate) -> str:
+    """Changes whenever the verdict might."""
+    target = candidate.device.target
+    facts: list[object] = [*candidate.signature, target.schedule, target.isa, target.max_group, *compiler_settings()]
+    facts.append(program_text("engine/prelude.cl"))
+    with suppress(OSError):  # a frozen program has no source
+        facts.append(_TRIAL.read_bytes())
+    if is_pocls_cpu(candidate.handle):
+        # It aborts if it can't run the linker, or can't wait for it.
+        facts += [shutil.which("ld"), hasattr(signal, "SIGCHLD") and signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN]
+    return cache.key_of("verdict", *facts)
+
+
+def _recall(key: str) -> Verdict | None:
+    for file in cache.find(key):
+        with suppress(OSError, TypeError, ValueError):
+            when, found, seconds = json.loads(file.read_bytes())
+            if (left := seconds - abs(time.time() - when)) > 0:
+                return Verdict(found, left)
+    return None
+
+
+def _try(candidate: Candidate) -> Verdict:
+    from magickcl.runtime.opencl.child import try_in_child
+
+    try:
+        return _Deadline(TRIAL_SECONDS).run(lambda: try_in_child(candidate, TRIAL_SECONDS) or _try_here(candidate))
+    except Cancelled:
+        raise_if_cancelled()
+        return Verdict(f"it hung: its trial did not end in {TRIAL_SECONDS:g} seconds", findings.DOUBTFUL_SECONDS)
+
+
+def _try_here(candidate: Candidate) -> Verdict:
+    """Only for drivers that are not known to abort."""
+    if candidate.device.kind == "cpu" and not is_intels_cpu(candidate.handle):
+        return Verdict("it needs a trial in another process, and no Python could be started that sees it", 0)
+    assert candidate.device.target.device is not None
+    return _stoppably(partial(findings.try_here, candidate.device.target.device))

@@ -1,0 +1,70 @@
+"""Holds a trial, and puts what came of it into a reason that a user can read."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from magickcl.errors import BuildError, DeviceError, OutOfDeviceMemory
+from magickcl.runtime.remedies import system_install
+
+#: A crash, a hang or a failed build may be the machine's fault, but is too costly to find anew in every process.
+DOUBTFUL_SECONDS = 3600.0
+OPENING = "opening the device"
+_LONGEST_QUOTE = 200
+
+
+class Verdict(NamedTuple):
+    fault: str  # "" if the device works
+    seconds: float  # for how long other processes may rely on it
+
+
+def try_here(index: int, announce: Callable[[str], object] = str) -> Verdict:
+    """The trial of a listed device, in this process, which the driver may hang or abort."""
+    from magickcl.runtime.opencl import discovery, trial
+
+    announce(OPENING)
+    try:
+        context = discovery.open_untried(index)
+    except DeviceError as error:
+        return Verdict(f"it could not be opened, and may be busy: {_gist(str(error))}", 0)
+    try:
+        trial.run_trial(discovery.listed()[index], context, announce)
+    except trial.WrongPixels as error:
+        return Verdict(f"it gave wrong pixels for {error}", math.inf)
+    except (OutOfDeviceMemory, MemoryError):
+        return Verdict("it had no free memory", 0)
+    except BuildError as error:
+        return _recognised(error.log) or Verdict(f"it can't build our kernels: {_gist(error.log)}", DOUBTFUL_SECONDS)
+    except Exception as error:
+        return Verdict(f"its trial failed: {_gist(str(error)) or type(error).__name__}", 0)
+    return Verdict("", math.inf)
+
+
+def crashed(step: str, cause: str, output: str) -> Verdict:
+    """`cause` is a signal's name or an exit status, and `output` what the driver printed."""
+    if known := _recognised(output):
+        return known
+    # A process is killed from outside, as when memory is short.
+    passing = step == OPENING or cause in ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP")
+    fault = f"its driver crashed ({cause}) while {step}: {_gist(output)}".removesuffix(": ")
+    return Verdict(fault, 0 if passing else DOUBTFUL_SECONDS)
+
+
+def _recognised(log: str) -> Verdict | None:
+    if "unknown target CPU" in log:
+        return Verdict("its compiler is too old to know this processor", math.inf)
+    if re.search("No space left|quota exceeded", log):
+        return Verdict("the disk had no room for its compiler's files", 0)
+    if re.search(r'Final linking|linker command|\bld: |"ld"', log):
+        return Verdict(f"it can't link kernels. Run: {system_install(apt='gcc', dnf='gcc', conda='pocl')}", 0)
+    return None
+
+
+def _gist(log: str) -> str:
+    """The first error, or else the last line."""
+    lines = [line.strip() for line in log.splitlines() if line.strip() and not line.startswith("(options:")]
+    line = next((one for one in lines if re.search(r"(?i)\berror\b", one)), lines[-1] if lines else "")
+    return line[:_LONGEST_QUOTE].rstrip(".")
