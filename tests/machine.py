@@ -40,7 +40,7 @@ def outcome():
 
 
 class Machine:
-    """A home folder and an environment of its own, in which PoCL is chosen."""
+    """A home folder and an environment of its own."""
 
     def __init__(self, folder):
         self.folder = folder
@@ -55,7 +55,6 @@ class Machine:
             "TMPDIR": str(folder / "tmp"),
         }
         self.environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
-        self.environment["MAGICKCL_DEVICE"] = "PoCL"
         self.scripts = 0
 
     def start(self, script, prefix=(), **variables):

@@ -60,11 +60,16 @@ def writable_folders() -> Iterator[Path]:
 @contextmanager
 def workshop(folder: Path) -> Iterator[Path]:
     """A new folder for making a file to `store`. It is removed afterwards."""
+    import shutil
     import tempfile
 
     _prune(folder)
-    with tempfile.TemporaryDirectory(prefix="build-", dir=folder, ignore_cleanup_errors=True) as name:
-        yield Path(name)
+    # A TemporaryDirectory would also be removed by a forked child as it exits.
+    room = Path(tempfile.mkdtemp(prefix="build-", dir=folder))
+    try:
+        yield room
+    finally:
+        shutil.rmtree(room, ignore_errors=True)
 
 
 def store(key: str, file: Path, ending: str) -> Path:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from magickcl.engine.plan import Plan
 from magickcl.engine.stages import Stage
+from magickcl.engine.tiling import Tiler
 from magickcl.engine.windows import windows_for
 from magickcl.errors import DeviceError
 from magickcl.runtime.devices import Device, default_gpu
@@ -33,12 +35,11 @@ def may_gain_from_gpu(plan: Plan) -> bool:
 
 def quicker(cpu: Device, cpu_plan: Plan, plan_for: Callable[[Target], Plan]) -> tuple[Device, Plan]:
     if gpu := default_gpu():
-        try:
+        with suppress(DeviceError):  # it lacks doubles or memory, or the work could trip its watchdog
             plan = plan_for(gpu.target)
-        except DeviceError:  # it lacks doubles, or the work could trip its watchdog
-            return cpu, cpu_plan
-        if seconds(plan) + _LEAST_GAIN_SECONDS < seconds(cpu_plan) and _fits(plan):
-            return gpu, plan
+            if seconds(plan) + _LEAST_GAIN_SECONDS < seconds(cpu_plan):
+                _require_room(plan)
+                return gpu, plan
     return cpu, cpu_plan
 
 
@@ -80,17 +81,12 @@ def _transfer_seconds(plan: Plan) -> float:
     return (sent + _bytes(plan, plan.root)) / min(_MOST_TRANSFER, _THREAD_TRANSFER * thread_limit())
 
 
-def _fits(plan: Plan) -> bool:
-    """Whether the GPU can hold whatever can't be tiled."""
-    if "fits" not in plan.cache:
-        room = min(plan.target.max_allocation, plan.target.memory) / 2
-        plan.cache["fits"] = all(_largest_piece(one) < room for one, _, _ in plan.passes())
-    return bool(plan.cache["fits"])
-
-
-def _largest_piece(plan: Plan) -> int:
-    """The bytes that one pixel in the middle of the result reads, and those of the images that steps repeat on."""
-    spec = plan.spec
-    windows = windows_for(plan, spec.bounds._replace(x=spec.width // 2, y=spec.height // 2, width=1, height=1))
-    read = sum(window.width * window.height * plan.formats[stage].pixel_bytes for stage, window in windows.items())
-    return read + sum(2 * _bytes(plan, stage) for stage in plan.repeats)
+def _require_room(plan: Plan) -> None:
+    """Raises DeviceError unless the GPU can hold whatever can't be tiled."""
+    if "has room" not in plan.cache:
+        target = plan.target
+        for one, _, _ in plan.passes():
+            Tiler(one).tiling(one.spec.bounds, target.memory, 0)
+            if any(2 * _bytes(one, stage) > min(target.memory, target.max_allocation) for stage in one.repeats):
+                raise DeviceError("a repeated step needs the whole image twice")
+        plan.cache["has room"] = True

@@ -1,5 +1,6 @@
 """Dask arrays: lazy, and equal to the result in memory."""
 
+import importlib
 import pickle
 
 import dask
@@ -154,7 +155,8 @@ def test_zarr_to_zarr_on_two_worker_processes(tmp_path, monkeypatch):
             OPERATIONS[name].apply(lazy).to_zarr(tmp_path / f"{name}.zarr")
             np.testing.assert_array_equal(zarr.open_array(tmp_path / f"{name}.zarr"), OPERATIONS[name].apply(IMAGE))
         np.testing.assert_array_equal(m.CLNormalize().apply(lazy.persist()), m.CLNormalize().apply(IMAGE))
-        assert list(client.run(lambda: "pyopencl" in __import__("sys").modules).values()) == [True, True]
+        used = client.run(lambda: bool(importlib.import_module("magickcl.runtime.streams")._resources))
+        assert list(used.values()) == [True, True]
 
 
 def test_a_dask_array_can_be_the_overlay():

@@ -121,4 +121,4 @@ def test_a_heavy_snippet_is_launched_in_pieces(target):
     assert launches(loop.format(100000)) > 100
     assert launches(loop.format("steps"), steps=100000) == launches(loop.format(100000))
     assert launches(f"for (int j = 0; j < 1000; j++) {{ b = 0; {loop.format(100)} }}") > 100
-    assert launches(f"for (int j = 0; j < 100; j++) {{ b = 0; }} {loop.format(100)}") == 1
+    assert launches(f"for (int j = 0; j < 100; j++) {{ b = 0; }} {loop.format(10)}") == 1

@@ -22,7 +22,7 @@ def test_tiles_keep_to_the_budget_and_change_nothing(schedule, monkeypatch):
     monkeypatch.setenv("MAGICKCL_MEMORY", "1MiB")
     resources = resources_of(schedule.open())
     pool = resources.host_memory if schedule.target.works_in_place else resources.device_memory
-    resources.replays.clear()
+    resources.kept_tiles.clear()
     pool.trim()
     pool.peak = before = pool.held
     assert (chain.apply(image) == whole).all()
@@ -46,7 +46,7 @@ def test_small_images_get_fresh_pixels_on_every_call(schedule):
     chain = WRAPPING | WRAPPING
     results = [chain.apply(np.full((9, 11, 3), value, np.uint8)) for value in range(5)]
     assert [np.unique(result).tolist() for result in results] == [[value] for value in range(5)]
-    assert resources_of(schedule.open()).replays
+    assert resources_of(schedule.open()).kept_tiles
 
 
 def test_a_resident_image_is_a_snapshot_that_stays(schedule):

@@ -1,18 +1,20 @@
-import linecache
 import pickle
 from concurrent import futures
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
-import pyopencl as cl
 import pytest
 
-from conftest import device_for
+from conftest import opencl_device
+from magickcl.engine.source import Code
 from magickcl.errors import DeviceError, OutOfDeviceMemory
-from magickcl.runtime import context as context_module
-from magickcl.runtime.devices import current, devices, use
+from magickcl.runtime import interface
+from magickcl.runtime.devices import built_in, current, devices, use
+from magickcl.runtime.native.context import NativeContext
+from magickcl.runtime.native.processor import chosen_instruction_set
 from magickcl.runtime.settings import memory_limit, thread_limit
 
-SOURCE = "kernel void f(global int *x) { x[0] = VALUE; }"
+SOURCE = "kernel void run(global int *x) { x[0] = VALUE; }"
 
 
 @pytest.fixture(autouse=True)
@@ -100,43 +102,50 @@ def test_bad_limits_name_their_variable(text, monkeypatch):
         memory_limit(text)
     monkeypatch.setenv("MAGICKCL_THREADS", text)
     with pytest.raises(ValueError, match="MAGICKCL_THREADS"):
-        thread_limit()
+        thread_limit.__wrapped__()
 
 
-def test_builds_are_counted_and_the_least_recently_used_is_dropped(monkeypatch):
-    monkeypatch.setattr(context_module, "MOST_PROGRAMS", 2)
-    context = context_module.Context(current().open().cl_device)
-    counts = []
-    with context.busy:
-        for value in (1, 2, 1, 3, 1, 2):
-            context.build(SOURCE, (f"-DVALUE={value}",))
-            counts.append(context.builds)
+def test_an_instruction_set_that_the_processor_lacks_is_refused(monkeypatch):
+    monkeypatch.setenv("MAGICKCL_ISA", "mmx")
+    with pytest.raises(ValueError, match="MAGICKCL_ISA must be one that this processor has"):
+        chosen_instruction_set()
+
+
+def test_the_built_in_device_is_the_cpu_and_comes_before_other_runtimes():
+    with use("cpu") as device:
+        assert device == built_in() == next(one for one in devices() if one.kind != "gpu")
+
+
+def test_builds_are_counted_and_the_least_recently_used_is_unloaded(monkeypatch):
+    monkeypatch.setattr(interface, "MOST_PROGRAMS", 2)
+    context, counts, files = NativeContext(built_in().target.isa), [], {}
+    for value in (1, 2, 1, 3, 1, 2):
+        code = Code(SOURCE, (f"-DVALUE={value}",))
+        files[value] = context.programs([code])[code].library.functions._name
+        counts.append(context.builds)
     assert counts == [1, 2, 2, 3, 3, 4]
+    loaded = Path("/proc/self/maps").read_text()
+    assert [file in loaded for file in files.values()] == [True, True, False]
 
 
-def test_a_build_is_silent_and_a_failed_one_gives_its_log():
-    context = current().open()
-    with context.busy:
-        assert context.build("#warning careful\n" + SOURCE, ("-DVALUE=1",)).num_kernels == 1
-        with pytest.raises(DeviceError, match="VALUE"):
-            context.build(SOURCE, ())
+@pytest.mark.parametrize("device", [built_in, opencl_device])
+def test_a_build_is_silent_and_a_failed_one_gives_its_log(device):
+    context, code = device().open(), Code("#warning careful\n" + SOURCE, ("-DVALUE=1",))
+    assert context.programs([code])[code]
+    with pytest.raises(DeviceError, match="VALUE"):
+        context.programs([Code(SOURCE)])
 
 
-def test_kernel_objects_leave_nothing_behind():
-    context = current().open()
-    with context.busy:
-        program = context.build(SOURCE, ("-DVALUE=1",))
-        cl.Kernel(program, "f")
-        before = len(linecache.cache)
-        for _ in range(20):
-            cl.Kernel(program, "f")
-    assert len(linecache.cache) == before
-
-
-def test_busy_translates_errors():
-    context = device_for("strips").open()  # a GPU may put off allocating
-    with pytest.raises(OutOfDeviceMemory), context.busy, context.busy:
-        cl.Buffer(context.cl, cl.mem_flags.READ_WRITE, 1 << 50)
-    with pytest.raises(DeviceError, match="INVALID_KERNEL_NAME") as caught, context.busy:
-        cl.Kernel(context.build(SOURCE, ("-DVALUE=1",)), "g")
+def test_a_drivers_errors_become_ours():
+    context, code = opencl_device().open(), Code(SOURCE, ("-DVALUE=1",))
+    program = context.programs([code])[code]
+    with pytest.raises(DeviceError, match="INVALID_KERNEL_NAME") as caught, context.busy, context.busy:
+        program.kernel("g")
     assert type(caught.value) is DeviceError
+
+
+@pytest.mark.parametrize("device", [built_in, opencl_device])
+def test_running_out_of_memory(device):
+    context = device().open()
+    with pytest.raises(OutOfDeviceMemory, match="MAGICKCL_MEMORY"), context.busy:
+        context.allocate_host(1 << 50)

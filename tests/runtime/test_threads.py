@@ -1,127 +1,168 @@
-"""Threads, interrupts and interpreter exit."""
+"""The built-in device's threads: how many, on what stack, and how soon they stop."""
 
-import multiprocessing
 import os
+import signal
+import subprocess
+import sys
+import time
 
+import numpy as np
 import pytest
+from PIL import Image
 
-from magickcl.runtime.loader import driver_environment
+import magickcl
+from magickcl.runtime import settings
+from magickcl.runtime.devices import built_in
+from tests.images import noise
+
+# Threads of which Python knows nothing, and the processor time that each has used.
+POOL = """
+from pathlib import Path
+def pool_threads():
+    others = set(os.listdir("/proc/self/task")) - BEFORE
+    return [int(Path(f"/proc/self/task/{one}/schedstat").read_text().split()[0]) for one in others]
+def filter_for_a_while():
+    array = noise(1000, 1000)
+    expected = smoothing().apply(array)
+    return is_smoothed(expected, array) and all((smoothing().apply(array) == expected).all() for _ in range(30))
+"""
 
 
-def test_eight_threads_start_together_and_share_one_build(warm):
+def test_small_work_stays_in_the_calling_thread_and_large_work_does_not(machine):
     script = """
-    from concurrent.futures import ThreadPoolExecutor
-    with ThreadPoolExecutor(8) as pool:
-        print(all(pool.map(add, range(400))), current().open().builds)
-    """
-    assert warm.run(script) == "True 1"
+works()
+time.sleep(0.05)
+BEFORE = set(os.listdir("/proc/self/task"))
+print(all(works(seed, size=(64, 64)) for seed in range(5)), pool_threads())
+print(filter_for_a_while(), len(pool_threads()), sum(pool_threads()) > 1e6)
+"""
+    assert machine.run(POOL + script, MAGICKCL_THREADS="3").splitlines() == ["True []", "True 3 True"]
 
 
-def test_the_gil_is_free_while_a_kernel_runs(warm):
-    script = """
-    add()
-    thread = threading.Thread(target=add, kwargs={"rounds": 20_000_000})
-    ticks = [time.monotonic()]
-    thread.start()
-    while thread.is_alive():
-        time.sleep(0.001)
-        ticks.append(time.monotonic())
-    print(np.diff(ticks).max() / (ticks[-1] - ticks[0]))
-    """
-    assert float(warm.run(script)) < 0.7
+def test_a_forked_child_computes_on_all_of_its_own_cores(machine, schedule_name):
+    script = f"""
+use_schedule({schedule_name!r})
+assert filter_for_a_while()
+os.environ["MAGICKCL_THREADS"] = "4"
+if os.fork() == 0:
+    BEFORE = set(os.listdir("/proc/self/task"))
+    print(filter_for_a_while(), current().runtime, len(pool_threads()) >= 4, sum(pool_threads()) > 1e6, flush=True)
+    os._exit(0)
+assert os.wait()[1] == 0
+"""
+    assert machine.run(POOL + script) == "True built-in True True"
 
 
-def test_exit_while_daemon_threads_build_and_launch(warm):
-    script = """
-    def work(**options):
-        while True:
-            add(**options)
-    add()
-    for options in ({"fresh": True}, {"rounds": 1000}, {}):
-        threading.Thread(target=work, kwargs=options, daemon=True).start()
-    time.sleep(0.1)
-    """
-    assert warm.run(script) == ""
-
-
-def test_exit_waits_for_a_holder_and_for_queued_work(warm):
-    script = """
-    import pyopencl as cl
-    context, held = current().open(), threading.Event()
-    def work():
-        with context.busy:
-            held.set()
-            time.sleep(0.2)
-            kernel = cl.Kernel(context.build('kernel void f(int x) { printf("%d", x); }'), "f")
-            kernel.set_arg(0, np.int32(7))
-            cl.enqueue_nd_range_kernel(queue, kernel, (1,), None)
-    queue = context.new_queue()
-    threading.Thread(target=work, daemon=True).start()
-    held.wait()
-    """
-    assert warm.run(script) == "7"
-
-
-def test_an_earlier_exit_handler_can_still_wait_for_a_thread(warm):
-    late = warm.folder / "late"
-    late.mkdir()
-    (late / "sitecustomize.py").write_text(
-        "import atexit, sys\nmain = sys.modules['__main__']\n"
-        "atexit.register(lambda: hasattr(main, 'last_work') and main.last_work())\n"
-    )
-    script = """
-    asked = threading.Event()
-    thread = threading.Thread(target=lambda: asked.wait() and print(add()), daemon=True)
-    thread.start()
-    add()
-    def last_work():
-        asked.set()
-        thread.join()
-    """
-    assert warm.run(script, PYTHONPATH=f"{late}{os.pathsep}{warm.environment['PYTHONPATH']}") == "True"
-
-
-def test_ctrl_c_raises_and_the_next_call_works(warm):
-    script = """
-    import signal
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    add()
-    for options in ({"fresh": True}, {"rounds": 1_000_000}):
-        try:
-            threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
-            while True:
-                add(**options)
-        except KeyboardInterrupt:
-            print(add())
-    """
-    assert warm.run(script).split() == ["True", "True"]
-
-
-def test_the_thread_limit_follows_affinity_unless_set(warm):
+def test_the_number_of_threads_follows_affinity_unless_set(machine):
     script = """
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-    print(add(), current().target.units, current().open().cl_device.max_compute_units)
+    print(works(0, "numpy", (900, 900)), current().target.units)
     """
-    assert warm.run(script) == "True 1 1"
-    assert warm.run(script, MAGICKCL_THREADS="3") == "True 3 3"
+    assert machine.run(script) == "True 1"
+    assert machine.run(script, MAGICKCL_THREADS="3") == "True 3"
 
 
 @pytest.mark.parametrize(
-    ("cores", "variables", "bound"),
+    ("groups", "files", "threads"),
     [
-        ({0, 1, 2}, {}, True),
-        ({1, 2, 3}, {}, False),
-        ({0, 1, 2}, {"MAGICKCL_THREADS": "2"}, False),
-        ({0, 1, 2}, {"POCL_MAX_PTHREAD_COUNT": "4"}, False),
-        ({0, 1, 2}, {"POCL_AFFINITY": "0"}, False),
+        ("0::/", {"cpu.max": "max 100000\n"}, 64),
+        ("0::/", {"cpu.max": "150000 100000\n"}, 2),
+        ("0::/pod/app", {"pod/cpu.max": "400000 100000", "pod/app/cpu.max": "800000 100000"}, 4),
+        ("0::/as/the/host/sees/it", {"cpu.max": "20000 100000"}, 1),
+        ("5:memory:/a\n4:cpu,cpuacct:/a", {"cpu/cpu.cfs_quota_us": "300000", "cpu/cpu.cfs_period_us": "100000"}, 3),
+        ("4:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 64),
     ],
 )
-def test_threads_are_bound_only_if_every_core_of_ours_gets_one(monkeypatch, cores, variables, bound):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: cores, raising=False)
-    for name in ("MAGICKCL_THREADS", "POCL_MAX_PTHREAD_COUNT", "POCL_AFFINITY"):
-        monkeypatch.delenv(name, raising=False)
-    for name, value in variables.items():
-        monkeypatch.setenv(name, value)
-    assert ("POCL_AFFINITY" in driver_environment()) == bound
-    monkeypatch.setattr(multiprocessing, "parent_process", object)
-    assert "POCL_AFFINITY" not in driver_environment()
+def test_the_number_of_threads_follows_a_containers_quota(monkeypatch, tmp_path, groups, files, threads):
+    for name, text in {"own": groups, **files}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.delenv("MAGICKCL_THREADS", raising=False)
+    monkeypatch.setattr(settings, "allowed_cores", lambda: range(64))
+    monkeypatch.setattr(settings, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(settings, "_GROUPS", tmp_path)
+    assert settings.thread_limit.__wrapped__() == threads
+
+
+def test_many_callers_share_a_pool_of_many_threads(machine):
+    script = """
+    from concurrent.futures import ThreadPoolExecutor
+    def work(seed):
+        array = noise(300 + 90 * seed, 700, seed=seed)
+        expected = smoothing().apply(array)
+        return is_smoothed(expected, array) and all((smoothing().apply(array) == expected).all() for _ in range(40))
+    with ThreadPoolExecutor(5) as pool:
+        print(all(pool.map(work, range(5))))
+    """
+    assert machine.run(script, MAGICKCL_THREADS="12") == machine.run(script) == "True"
+
+
+def test_a_kernel_with_large_variables_runs_from_a_small_stack(machine):
+    script = """
+    code = "float seen[100000]; for (int i = 0; i < 100000; i++) seen[i] = r * i; r = seen[x + 1] / (x + 1);"
+    array = noise(2, 20)
+    threading.stack_size(64 << 10)
+    threading.Thread(target=lambda: print((magickcl.CLPointKernel(code).apply(array) == array).all())).start()
+    """
+    assert machine.run(script, prefix=("sh", "-c", 'ulimit -s 256 && exec "$@"', "sh")) == "True"
+
+
+def test_a_kernel_whose_variables_fit_no_stack_is_refused():
+    code = "float seen[10000000]; for (int i = 0; i < width; i++) seen[i * height] = r; r = seen[x];"
+    with magickcl.use(built_in()), pytest.raises(ValueError, match=r"variables take .* past the limit"):
+        magickcl.CLPointKernel(code).apply(noise(1, 1))
+
+
+# Each would take minutes, so a signal that waited for it would time out.
+ENDLESS = {
+    "mode": "magickcl.CLStatistic('mode', 255), noise(64, 64, 3, np.float32)",
+    "point kernel": "magickcl.CLPointKernel('for (int i = 0; i < 1000000; i++) r = r * g + b;'), noise(4, 60000)",
+    "before a core": "magickcl.CLPointKernel('for (int i = 0; i < 1000000; i++) r = r * g + b;') | smoothing(), "
+    "noise(500, 500)",
+    "tiles in threads": "smoothing() | magickcl.CLStatistic('median', 101), noise(3000, 3000, 3, np.float32)",
+}
+
+
+@pytest.mark.parametrize("name", ENDLESS)
+def test_a_signal_ends_a_long_call_and_its_threads(machine, name):
+    script = f"""
+    import signal
+    operation, array = {ENDLESS[name]}
+    use("cpu")
+    operation.apply(array[:1, :1])
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, 0.3)
+    try:
+        operation.apply(array)
+    except KeyboardInterrupt:
+        before = time.process_time()
+        time.sleep(0.2)
+        print(time.process_time() - before < 0.05, works(0, "numpy", (900, 900)))
+    """
+    assert machine.finish(machine.start(script), seconds=20) == "True True"
+
+
+@pytest.mark.parametrize("files", [1, 3])
+def test_sigterm_ends_the_command_and_leaves_its_files(tmp_path, files):
+    names = [f"{number}.png" for number in range(files)]
+    for name in names:
+        Image.fromarray(noise(256, 256)).save(tmp_path / name)
+    command = [sys.executable, "-m", "magickcl", "mogrify", "-blur", "0x1", "-statistic", "mode", "101", *names]
+    environment = os.environ | {"MAGICKCL_DEVICE": "cpu", "PYTHONPATH": os.pathsep.join(sys.path)}
+    with subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            while sum(map(int, status_of(process.pid)[11:13])) < 1.5 * os.sysconf("SC_CLK_TCK"):
+                assert process.poll() is None
+                time.sleep(0.05)
+            process.send_signal(signal.SIGTERM)
+            assert process.communicate(timeout=20)[1] == "magickcl: interrupted\n"
+        finally:
+            process.kill()
+    assert sorted(os.listdir(tmp_path)) == names
+    assert all(np.array_equal(Image.open(tmp_path / name), noise(256, 256)) for name in names)
+
+
+def status_of(process):
+    """The fields of a process's status that follow its name."""
+    with open(f"/proc/{process}/stat") as file:
+        return file.read().rpartition(")")[2].split()

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pyopencl as cl
 
-from magickcl.runtime import gate
+from magickcl.runtime.opencl import gate
 
 
 def _is_in_finalizer(frame):

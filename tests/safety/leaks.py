@@ -30,7 +30,7 @@ def mixed_calls(numbers, kinds):
             magickcl.CLConvolve(rng.random((3, 3))),
         ][number % 5]
         with magickcl.use(current()):
-            # Repeats are replayed.
+            # Repeats use what was bound before.
             results = list(operation.map([image] * 3)) if number % 5 == 4 else [operation.apply(image)]
         assert levels_of(results[-1]).shape == (height, width, 3)
 
@@ -53,8 +53,9 @@ def holdings():
         "objects": len(objects),
         "cached values": sum(cache.cache_info().currsize for cache in caches),
         "programs": len(context._programs),
-        "queues": len(context._queues),
-        "replays": len(resources.replays),
+        "queues": len(resources._idle),
+        "driver's queues": len(getattr(context, "_queues", ())),
+        "kept tiles": len(resources.kept_tiles),
         "device choices": len(choice._claims),
         "threads": len(list(Path("/proc/self/task").iterdir())),
         "files": len(list(Path("/proc/self/fd").iterdir())),

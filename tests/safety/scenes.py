@@ -9,7 +9,7 @@ from magickcl.runtime.devices import current
 from tests.images import noise
 
 KINDS = ["numpy", "pillow", "resident", pytest.param("wand", marks=pytest.mark.wand)]
-#: Small enough to be replayed, and large enough for several tiles under `TIGHT`.
+#: Small enough for its tile to be kept, and large enough for several tiles under `TIGHT`.
 SMALL, LARGE = (40, 50), (300, 400)
 TIGHT = 400_000
 

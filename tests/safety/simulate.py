@@ -8,11 +8,11 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from magickcl.runtime.context import Context
 
 import magickcl
 from conftest import device_for
 from magickcl.runtime import memory
-from magickcl.runtime.context import Context
 from tests.safety.kernel_cases import CASES, tiling_budget
 
 #: Starts the line on stderr that names the case to which Oclgrind's next reports belong.

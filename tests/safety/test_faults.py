@@ -8,33 +8,47 @@ import pyopencl as cl
 import pytest
 
 import magickcl
+from magickcl.errors import OutOfDeviceMemory
 from magickcl.runtime import streams
-from magickcl.runtime.context import Context
+from magickcl.runtime.devices import current
 from magickcl.runtime.memory import Pool, results
+from magickcl.runtime.native import context as native
+from magickcl.runtime.opencl import context as opencl
 from tests.images import noise
 from tests.safety.scenes import KINDS, LARGE, SMALL, budget_for, image_of, is_smoothed, levels_of, smoothing, works
 
-STEPS = {"build": (Context, "build"), "allocation": (Pool, "take"), "launch": (cl, "enqueue_nd_range_kernel")}
+STEPS = {
+    "build": [(native.NativeContext, "programs"), (opencl.OpenCLContext, "programs")],
+    "allocation": [(Pool, "take")],
+    "launch": [(native._Queue, "launch"), (cl, "enqueue_nd_range_kernel")],
+}
 
 
-def driver_error(code):
-    return cl.RuntimeError(cl._cl._ErrorRecord("a call", code, "injected"))
+def error_for(step, code):
+    """As the back end in use would raise it."""
+    if step == "build" or current().target.device is None:
+        out_of_memory = code != cl.status_code.INVALID_VALUE
+        return OutOfDeviceMemory("injected: MAGICKCL_MEMORY") if out_of_memory else magickcl.DeviceError("injected")
+    return MemoryError() if code is MemoryError else cl.RuntimeError(cl._cl._ErrorRecord("a call", code, "injected"))
 
 
 @contextmanager
 def failing(step, when, code=cl.status_code.INVALID_VALUE):
     """The step fails whenever `when(its arguments)` is true. Yields the list of failures."""
-    owner, name = STEPS[step]
-    real, failures = getattr(owner, name), []
+    failures, error = [], error_for(step, code)
 
-    def faulty(*arguments):
-        if arguments[0] is not results and when(*arguments):  # the result itself is not the device's memory
-            failures.append(step)
-            raise MemoryError if code is MemoryError else driver_error(code)
-        return real(*arguments)
+    def faulty(real):
+        def call(*arguments):
+            if arguments[0] is not results and when(*arguments):  # the result itself is not the device's memory
+                failures.append(step)
+                raise error
+            return real(*arguments)
+
+        return call
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(owner, name, faulty)
+        for owner, name in STEPS[step]:
+            patch.setattr(owner, name, faulty(getattr(owner, name)))
         yield failures
 
 
@@ -62,7 +76,7 @@ def test_a_failed_step_raises_and_the_next_call_works(schedule, kind, step):
         assert is_smoothed(smoothing().apply(image), array)
 
 
-def test_a_failed_replay(schedule):
+def test_a_failure_in_a_kept_tile(schedule):
     assert all(works(seed) for seed in range(3))
     with failing("launch", nth(0)), pytest.raises(magickcl.DeviceError):
         works(3)

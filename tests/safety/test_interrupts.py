@@ -3,7 +3,6 @@
 import pytest
 
 
-@pytest.mark.parametrize("schedule_name", ["strips", "tiles"])
 def test_every_kind_of_call(machine, schedule_name):
     script = f"""
     from tests.safety.interrupts import interrupt_everywhere
@@ -59,7 +58,6 @@ def test_a_wand_image_is_unchanged_or_wholly_done(machine):
     assert machine.run(script) == "2 True True"
 
 
-@pytest.mark.parametrize("schedule_name", ["strips", "tiles"])
 def test_real_signals_during_map(machine, schedule_name):
     script = f"""
     import itertools, signal
@@ -81,7 +79,7 @@ def test_real_signals_during_map(machine, schedule_name):
     assert machine.run(script).split() == ["True"] * 10
 
 
-def test_a_map_hangs_nowhere_and_leaves_no_task_running(machine):
+def test_a_map_hangs_nowhere_and_leaves_no_task_running(opencl):
     """A thread pool's own code counts too, since its locks may be taken in Python."""
     script = """
     from magickcl import dispatch
@@ -101,26 +99,22 @@ def test_a_map_hangs_nowhere_and_leaves_no_task_running(machine):
     modules = ("magickcl", "concurrent", "threading")
     print(interrupt_everywhere(work, lambda: not working, modules=modules))
     """
-    assert int(machine.run(script)) > 30
+    assert int(opencl.run(script)) > 30
 
 
-def test_other_threads_still_get_the_serial_device_of_a_forked_child(machine):
+def test_a_long_launch_has_ended_wherever_its_wait_is_interrupted(machine):
     script = """
+    from magickcl.engine import tiling
+    from magickcl.runtime.native.pool import thread_pool
     from tests.safety.interrupts import interrupt_everywhere
-    assert works()
-    if os.fork() == 0:
-        def hold():
-            with current().open().busy:
-                pass
-        def another_thread_works():
-            results = []
-            thread = threading.Thread(target=lambda: results.append(works()), daemon=True)
-            thread.start()
-            thread.join(30)
-            return results == [True]
-        assert works() and current().open().runs_in_caller
-        print(interrupt_everywhere(hold, another_thread_works), flush=True)
-        os._exit(0)
-    assert os.wait()[1] == 0
+    tiling._LONG_COST = 0
+    array, operation, controls = noise(500, 700), smoothing(), []
+    expected, pool = operation.apply(array), thread_pool()
+    launch = pool.launch
+    pool.launch = lambda request, control: (controls.append(control), launch(request))
+    def check():
+        running = [one for one in controls if one[1] == 1]
+        return not running and (operation.apply(array) == expected).all()
+    print(interrupt_everywhere(lambda: operation.apply(array), check), len(controls))
     """
-    assert int(machine.run(script)) > 10
+    assert min(map(int, machine.run(script).split())) > 20

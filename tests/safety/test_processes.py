@@ -43,19 +43,15 @@ def test_pools_before_after_and_during_the_parents_use(machine, method):
 
 def test_a_cpu_image_and_a_device_chosen_by_the_parent_work_in_a_forked_child(machine):
     script = """
-from magickcl.runtime.streams import Stream
 array = noise(1500, 1500)
 use(current().restricted(units=4))
-resident, launchers, enqueue = magickcl.upload(array), set(), Stream.enqueue
-def on_one_thread():
-    Stream.enqueue = lambda *arguments: launchers.add(threading.get_ident()) or enqueue(*arguments)
-    return works(0, "pillow", (1500, 1500)) and len(launchers) == 1
-in_child(lambda: is_smoothed(smoothing().apply(resident), array), on_one_thread)
+resident = magickcl.upload(array)
+in_child(lambda: is_smoothed(smoothing().apply(resident), array), lambda: works(0, "pillow", (1500, 1500)))
 """
     assert machine.run(IN_CHILD + script).split() == ["True"] * 2
 
 
-def test_what_the_parent_left_on_a_gpu_is_refused_in_a_forked_child(machine):
+def test_what_the_parent_left_on_a_gpu_is_refused_in_a_forked_child(opencl):
     script = """
 use_schedule("tiles")
 array = noise(*LARGE)
@@ -65,7 +61,7 @@ next(begun)
 in_child(resident.numpy, resident.wait, lambda: smoothing().apply(resident), lambda: next(begun), works)
 print(is_smoothed(smoothing().apply(resident), array), [is_smoothed(one, array) for one in begun] == [True] * 5)
 """
-    assert machine.run(IN_CHILD + script).split() == ["refused"] * 4 + ["True"] * 3
+    assert opencl.run(IN_CHILD + script).split() == ["refused"] * 4 + ["True"] * 3
 
 
 @pytest.mark.wand

@@ -24,18 +24,31 @@ def test_a_cold_start_builds_a_handful_of_kernels_and_a_second_process_none(cold
     assert built() == first
 
 
-def test_importing_and_making_filters_need_neither_opencl_nor_imagemagick(cold):
+def test_filtering_needs_neither_opencl_nor_imagemagick(cold):
     script = """
 import sys
 sys.modules["pyopencl"] = sys.modules["wand"] = None
 import numpy, magickcl
 chain = magickcl.CLBlur(sigma=2) | magickcl.CLModulate(saturation=120) | magickcl.ImageFilter.SHARPEN()
+print(chain.apply(numpy.full((4, 4, 3), 9, "u1")).mean(), len(magickcl.devices()))
 try:
-    chain.apply(numpy.zeros((4, 4, 3), "u1"))
+    magickcl.use("gpu")
 except magickcl.DeviceError as error:
     print(error)
 """
     command = [sys.executable, "-W", "error", "-c", script]
     done = subprocess.run(command, env=cold.environment, capture_output=True, text=True, timeout=60)
     assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.startswith("9.0 1\n")
     assert "pip install pyopencl" in done.stdout
+
+
+def test_doctor_proves_the_device_and_survives_a_crashing_imagemagick(machine):
+    wand = machine.folder / "broken" / "wand"
+    wand.mkdir(parents=True)
+    (wand / "__init__.py").write_text("import os; os.kill(os.getpid(), 9)")
+    script = "sys.modules['pyopencl'] = None\nfrom magickcl.cli.doctor import doctor\nsys.exit(doctor())"
+    output = machine.run(script, PYTHONPATH=f"{wand.parent}:{machine.environment['PYTHONPATH']}")
+    assert "crashes when loaded. To add it, run: " in output
+    assert "\n  ok     cpu " in output
+    assert "Pillow " in output

@@ -32,7 +32,7 @@ def eight_threads(schedule):
     sys.setswitchinterval(usual)
 
 
-@pytest.mark.parametrize(("size", "calls"), [(SMALL, 25), (LARGE, 2)], ids=["replayed", "tiled"])
+@pytest.mark.parametrize(("size", "calls"), [(SMALL, 25), (LARGE, 2)], ids=["kept", "tiled"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_thread_gets_its_own_result(eight_threads, kind, size, calls):
     shared = smoothing()
@@ -82,7 +82,6 @@ def test_the_gil_is_free_while_a_filter_runs(machine):
     assert float(machine.run(script)) < 0.5
 
 
-@pytest.mark.parametrize("schedule_name", ["strips", "tiles"])
 def test_exit_with_work_in_flight(machine, schedule_name):
     script = f"""
     import itertools

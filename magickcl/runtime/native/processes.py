@@ -48,6 +48,7 @@ def run(command: Sequence[str | Path], folder: Path) -> str:
                     raise
                 raise DeviceError(f"The compiler can't be started: {error}") from error
         stack.enter_context(child)
+        stack.callback(child.wait)
         stack.callback(child.kill)
         _end_with_this_process(child.pid, lifeline)
         while True:
@@ -58,10 +59,11 @@ def run(command: Sequence[str | Path], folder: Path) -> str:
 
 
 def _end_with_this_process(child: int, lifeline: int) -> None:
-    """SIGTERM runs none of our code, but it closes the pipe's other end. Linux then ends the child with SIGIO."""
+    """SIGTERM runs none of our code, but it closes the pipe's other end. Linux then signals the child."""
     if sys.platform == "linux":
         import fcntl
 
         with suppress(OSError):  # it may have ended already
             fcntl.fcntl(lifeline, fcntl.F_SETOWN, child)
+            fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
             fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
