@@ -1,6 +1,6 @@
 """Times magickcl beside every installed peer, checks that the outputs agree, and prints the ratios.
 
-MAGICKCL_DEVICE chooses the device. By default it runs the convolution table at 12 megapixels.
+MAGICKCL_DEVICE chooses the device; without it each call picks its own. By default it runs the convolution table at 12 megapixels.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from benchmarks import contests, limits, report
 from benchmarks.measure import Case, measure
 from benchmarks.workloads import workloads
-from magickcl.runtime.devices import current
+from magickcl.runtime.devices import preferred
 
 
 def _size(text: str) -> tuple[int, int]:
@@ -71,7 +71,7 @@ def _cases(options: argparse.Namespace, gpu: bool) -> Iterator[Case]:
 
 
 def main() -> None:
-    options, device = _options(), current()
+    options, device = _options(), preferred()
     memory, _, arithmetic = limits.rates(device)
     print(f"{device}: memory {memory / 1e9:.0f} GB/s, {arithmetic / 1e9:.0f} G multiply-adds a second\n")
     results = []

@@ -16,7 +16,7 @@ def _peak_bytes() -> int:
 
 def measure(side: int) -> str:
     import magickcl as cl
-    from magickcl.runtime.devices import current
+    from magickcl.runtime.devices import preferred
     from magickcl.runtime.streams import resources_of
 
     chain = cl.CLBlur(sigma=2) | cl.CLModulate(saturation=120) | cl.CLConvolve([[0, -1, 0], [-1, 5, -1], [0, -1, 0]])
@@ -30,7 +30,7 @@ def measure(side: int) -> str:
         chain.apply(image)
         times.append(time.perf_counter() - start)
     extra = (_peak_bytes() - before) / image.nbytes
-    pools = resources_of(current().open())
+    pools = resources_of(preferred().open())
     held = max(pools.device_memory.peak, pools.host_memory.peak) / 2**20
     pixels = side * side / 1e6
     return (

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache, partial
 from importlib import import_module
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from magickcl.engine.lowering import Lowered
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 #: Where in its `__dict__` an operation keeps its plans.
 PLANS = "_plans"
 _MOST_PLANS = 8
+_describe = attrgetter("spec", "layout")
 
 # By the module and name of a class, so that asking imports none of these libraries.
 _BRIDGES = {
@@ -54,7 +56,7 @@ def lowered(operation: Operation, images: Sequence[Held], target: Target, magick
     plans: dict[object, Lowered] | None = operation.__dict__.get(PLANS)
     if plans is None:
         plans = operation.__dict__[PLANS] = _shared_plans(operation) if operation.shares_plans else {}
-    key = (tuple([(image.spec, image.layout) for image in images]), target, magick)
+    key = (tuple(map(_describe, images)), target, magick)
     found = plans.get(key)
     if found is None:
         if len(plans) >= _MOST_PLANS:

@@ -10,7 +10,7 @@ from __future__ import annotations
 import ctypes
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -88,17 +88,34 @@ def _rows_can_be_found() -> bool:
     return found is not None and found.tolist() == [address_of(row) for row in memory]
 
 
+@lru_cache(maxsize=256)
+def _describe(mode: str, size: tuple[int, int]) -> tuple[Spec, str]:
+    if mode in ("P", "PA"):
+        raise ValueError(
+            "image.filter can't see a palette's transparency, so it doesn't take palette images; "
+            "use operation.apply(image)"
+        )
+    if mode not in MODES:
+        raise ValueError(f"Pillow's mode {mode} is not supported; convert the image first")
+    if 0 in size:
+        raise ValueError(f"the image is empty: its size is {size}")
+    _check_layout(mode)
+    kind, layout = MODES[mode]
+    return kind._replace(width=size[0], height=size[1]), layout
+
+
 class CorePixels(Pixels):
-    def __init__(self, core: Core) -> None:
-        kind, layout = MODES[core.mode]
-        super().__init__(Spec(*core.size, *kind[2:]), layout, None)  # type: ignore[call-arg]
-        self._core = core
+    _rows: Array | None = None
+
+    def __init__(self, core: Core, mode: str, spec: Spec, layout: str) -> None:
+        self.spec, self.layout, self.array = spec, layout, None
+        self._core, self._mode = core, mode
         # Looking for the rows takes longer than copying a small image.
-        large = self.spec.width * self.spec.height >= _LEAST_LOOKED_UP and core.mode not in _SWAPPED
-        self._rows = _row_addresses(core) if large and _rows_can_be_found() else None
+        if spec.width * spec.height >= _LEAST_LOOKED_UP and mode not in _SWAPPED and _rows_can_be_found():
+            self._rows = _row_addresses(core)
         if self._rows is not None:
             # A large image lies in several blocks. Within one, the rows are evenly spaced.
-            steps, row_bytes = self._rows[1:] - self._rows[:-1], self.spec.width * kind.dtype.itemsize * len(layout)
+            steps, row_bytes = self._rows[1:] - self._rows[:-1], spec.width * spec.dtype.itemsize * len(layout)
             self._pitch = int(steps[0]) if len(steps) and 0 <= steps[0] - row_bytes < 4096 else row_bytes
             self.seams = tuple([row + 1 for row in (steps != self._pitch).nonzero()[0].tolist()])
             self.array = self.view(self.spec.bounds)
@@ -114,9 +131,9 @@ class CorePixels(Pixels):
         return np.ndarray(shape, self.spec.dtype, memory, rect.x * pixel_bytes, (pitch, pixel_bytes, size))
 
     def read(self, rect: Rect, out: Array) -> None:
-        whole = (-rect.x, -rect.y, self.spec.width - rect.x, self.spec.height - rect.y)
-        _core_over(out, self._core.mode).paste(self._core, whole)
-        if self._core.mode in _SWAPPED:
+        x, y, spec = rect.x, rect.y, self.spec
+        _core_over(out, self._mode).paste(self._core, (-x, -y, spec.width - x, spec.height - y))
+        if self._mode in _SWAPPED:
             out.byteswap(inplace=True)
 
 
@@ -135,9 +152,9 @@ def _check_layout(mode: str) -> None:
     image = Image.frombytes(mode, (1, 1), b"\0\x0b") if mode == "I;16B" else None
     image = image or Image.new(mode, (1, 1), tuple(values) if len(values) > 1 else 11)
     samples = np.zeros((1, 1, len(layout)), kind.dtype)
-    CorePixels(image.im).read(Rect(0, 0, 1, 1), samples)
+    CorePixels(image.im, mode, kind._replace(width=1, height=1), layout).read(Rect(0, 0, 1, 1), samples)
     found = [samples[0, 0, layout.index(letter)] for letter in kind.packed]
-    if found != list(values[: kind.channels]) or image._new(_as_core(samples, mode)).tobytes() != image.tobytes():
+    if found != list(values[: kind.channels]) or _as_core(samples, mode).getpixel((0, 0)) != image.getpixel((0, 0)):
         raise RuntimeError(f"Pillow {PIL.__version__} stores mode {mode} in a way that magickcl doesn't know")
 
 
@@ -149,24 +166,16 @@ def read(image: Image.Image | Core) -> Pixels:
         if image.mode in ("P", "PA"):
             image = image.convert("RGBA" if image.has_transparency_data else "RGB")
         core = image.im
-    if core.mode == "1":
-        core = core.convert("L")
-    if core.mode in ("P", "PA"):
-        raise ValueError(
-            "image.filter can't see a palette's transparency, so it doesn't take palette images; "
-            "use operation.apply(image)"
-        )
-    if core.mode not in MODES:
-        raise ValueError(f"Pillow's mode {core.mode} is not supported; convert the image first")
-    if 0 in core.size:
-        raise ValueError(f"the image is empty: its size is {core.size}")
-    _check_layout(core.mode)
-    return CorePixels(core)
+    mode = core.mode
+    if mode == "1":
+        core, mode = core.convert("L"), "L"
+    return CorePixels(core, mode, *_describe(mode, core.size))
 
 
-@cache
-def _mode_for(source_mode: str | None, *kind: Any) -> str:
-    colours, alpha, dtype, space, premultiplied = kind
+@lru_cache(maxsize=256)
+def _mode_for(source_mode: str | None, spec: Spec) -> str:
+    """The mode of a result, which is the source's own if that can hold it."""
+    colours, alpha, dtype, space, premultiplied = kind = (*spec[2:5], _label(spec), spec.premultiplied)
     for name in (source_mode, *MODES):
         if name in MODES:
             one = MODES[name].kind
@@ -185,19 +194,13 @@ def _label(spec: Spec) -> str:
     return "sRGB" if not spec.space or (spec.declared and spec.space not in _SPACES) else spec.space
 
 
-def mode_for(image: Image.Image | Core | None, spec: Spec) -> str:
-    """The mode of a result, which is the source's own if that can hold it."""
-    kind = (spec.colours, spec.alpha, spec.dtype, _label(spec), spec.premultiplied)
-    return _mode_for(None if image is None else image.mode, *kind)
-
-
 def layout_for(image: Image.Image | Core | None, spec: Spec) -> str:
-    return MODES[mode_for(image, spec)].layout
+    return MODES[_mode_for(None if image is None else image.mode, spec)].layout
 
 
 def wrap(image: Image.Image | Core | None, result: Array, spec: Spec) -> Image.Image | Core:
     """A core for a core; otherwise an image, with the source's `info` as far as it still holds."""
-    mode = mode_for(image, spec)
+    mode = _mode_for(None if image is None else image.mode, spec)
     core = _as_core(result, mode)
     if image is None:
         return Image.Image()._new(core)

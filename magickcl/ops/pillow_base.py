@@ -6,6 +6,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar
 
+from magickcl import dispatch
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Core, upstream
 from magickcl.ops import spaces
@@ -32,7 +33,7 @@ class PillowOperation(Operation):
         return self.lower(self.prepare(image))
 
     def filter(self, image: Any) -> Any:
-        return image.copy() if 0 in image.size else super().filter(image)
+        return image.copy() if 0 in image.size else dispatch.apply(self, image)
 
 
 class Editable(PillowOperation):

@@ -24,6 +24,9 @@ Kind = Literal["gpu", "cpu", "other"]
 
 # On Linux, every GPU driver has a node in /dev whose name starts with one of these.
 _GPU_NODES = ("dri", "dxg", "galcore", "kfd", "kgsl", "mali", "mtgpu", "nvgpu", "nvhost", "nvidia", "pvr")
+# Asking os.environ itself for two unset variables would be a tenth of a small call.
+_ENVIRONMENT: dict[object, object] = os.environ._data  # type: ignore[attr-defined]
+_DEVICE, _MEMORY = map(os.environ.encodekey, ("MAGICKCL_DEVICE", "MAGICKCL_MEMORY"))
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ def use(device: Device | str | None) -> Choice:
 
 def selection() -> tuple[Device, bool]:
     """The device for the calling thread's next operation, and whether it must run there. If not, it is the CPU."""
-    return _resolve(chosen() or os.environ.get("MAGICKCL_DEVICE", ""), os.environ.get("MAGICKCL_MEMORY", ""))
+    return _resolve(chosen(), _ENVIRONMENT.get(_DEVICE), _ENVIRONMENT.get(_MEMORY))
 
 
 def current() -> Device:
@@ -86,7 +89,7 @@ def preferred() -> Device:
 def default_gpu() -> Device | None:
     """The best GPU that this process can open."""
     gpu = _first_open_gpu()
-    return gpu and _limited(gpu, os.environ.get("MAGICKCL_MEMORY", ""))
+    return gpu and _limited(gpu)
 
 
 def opencl_device() -> Device:
@@ -95,7 +98,7 @@ def opencl_device() -> Device:
     if device.target.device is not None:
         return device
     if found := next((one for one in _usable("cpu" if is_fixed else "") if one.target.device is not None), None):
-        return _limited(found, os.environ.get("MAGICKCL_MEMORY", ""))
+        return _limited(found)
     needed = "an OpenCL runtime for the CPU" if is_fixed else "an OpenCL device"
     raise _lacking(f"run_kernel needs {needed}, and the built-in CPU device is not one.", "cpu" if is_fixed else "")
 
@@ -125,17 +128,20 @@ def _opencl() -> ModuleType:
 
 
 @lru_cache(maxsize=64)
-def _resolve(wanted: Device | str, memory: str) -> tuple[Device, bool]:
+def _resolve(choice: Device | None, *variables: object) -> tuple[Device, bool]:
+    """`variables` only tell the cache when the environment has changed."""
+    wanted = choice or os.environ.get("MAGICKCL_DEVICE", "")
     if isinstance(wanted, Device):
-        return _limited(surviving(wanted), memory), True
+        return _limited(surviving(wanted)), True
     if not wanted.strip() and (cpu := built_in()):
-        return _limited(cpu, memory), False
+        return _limited(cpu), False
     if "magickcl.runtime.opencl.discovery" in sys.modules and _opencl().left_behind():
         wanted = "built-in"
-    return _limited(_best(wanted), memory), True
+    return _limited(_best(wanted)), True
 
 
-def _limited(device: Device, memory: str) -> Device:
+def _limited(device: Device) -> Device:
+    memory = os.environ.get("MAGICKCL_MEMORY", "")
     return device.restricted(memory=min(memory_limit(memory), device.target.memory)) if memory.strip() else device
 
 
