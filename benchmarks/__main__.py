@@ -1,6 +1,7 @@
 """Times magickcl beside every installed peer, checks that the outputs agree, and prints the ratios.
 
-MAGICKCL_DEVICE chooses the device; without it each call picks its own. By default it runs the convolution table at 12 megapixels.
+MAGICKCL_DEVICE chooses the device; without it each call picks its own.
+By default it runs the convolution table at 12 megapixels.
 """
 
 from __future__ import annotations

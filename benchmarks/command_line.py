@@ -79,7 +79,7 @@ def batch(folder: Path, count: int, percent: int) -> None:
 def start_up(folder: Path) -> None:
     small = str(folder / "small.jpg")
     Image.fromarray(photograph(320, 240, 3, "uint8")).save(small)
-    imports = [sys.executable, "-c", "import numpy, PIL.Image, pyopencl"]
+    imports = [sys.executable, "-c", "import numpy, PIL.Image"]
     call = [*_OURS, small, "-resize", "50%", "-blur", "0x2", "-modulate", "100,120", str(folder / "small.png")]
     rounds = [(run(imports)[0], run(call)[0]) for _ in range(22)][1:]
     floor, ours = (statistics.median(times) for times in zip(*rounds, strict=True))
