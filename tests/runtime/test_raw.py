@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from conftest import opencl_device
 from magickcl.errors import OutOfDeviceMemory
 from magickcl.runtime.compile_log import describe_errors
 from magickcl.runtime.devices import current, use
@@ -17,6 +18,12 @@ kernel void scale(global const float *x, float3 k, uchar n, local float *spare, 
 kernel void triples(global float3 *x) { x[0] = 0; }
 """
 X = np.arange(8, dtype=np.float32)
+
+
+@pytest.fixture(autouse=True)
+def _with_a_driver():
+    with use(opencl_device()):
+        yield
 
 
 def scale(y, *, name="scale", size=8, x=X, k=(0, 0, 2), n=1, spare=None, **options):

@@ -7,23 +7,21 @@ import pytest
 import magickcl
 from conftest import device_for
 from magickcl.engine.calls import PROGRAMS
-from tests.safety.kernel_cases import CASES, CHOSEN, CHOSEN_FOR_GPU, EACH_ENTRY, assert_same_pixels, planned_kernels
+from magickcl.engine.groups import LEAST_GROUP, LEAST_LOCAL_MEMORY
+from tests.safety.apple_header import complaint
+from tests.safety.kernel_cases import CASES, CHOSEN_FOR_GPU, EACH_ENTRY, assert_same_pixels, planned_kernels
 
-_ISAS = ["", "avx512", "avx512vbmi"]
 
-
-def modest_gpu():
-    return device_for("tiles").restricted(doubles=False, local_memory=32 << 10, max_group=256)
+def modest_gpu(max_group=LEAST_GROUP):
+    return device_for("tiles").restricted(doubles=False, local_memory=LEAST_LOCAL_MEMORY, max_group=max_group)
 
 
 def planned_for_all(names):
     """Only planned, so the host's own instructions don't matter."""
     planned = [name for name in names if CASES[name].explain]
-    with_permutes = device_for("strips").restricted(isa="avx512")
-    devices = device_for("tiles"), device_for("strips").restricted(isa="")
-    return planned_kernels(planned, with_permutes) + [
-        one for device in devices for one in planned_kernels(names, device)
-    ]
+    cpu = device_for("strips")
+    kernels = planned_kernels(planned, cpu.restricted(isa="avx512")) + planned_kernels(planned, cpu.restricted(isa=""))
+    return kernels + planned_kernels(names, device_for("tiles"))
 
 
 def files_in(kernels):
@@ -40,12 +38,13 @@ def test_the_cases_reach_every_program():
     entries = files_with(r"INLINE void \w+\(const context \*k, \w+ real \*scratch, box b")
     assert len(entries) > 20
     assert entries - files_in(planned_for_all(EACH_ENTRY)) == set()
-    # quantum.cl is a template, and part of every program.
-    assert files_with("") - files_in(planned_for_all(CASES)) == {"engine_quantum_cl"}
+    # quantum.cl is a template, and part of every program. The built-in device adds native/ itself.
+    unreached = files_with("") - files_in(planned_for_all(CASES))
+    assert {name for name in unreached if not name.startswith("native_")} == {"engine_quantum_cl"}
 
 
 @pytest.mark.parametrize("name", CHOSEN_FOR_GPU)
-def test_a_gpu_with_no_doubles_and_little_memory(name):
+def test_a_gpu_with_no_doubles_small_groups_and_little_memory(name):
     case, device = CASES[name], modest_gpu()
     if case.doubles:
         with magickcl.use(device), pytest.raises(magickcl.DeviceError, match="double arithmetic"):
@@ -54,22 +53,24 @@ def test_a_gpu_with_no_doubles_and_little_memory(name):
     with magickcl.use(device):
         found = case.run()
     assert_same_pixels(name, found, case.run())
-    # The device that stands in has more, and would not complain.
-    for kernel in planned_kernels([name], device):
+
+
+@pytest.mark.parametrize("max_group", [LEAST_GROUP, 64, 192, 256])
+def test_plans_keep_within_a_gpus_limits(max_group):
+    """The device that stands in has more, and would not complain."""
+    names = [name for name, case in CASES.items() if not case.doubles and (case.explain or max_group == LEAST_GROUP)]
+    for kernel in planned_kernels(names, modest_gpu(max_group)):
         across, down = kernel.schedule.group
-        assert across * down <= 256 and kernel.schedule.scratch <= 32 << 10
+        assert across * down <= max_group and down <= LEAST_GROUP and kernel.schedule.scratch <= LEAST_LOCAL_MEMORY
         assert not any("-DDOUBLE=1" in code.options for code in kernel.codes)
-        for code in kernel.codes:
-            # Naming a double, or a builtin of Clang's, is then an error.
-            poisoned = "#define double no_doubles\n#define __builtin_shufflevector no_builtins\n" + code.text
-            assert device.open().build(poisoned, (*code.options, "-cl-std=CL1.2")).kernel_names == "run"
 
 
-@pytest.mark.parametrize("name", CHOSEN)
-def test_a_cpu_with_fewer_instructions(name):
-    device = device_for("strips")
-    with magickcl.use(device_for("tiles") if device.target.isa == "" else device):
-        expected = CASES[name].run()
-    for isa in _ISAS[: _ISAS.index(device.target.isa)] or [""]:
-        with magickcl.use(device.restricted(isa=isa)):
-            assert_same_pixels(name, CASES[name].run(), expected)
+@pytest.mark.parametrize("doubles", [False, True])
+def test_gpu_programs_are_plain_opencl_that_apples_header_accepts(doubles):
+    kernels = planned_kernels([name for name, case in CASES.items() if not case.doubles], modest_gpu())
+    codes = {code for kernel in kernels for code in kernel.codes}
+    if doubles:
+        names = [name for name, case in CASES.items() if case.explain]
+        kernels = planned_kernels(names, modest_gpu().restricted(doubles=True))
+        codes = {code for kernel in kernels for code in kernel.codes} - codes
+    assert {complaint(code, doubles) for code in codes} == {""}

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.machine import Machine
 from tests.safety.kernel_cases import CASES, CHOSEN, CHOSEN_FOR_GPU, assert_same_pixels
 from tests.safety.simulate import HEADING
 
@@ -49,6 +50,10 @@ def test_kernels_are_clean_and_right(tmp_path, schedule_name):
     for file in tiled:
         whole = np.load(file.with_name(file.name.replace("tiled.npy", "whole.npy")))
         np.testing.assert_array_equal(np.load(file), whole, err_msg=file.name)
+
+
+def test_users_can_run_their_own_kernels_under_it(tmp_path):
+    assert Machine(tmp_path).run(prefix=["oclgrind"], MAGICKCL_DEVICE="oclgrind") == "True"
 
 
 @pytest.mark.parametrize(
