@@ -1,17 +1,15 @@
 // Functions of lanes. The usual ones are polynomials, accurate to about 2e-7 in float and 1e-15 in double,
 // because the built-ins are up to fifty times slower on CPU runtimes.
 
-// A built-in, in pieces of at most 256 bits.
+// A built-in. A CPU runtime gets it in pieces of at most 256 bits.
 #if !defined(STRIPS)
 #define BUILT_IN(f, x) f(x)
-#define BUILT_IN_2(f, x, y) f(x, y)
+#elif defined(NATIVE)
+#define BUILT_IN(f, x) __builtin_elementwise_##f(x)
 #elif defined(DOUBLE)
 #define BUILT_IN(f, x) (lane)(f(x.lo.lo), f(x.lo.hi), f(x.hi.lo), f(x.hi.hi))
-#define BUILT_IN_2(f, x, y) \
-    (lane)(f(x.lo.lo, y.lo.lo), f(x.lo.hi, y.lo.hi), f(x.hi.lo, y.hi.lo), f(x.hi.hi, y.hi.hi))
 #else
 #define BUILT_IN(f, x) (lane)(f(x.lo), f(x.hi))
-#define BUILT_IN_2(f, x, y) (lane)(f(x.lo, y.lo), f(x.hi, y.hi))
 #endif
 
 #if AVX512 && !defined(DOUBLE)
@@ -27,9 +25,6 @@ INLINE lane lane_recip(lane x) { return 1.0 / x; }
 // For x of moderate size: a GPU's division spends most of its time on the ends of float's range.
 INLINE lane lane_recip(lane x) { return native_recip(x); }
 #endif
-INLINE lane lane_sin(lane x) { return BUILT_IN(sin, x); }
-INLINE lane lane_cos(lane x) { return BUILT_IN(cos, x); }
-INLINE lane lane_atan2(lane y, lane x) { return BUILT_IN_2(atan2, y, x); }
 INLINE lane lane_mix(lane from, lane to, lane share) { return from + share * (to - from); }
 
 #ifdef DOUBLE
@@ -105,6 +100,44 @@ INLINE lane lane_cbrt(lane x)
 
 // Zero, negatives and NaN pass through.
 INLINE lane lane_pow(lane x, lane power) { return x > 0.0 ? lane_exp2(lane_log2(x) * power) : x; }
+
+#ifdef STRIPS
+// sin(x + shift · π), for x within a few turns of zero.
+INLINE lane shifted_sine(lane x, real shift)
+{
+    // Half turns are taken off, with π in two parts so that the first product is exact. Each changes the sign.
+    const lane rounded = x * 0.3183098861837907 + shift + ROUNDER, halves = rounded - ROUNDER - shift;
+    const lane rest = x - halves * 3.140625 - halves * 9.676535897932385e-4, square = rest * rest;
+    lane series = 1.0;
+    UNROLL for (int n = sizeof(real) == 8 ? 21 : 13; n > 3; n -= 2)
+        series = 1.0 - square * (1.0 / (n * n - n)) * series;
+    const lane sine = rest - rest * square * (1.0 / 6) * series;
+    return (bits_of(rounded) & 1) != 0 ? -sine : sine;
+}
+
+INLINE lane lane_sin(lane x) { return shifted_sine(x, 0.0); }
+INLINE lane lane_cos(lane x) { return shifted_sine(x, 0.5); }
+
+// One of the two must be finite.
+INLINE lane lane_atan2(lane y, lane x)
+{
+    // Turned back by none, one or two eighths of a turn, to a slope within tan(π/8).
+    const lane up = lane_abs(y), across = lane_abs(x);
+    const ilane flat = up <= 0.41421356 * across, steep = across < 0.41421356 * up;
+    const lane rise = flat ? up : steep ? -across : up - across, run = flat ? across : steep ? up : up + across;
+    const lane slope = rise / (run == 0.0 ? (lane)(1.0) : run), square = slope * slope;
+    lane series = 0.0;
+    UNROLL for (int n = sizeof(real) == 8 ? 37 : 15; n > 1; n -= 2) series = 1.0 / n - square * series;
+    const lane eighths = flat ? (lane)(0.0) : steep ? (lane)(2.0) : 1.0;
+    const lane acute = eighths * 0.7853981633974483 + (slope - slope * square * series);
+    const lane angle = bits_of(x) < 0 ? 3.141592653589793 - acute : acute;
+    return bits_of(y) < 0 ? -angle : angle;
+}
+#else
+INLINE lane lane_sin(lane x) { return sin(x); }
+INLINE lane lane_cos(lane x) { return cos(x); }
+INLINE lane lane_atan2(lane y, lane x) { return atan2(y, x); }
+#endif
 
 // table[index]. The caller keeps the index inside the table, NaN included.
 INLINE lane lookup(global const real *table, ilane index)

@@ -1,4 +1,5 @@
-// The types and macros of OpenCL C 1.2, which a driver would supply and Clang alone does not.
+// What our own programs need of OpenCL C 1.2, which a driver would supply and Clang alone does not.
+// Users' code may name the rest, which is in built_in_*.cl.
 
 #define NATIVE 1
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -26,13 +27,7 @@ NATIVE_VECTORS(uint) NATIVE_VECTORS(long) NATIVE_VECTORS(ulong) NATIVE_VECTORS(f
 
 #ifdef _WIN32
 #define NATIVE_EXPORT __attribute__((dllexport))
-int _fltused;  // Windows' linker looks for it in any code that uses floats
+constant int _fltused = 0;  // Windows' linker looks for it in any code that uses floats
 #else
 #define NATIVE_EXPORT
 #endif
-
-#define sqrt __builtin_elementwise_sqrt
-#define floor __builtin_elementwise_floor
-#define sin __builtin_elementwise_sin
-#define cos __builtin_elementwise_cos
-#define atan2 __builtin_elementwise_atan2
