@@ -1,7 +1,5 @@
 // Runs a user's scalar code on each pixel of a lane. The functions that use this come from ops/snippets.py.
 
-#include "custom_builtins.cl"
-
 // One pixel, as users see it.
 typedef struct { real r, g, b, key, a; } custom_pixel;
 

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from magickcl.engine.calls import PROGRAMS, Function, function_in, program_text
+from magickcl.runtime.native.built_ins import WORDS_MARK
 
 _CHANNELS = ("r", "g", "b", "key", "a")
 _PLACE = ("x", "y", "width", "height")
@@ -54,7 +55,9 @@ class Snippet(NamedTuple):
 
 @cache
 def _our_macros() -> frozenset[str]:
-    return frozenset(name for file in PROGRAMS.rglob("*.cl") for name in _DEFINED.findall(file.read_text("utf-8")))
+    """Those in native/ stand for OpenCL's own, so they stay."""
+    texts = (file.read_bytes() for folder in (PROGRAMS, PROGRAMS / "engine") for file in folder.glob("*.cl"))
+    return frozenset(name.decode() for text in texts for name in re.findall(rb"#define (\w+)", text))
 
 
 def _macros(snippet: Snippet, double: bool) -> dict[str, str]:
@@ -89,7 +92,9 @@ def _scalar_function(snippet: Snippet, name: str, double: bool) -> str:
         constants.append(f"radius = {snippet.radius}")
     variables = fields | dict(zip(snippet.parameters, numbers, strict=True))
     macros = _macros(snippet, double)
+    words = {*_IDENTIFIER.findall(" ".join([snippet.code, *macros.values()])), *re.findall("##", snippet.code)}
     lines = [
+        " ".join([WORDS_MARK, *sorted(words)]),
         f"INLINE {kind} {name}_scalar({', '.join(inputs)}) {{",
         *(f'#pragma push_macro("{macro}")\n#undef {macro}' for macro in macros),
         *(f"#define {macro}{text}" for macro, text in macros.items() if text),

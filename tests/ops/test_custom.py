@@ -55,7 +55,7 @@ def test_a_point_kernel_at_every_depth(schedule, dtype):
 
 def test_new_values_compile_nothing_and_survive_pickling(monkeypatch):
     TINT.apply(noise(7, 37, 4))
-    monkeypatch.setattr("magickcl.runtime.context.Context.build", None)
+    monkeypatch.setattr("magickcl.runtime.interface.Context._build", None)
     other, image = pickle.loads(pickle.dumps(TINT.with_values(amount=0))), noise(3, 5, 4)
     assert other == CLPointKernel(TINT.code, amount=0.0) != TINT
     assert_close(other.apply(image), tinted(fractions(image), 0))
@@ -112,7 +112,7 @@ def test_snippets_fuse_and_keep_their_names_to_themselves(schedule):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_the_built_ins_that_a_cpu_replaces(dtype):
+def test_the_commonest_built_ins(dtype):
     v = np.arange(-20, 20, dtype=dtype) / 8
     ramp = np.clip((v + 1) / 2, 0, 1)
     cases = {
@@ -126,6 +126,33 @@ def test_the_built_ins_that_a_cpu_replaces(dtype):
     code = "\n".join(f"if (y == {row}) r = {expression};" for row, expression in enumerate(cases))
     result = CLPointKernel(code).apply(np.tile(v, (len(cases), 1)))
     np.testing.assert_allclose(result, list(cases.values()), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("schedule", "dtype"),
+    [("strips", np.float32), ("strips", np.float64), ("tiles", np.float32)],
+    indirect=["schedule"],
+)
+def test_names_may_be_those_of_built_ins_or_pasted_together(schedule, dtype):
+    kernel = CLPointKernel(
+        """
+        #define TO(type, rounding) convert_##type##_sat_##rounding
+        #define M_E 4
+        float length = fast_distance((float2)(3, 0), (float2)(0, 4)), y1 = fract(r * 2, &g), sqrt = M_E, C = 1, AT = 2;
+        r = pow(y1, gamma) * floor;
+        b = TO(uchar, rtp)(length * 10.1f) + hypot(sqrt, C + AT) + native_divide(M_PI_F, FLT_RADIX);
+        #if defined(cl_khr_fp64) && __OPENCL_VERSION__ >= CL_VERSION_1_2
+        ptrdiff_t *nothing = NULL;
+        b -= !nothing;
+        #endif
+        """,
+        gamma=2,
+        floor=0.5,
+    )
+    image = noise(3, 37, 3, dtype)
+    part, whole = np.modf(2 * image[..., 0])
+    expected = np.dstack([part**2 / 2, whole, np.full_like(part, 55 + np.pi / 2)])
+    np.testing.assert_allclose(kernel.apply(image), expected, rtol=1e-6)
 
 
 def test_grey_and_cmyk():
