@@ -13,8 +13,8 @@ MAP(sign, REALS, T_T, x > 0 ? 1 : x < 0 ? -1 : x == 0 ? x : 0)
 
 WHOLE(dot, REALS, E_TT, ({ element sum = -0.0f; EACH(count) sum += AT(x, i) * AT(y, i); sum; }))
 
-#define CROSS(t, s, u, rank, name)                                                   \
-    FUNCTION t##3 name(t##3 x, t##3 y) { return x.yzx * y.zxy - x.zxy * y.yzx; }     \
+#define CROSS(t, s, u, rank, name)                                               \
+    FUNCTION t##3 name(t##3 x, t##3 y) { return x.yzx * y.zxy - x.zxy * y.yzx; } \
     FUNCTION t##4 name(t##4 x, t##4 y) { return (t##4)(name(x.xyz, y.xyz), 0); }
 FOR(cross, REALS, CROSS)
 
@@ -25,7 +25,7 @@ WHOLE(custom_scale, REALS, E_T, ({
 WHOLE(length, REALS, E_T, ({ const element scale = custom_scale(x); sqrt(dot(x * scale, x * scale)) / scale; }))
 WHOLE(distance, REALS, E_TT, length(x - y))
 WHOLE(fast_length, REALS, E_T, sqrt(dot(x, x)))
-WHOLE(fast_distance, REALS, E_TT, fast_length(x - y))
+WHOLE(fast_distance, FLOATS, E_TT, fast_length(x - y))
 WHOLE(fast_normalize, REALS, T_T, ({ const element size = fast_length(x); size == 0 ? x : x / size; }))
 WHOLE(normalize, REALS, T_T, ({
     int endless = 0;

@@ -19,13 +19,14 @@
 #endif
 
 // Families of types. Each type `t` comes with the signed and unsigned integers of its size, and its rank.
-#define REALS(f, ...) f(float, int, uint, FLOAT_RANK, __VA_ARGS__) f(double, long, ulong, DOUBLE_RANK, __VA_ARGS__)
+#define FLOATS(f, ...) f(float, int, uint, FLOAT_RANK, __VA_ARGS__)
+#define REALS(f, ...) FLOATS(f, __VA_ARGS__) f(double, long, ulong, DOUBLE_RANK, __VA_ARGS__)
 #define PAIR(f, s, u, rank, ...) f(s, s, u, rank, __VA_ARGS__) f(u, s, u, , __VA_ARGS__)
 #define INTS(f, ...) PAIR(f, int, uint, FIRST, __VA_ARGS__)
-#define INTEGERS(f, ...)                                                       \
+#define INTEGERS(f, ...)                                                      \
     PAIR(f, char, uchar, , __VA_ARGS__) PAIR(f, short, ushort, , __VA_ARGS__) \
     INTS(f, __VA_ARGS__) PAIR(f, long, ulong, , __VA_ARGS__)
-#define SIGNED(f, ...)                                                          \
+#define SIGNED(f, ...)                                                         \
     f(char, char, uchar, , __VA_ARGS__) f(short, short, ushort, , __VA_ARGS__) \
     f(int, int, uint, FIRST, __VA_ARGS__) f(long, long, ulong, , __VA_ARGS__)
 #define NUMBERS(f, ...) INTEGERS(f, __VA_ARGS__) REALS(f, __VA_ARGS__)
@@ -61,7 +62,7 @@
 #define BY_ELEMENT_TRUTH(n, t, result, parameters, arguments, sign, ...) \
     BY_ELEMENT(n, t, result, parameters, arguments, -, __VA_ARGS__)
 
-#define OVERLOADS(t, s, u, rank, signature, vectors, ...)                                       \
+#define OVERLOADS(t, s, u, rank, signature, vectors, ...)                                             \
     signature(BY_FORMULA, , t, s, u, rank, __VA_ARGS__) signature(vectors, 2, t, s, u, , __VA_ARGS__) \
     signature(vectors, 3, t, s, u, , __VA_ARGS__) signature(vectors, 4, t, s, u, , __VA_ARGS__)       \
     signature(vectors, 8, t, s, u, , __VA_ARGS__) signature(vectors, 16, t, s, u, , __VA_ARGS__)
@@ -74,7 +75,7 @@
 // After the family come a macro that defines the overloads for one type, and any arguments for it.
 #define FOR(name, family, ...) family(__VA_ARGS__, name)
 // Two entries in one: native_name and half_name.
-#define QUICK(name, ...) MAP(native_##name, REALS, __VA_ARGS__) MAP(half_##name, REALS, __VA_ARGS__)
+#define QUICK(name, ...) MAP(native_##name, FLOATS, __VA_ARGS__) MAP(half_##name, FLOATS, __VA_ARGS__)
 
 // For formulas.
 #define AT(vector, i) ((element *)&vector)[i]

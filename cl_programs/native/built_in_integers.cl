@@ -22,9 +22,9 @@ MAP(mul24, INTS, T_TT, (uint)x * y)
 MAP(mad24, INTS, T_TTT, (uint)x * y + z)
 
 // Here `s` is the type of twice the size.
-#define HALVES(f, ...)                                                              \
-    f(char, short, uchar, , __VA_ARGS__) f(uchar, ushort, uchar, , __VA_ARGS__)     \
-    f(short, int, ushort, , __VA_ARGS__) f(ushort, uint, ushort, , __VA_ARGS__)     \
+#define HALVES(f, ...)                                                          \
+    f(char, short, uchar, , __VA_ARGS__) f(uchar, ushort, uchar, , __VA_ARGS__) \
+    f(short, int, ushort, , __VA_ARGS__) f(ushort, uint, ushort, , __VA_ARGS__) \
     f(int, long, uint, , __VA_ARGS__) f(uint, ulong, uint, , __VA_ARGS__)
 #define S_TU(make, n, t, s, u, ...) make(n, t, s##n, (t##n x, u##n y), (x[i], y[i]), __VA_ARGS__)
 MAP(upsample, HALVES, S_TU, (ulong)x << BITS | y)

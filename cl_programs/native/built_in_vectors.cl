@@ -16,8 +16,8 @@ FOR(vstore16, NUMBERS, STORE, 16)
 
 // From `m` elements to `n`.
 #define TO_WIDTHS(form, ...) form(2, __VA_ARGS__) form(4, __VA_ARGS__) form(8, __VA_ARGS__) form(16, __VA_ARGS__)
-#define WIDTH_PAIRS(t, s, u, rank, form, name)                               \
-    TO_WIDTHS(form, 2, t, u, name) TO_WIDTHS(form, 4, t, u, name)            \
+#define WIDTH_PAIRS(t, s, u, rank, form, name)                    \
+    TO_WIDTHS(form, 2, t, u, name) TO_WIDTHS(form, 4, t, u, name) \
     TO_WIDTHS(form, 8, t, u, name) TO_WIDTHS(form, 16, t, u, name)
 #define FROM_ONE(n, m, t, u, name) \
     FUNCTION t##n name(t##m x, u##n at) { t##n picked; EACH(n) picked[i] = x[at[i] % m]; return picked; }

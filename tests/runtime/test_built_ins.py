@@ -155,11 +155,12 @@ def real_cases(dtype):
     }
     plain = {"exp10": 10**x, "rsqrt": 1 / np.sqrt(x), "recip": 1 / x, "sqrt": np.sqrt(x)}
     plain |= {name: getattr(np, name)(x) for name in ("sin", "cos", "tan", "exp", "exp2", "log", "log2", "log10")}
+    quick = ("native_", "half_") if dtype == np.float32 else ()
     close = {
-        **{f"{start}{name}(x)": values for name, values in plain.items() for start in ("native_", "half_")},
+        **{f"{start}{name}(x)": values for name, values in plain.items() for start in quick},
         **{f"{name}(x)": values for name, values in plain.items() if name != "recip"},
-        **{f"{start}divide(x, y)": x / y for start in ("native_", "half_")},
-        **{f"{start}powr(x, y)": powr for start in ("", "native_", "half_")},
+        **{f"{start}divide(x, y)": x / y for start in quick},
+        **{f"{start}powr(x, y)": powr for start in ("", *quick)},
         **{f"{name}(x)": getattr(np, name)(x) for name in ("expm1", "log1p", "degrees", "radians")},
         "pow(x, y)": x**y,
         "pow(2, x)": 2**x,
