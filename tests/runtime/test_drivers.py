@@ -192,7 +192,7 @@ def test_one_wrong_bit_fails_the_trial(monkeypatch, real, spoiled):
 
     monkeypatch.setattr(Run, "to_host", faulty)
     reason = f"it gave wrong pixels for {trial._checks()[spoiled].name}"
-    assert findings.try_here(real.device.target.device) == (reason, math.inf)
+    assert findings.try_here(real.device.target.device) == (reason, 3600)
 
 
 @pytest.mark.parametrize(
@@ -223,9 +223,13 @@ def test_reasons(monkeypatch, real, error, reason, seconds):
     [
         ("print('oops', flush=True); os.abort()", ("its driver crashed (SIGABRT) while testing: oops", 3600)),
         ("os.kill(os.getpid(), 9)", ("its driver crashed (SIGKILL) while testing", 0)),
-        ("raise trial.WrongPixels('a test')", ("it gave wrong pixels for a test", math.inf)),
+        ("raise trial.WrongPixels('a test')", ("it gave wrong pixels for a test", 3600)),
+        (
+            "print('error: Error waiting for child process', flush=True); raise trial.WrongPixels('a test')",
+            ("it can't run its linker while this process ignores SIGCHLD", 0),
+        ),
     ],
-    ids=["abort", "killed", "wrong"],
+    ids=["abort", "killed", "wrong", "explained"],
 )
 def test_a_child_that_fails(monkeypatch, real, statement, verdict):
     monkeypatch.setattr(child, "_START", trial_that_runs(statement))

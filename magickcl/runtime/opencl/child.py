@@ -49,7 +49,9 @@ def try_in_child(candidate: Candidate, seconds: float) -> Verdict | None:
     output = _output_of(child).replace(_PULSE, b"").decode(errors="replace")
     reports = {kind: json.loads(text) for kind, text in _REPORT.findall(output)}
     if "verdict" in reports:
-        return Verdict(*reports["verdict"])
+        verdict = Verdict(*reports["verdict"])
+        # If its linker fails, PoCL only prints so, and skips the kernel.
+        return (findings.recognised(output) if verdict.fault else None) or verdict
     if "step" not in reports:
         return None
     causes = {-one.value: one.name for one in signal.Signals}

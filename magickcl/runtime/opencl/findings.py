@@ -10,7 +10,7 @@ from typing import NamedTuple
 from magickcl.errors import BuildError, DeviceError, OutOfDeviceMemory
 from magickcl.runtime.remedies import system_install
 
-#: A crash, a hang or a failed build may be the machine's fault, but is too costly to find anew in every process.
+#: Most failures could be the machine's fault, but are too costly to find anew in every process.
 DOUBTFUL_SECONDS = 3600.0
 OPENING = "opening the device"
 _LONGEST_QUOTE = 200
@@ -33,11 +33,11 @@ def try_here(index: int, announce: Callable[[str], object] = str) -> Verdict:
     try:
         trial.run_trial(discovery.listed()[index], context, announce)
     except trial.WrongPixels as error:
-        return Verdict(f"it gave wrong pixels for {error}", math.inf)
+        return Verdict(f"it gave wrong pixels for {error}", DOUBTFUL_SECONDS)
     except (OutOfDeviceMemory, MemoryError):
         return Verdict("it had no free memory", 0)
     except BuildError as error:
-        return _recognised(error.log) or Verdict(f"it can't build our kernels: {_gist(error.log)}", DOUBTFUL_SECONDS)
+        return recognised(error.log) or Verdict(f"it can't build our kernels: {_gist(error.log)}", DOUBTFUL_SECONDS)
     except Exception as error:
         return Verdict(f"its trial failed: {_gist(str(error)) or type(error).__name__}", 0)
     return Verdict("", math.inf)
@@ -45,7 +45,7 @@ def try_here(index: int, announce: Callable[[str], object] = str) -> Verdict:
 
 def crashed(step: str, cause: str, output: str) -> Verdict:
     """`cause` is a signal's name or an exit status, and `output` what the driver printed."""
-    if known := _recognised(output):
+    if known := recognised(output):
         return known
     # A process is killed from outside, as when memory is short.
     passing = step == OPENING or cause in ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP")
@@ -53,11 +53,14 @@ def crashed(step: str, cause: str, output: str) -> Verdict:
     return Verdict(fault, 0 if passing else DOUBTFUL_SECONDS)
 
 
-def _recognised(log: str) -> Verdict | None:
+def recognised(log: str) -> Verdict | None:
+    """The cause of a failure, if the driver's words show a known one."""
     if "unknown target CPU" in log:
         return Verdict("its compiler is too old to know this processor", math.inf)
     if re.search("No space left|quota exceeded", log):
         return Verdict("the disk had no room for its compiler's files", 0)
+    if "Error waiting for child process" in log:
+        return Verdict("it can't run its linker while this process ignores SIGCHLD", 0)
     if re.search(r'Final linking|linker command|\bld: |"ld"', log):
         return Verdict(f"it can't link kernels. Run: {system_install(apt='gcc', dnf='gcc', conda='pocl')}", 0)
     return None

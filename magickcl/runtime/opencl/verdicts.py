@@ -93,7 +93,7 @@ def _key(candidate: Candidate) -> str:
     with suppress(OSError):  # a frozen program has no source
         facts.append(_TRIAL.read_bytes())
     if is_pocls_cpu(candidate.handle):
-        # It aborts if it can't run the linker, or can't wait for it.
+        # It aborts or skips kernels if it can't run the linker, or can't wait for it.
         facts += [shutil.which("ld"), hasattr(signal, "SIGCHLD") and signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN]
     return cache.key_of("verdict", *facts)
 
