@@ -99,7 +99,12 @@ INLINE place folded(place at, int width, int height, int rule)
     at.y = fold(at.y, height, rule);
     if (at.first < 0 || at.first > width - LANES) {
         ilane_parts x;
-        fold_lane(&x, at.first, width, rule);
+#ifdef STRIPS
+        // Most of a small image's lanes touch an edge.
+        if (rule != EDGE_MIRROR && rule != EDGE_TILE) x.all = ilane_min(ilane_max(LANE_NUMBERS + at.first, 0), width - 1);
+        else
+#endif
+            fold_lane(&x, at.first, width, rule);
         at.x = x.all;
         at.in_order = 0;
     }

@@ -80,8 +80,12 @@ typedef union {
 OUTLINE void NAMED(gather)(QUANTUM *into, global const uchar *row, const ilane_parts *x, int start, int length,
                            int period)
 {
-    NO_UNROLL for (int i = 0; i < LANES; i++) {
-        global const QUANTUM *from = (global const QUANTUM *)row + (long)slot(x->at[i], start, length, period) * SAMPLES;
+    // slot(), for a whole lane.
+    ilane_parts columns = {x->all - start};
+    columns.all += (columns.all < 0) & period;
+    columns.all = (columns.all >= 0) & (columns.all < length) ? columns.all : (ilane)(length - 1);
+    UNROLL for (int i = 0; i < LANES; i++) {
+        global const QUANTUM *from = (global const QUANTUM *)row + (long)columns.at[i] * SAMPLES;
         UNROLL for (int s = 0; s < SAMPLES; s++) into[i * SAMPLES + s] = from[s];
     }
 }
