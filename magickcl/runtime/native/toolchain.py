@@ -22,16 +22,13 @@ _PROCESSORS = {
     "avx2": ("-march=x86-64-v3",),
     "avx512": ("-march=x86-64-v4",),
     "avx512vbmi": ("-march=x86-64-v4", "-mavx512vbmi", "-mavx512vnni"),
-    "neon": (),
+    "neon": ("-mno-outline-atomics",),  # wherever GCC is installed, Clang would call its library for them
 }
 _OPTIONS = (
-    *("-x", "cl", "-cl-std=CL1.2", "-cl-no-stdinc", "-nostdinc", "-Xclang", "-cl-ext=+cl_khr_fp64"),
-    *("-flax-vector-conversions=integer", "-O2", "-fno-math-errno", "-fno-stack-protector"),
-    *(
-        "-fno-crash-diagnostics",
-        "-fno-caret-diagnostics",
-        "-Rpass-analysis=prologepilog",
-    ),  # which reports each function's stack
+    *("-x", "cl", "-cl-std=CL1.2", "-cl-no-stdinc", "-nostdinc", "-flax-vector-conversions=integer"),
+    *("-Xclang", "-cl-ext=+all"),  # doubles and function pointers, which only x86 has unasked
+    *("-O2", "-fno-math-errno", "-fno-stack-protector", "-fno-crash-diagnostics", "-fno-caret-diagnostics"),
+    "-Rpass-analysis=prologepilog",  # reports each function's stack
 )
 
 
@@ -81,7 +78,7 @@ def build(source: str, options: Sequence[str], platform: Platform, folder: Path)
             raise OSError(log.strip().rpartition("\n")[2])
         raise BuildError(NAME, log or "the compiler was killed, perhaps for lack of memory", source)
     library = folder / f"kernel{platform.suffix}"
-    link_log = "".join(run([zig(), *step], folder) for step in _link_steps(platform, library))
+    link_log = run([zig(), *_link_command(platform, library)], folder)
     if not library.exists():
         if "undefined symbol" in link_log:
             raise BuildError(NAME, link_log, source)
@@ -90,20 +87,20 @@ def build(source: str, options: Sequence[str], platform: Platform, folder: Path)
     return Library(library, sum(map(int, re.findall(r"(\d+) stack bytes in function", log))))
 
 
-def _link_steps(platform: Platform, library: Path) -> list[list[str]]:
+def _link_command(platform: Platform, library: Path) -> list[str]:
     """The C library's functions are found in the process when the library is loaded, so no system files are read."""
     if platform.system == "darwin":
         bare = ["-fno-compiler-rt", "-fno-ubsan-rt", "-fallow-shlib-undefined"]
         caches = ["--cache-dir", ".", "--global-cache-dir", "."]
         target = ["-target", f"{platform.architecture}-macos.11.0"]
-        return [["build-lib", "-dynamic", *bare, *caches, *target, "kernel.o", f"-femit-bin={library.name}"]]
-    if platform.system != "win32":
-        return [["ld.lld", "-shared", "--threads=1", "kernel.o", "-o", library.name]]
-    # Windows wants to be told which library has each function.
-    machine = "/machine:" + ("arm64" if platform.isa == "neon" else "x64")
-    imports = {"ucrtbase": c_functions(), "ntdll": {"__chkstk"}}
-    for name, functions in imports.items():
-        library.with_name(f"{name}.def").write_text("\n".join([f"LIBRARY {name}.dll", "EXPORTS", *sorted(functions)]))
-    link = ["lld-link", machine, "/dll", "/noentry", "/nodefaultlib", "/Brepro", "kernel.o", f"/out:{library.name}"]
-    stubs = [["lld-link", machine, f"/def:{name}.def", f"/out:{name}.lib"] for name in imports]
-    return [*stubs, [*link, *(f"{name}.lib" for name in imports)]]
+        return ["build-lib", "-dynamic", *bare, *caches, *target, "kernel.o", f"-femit-bin={library.name}"]
+    if platform.system == "win32":
+        from magickcl.runtime.native.import_library import import_library
+
+        homes = dict.fromkeys(sorted(c_functions()), "ucrtbase.dll") | {"__chkstk": "ntdll.dll"}
+        library.with_name("system.lib").write_bytes(import_library(homes, platform.architecture))
+        # Code that uses floats names _fltused, and never reads it.
+        bare = ["/noentry", "/nodefaultlib", "/noimplib", "/alternatename:_fltused=__ImageBase"]
+        return ["lld-link", "/dll", "/threads:1", "/Brepro", *bare, "kernel.o", "system.lib", f"/out:{library.name}"]
+    # Without -Bsymbolic, a function of the process would replace one of ours that has the same name.
+    return ["ld.lld", "-shared", "-Bsymbolic", "--threads=1", "kernel.o", "-o", library.name]
