@@ -9,10 +9,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from magickcl.errors import DeviceError
+from magickcl.errors import BuildError, DeviceError
 from magickcl.runtime import cache
 from magickcl.runtime.native import toolchain
 from magickcl.runtime.native.built_ins import with_built_ins
+
+_ERROR_PROC_NOT_FOUND = 127
 
 
 class Loaded:
@@ -43,8 +45,17 @@ def load(text: str, options: Sequence[str], isa: str) -> Loaded:
                 built = toolchain.build(source, options, platform, room)
                 return Loaded(cache.store(key, built.file, f"-{built.stack_bytes}{platform.suffix}"))
         except OSError as error:
+            if _lacks_a_function(error):
+                raise BuildError(toolchain.NAME, str(error), source) from None
             faults.append(f"\n  {folder}: {error}")
     raise DeviceError(
         "A kernel has to be built, and there is no folder in which it can be both written and run. "
         f"Set {cache.VARIABLE} to one that is writable, has free space and is not mounted noexec.{''.join(faults)}"
     )
+
+
+def _lacks_a_function(error: OSError) -> bool:
+    """As the loaders of Windows, glibc, and musl or macOS report it. No other folder would do better."""
+    if getattr(error, "winerror", None) == _ERROR_PROC_NOT_FOUND:
+        return True
+    return any(words in str(error).lower() for words in ("undefined symbol", "symbol not found"))

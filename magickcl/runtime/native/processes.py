@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import signal
 import subprocess
@@ -9,6 +10,7 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from functools import cache
 from pathlib import Path
 
 from magickcl.errors import DeviceError
@@ -49,7 +51,7 @@ def run(command: Sequence[str | Path], folder: Path) -> str:
                 raise DeviceError(f"The compiler can't be started: {error}") from error
         stack.enter_context(child)
         stack.callback(child.kill)
-        _end_with_this_process(child.pid, lifeline)
+        _end_with_this_process(child, lifeline)
         while True:
             with suppress(subprocess.TimeoutExpired):
                 output = child.communicate(timeout=POLL_SECONDS)[0].decode(errors="replace")
@@ -57,11 +59,28 @@ def run(command: Sequence[str | Path], folder: Path) -> str:
             raise_if_cancelled()
 
 
-def _end_with_this_process(child: int, lifeline: int) -> None:
-    """SIGTERM runs none of our code, but it closes the pipe's other end. Linux then ends the child with SIGIO."""
+def _end_with_this_process(child: subprocess.Popen[bytes], lifeline: int) -> None:
+    """SIGTERM runs none of our code, but it closes our files. macOS can't act on that, and lets the build finish."""
     if sys.platform == "linux":
         import fcntl
 
+        # SIGIO ends the child when the pipe's other end is closed.
         with suppress(OSError):  # it may have ended already
-            fcntl.fcntl(lifeline, fcntl.F_SETOWN, child)
+            fcntl.fcntl(lifeline, fcntl.F_SETOWN, child.pid)
             fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+    elif sys.platform == "win32":
+        process = ctypes.c_void_p(child._handle)  # type: ignore[attr-defined]
+        ctypes.WinDLL("kernel32").AssignProcessToJobObject(_job(), process)
+
+
+if sys.platform == "win32":
+
+    @cache
+    def _job() -> ctypes.c_void_p:
+        """Windows ends the processes in this job when its handle is closed."""
+        kernel = ctypes.WinDLL("kernel32")
+        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
+        extended_limits, kill_on_close = 9, 0x2000
+        limits = (ctypes.c_uint64 * 18)(0, 0, kill_on_close)  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+        kernel.SetInformationJobObject(job, extended_limits, limits, ctypes.sizeof(limits))
+        return job
