@@ -23,7 +23,10 @@ class Loaded:
     def __init__(self, file: Path) -> None:
         self.functions = ctypes.CDLL(str(file))
         self.stack_bytes = int(file.stem.rpartition("-")[2])
-        unload = ctypes.windll.kernel32.FreeLibrary if sys.platform == "win32" else ctypes.CDLL(None).dlclose
+        if sys.platform == "win32":
+            unload = ctypes.WinDLL("kernel32").FreeLibrary
+        else:
+            unload = ctypes.CDLL(None).dlclose
         self.unloading = weakref.finalize(self, unload, ctypes.c_void_p(self.functions._handle))
         self.unloading.atexit = False  # a daemon thread may still be inside
 
