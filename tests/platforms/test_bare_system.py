@@ -1,6 +1,7 @@
 """The wheel installs and filters in a Debian root that has Python and nothing else."""
 
 import os
+import shutil
 import stat
 import subprocess
 
@@ -47,3 +48,4 @@ def test_the_wheel_needs_no_toolchain_and_no_driver(tmp_path):
             np.testing.assert_array_equal(np.asarray(result), expected)
         assert list((root / cache).glob("*/*.so"))
         assert "(built-in)" in inside(user, home, "/app/bin/magickcl", "doctor")
+    shutil.rmtree(root)  # it takes 800 MB, and pytest keeps the last runs' folders

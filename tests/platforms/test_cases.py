@@ -9,7 +9,7 @@ import pytest
 from magickcl.runtime.native.built_ins import c_functions
 from magickcl.runtime.native.processor import instruction_sets
 from tests.platforms import guests
-from tests.safety.kernel_cases import CASES, assert_same_pixels
+from tests.safety.kernel_cases import CASES, EACH_ENTRY, assert_same_pixels
 
 pytestmark = pytest.mark.platform
 
@@ -62,7 +62,7 @@ def test_aarch64(compare, tmp_path):
     assert_need_only_the_c_library(guest.libraries())
 
 
-@pytest.mark.parametrize("isa", ["avx2", "sse4", "sse2"])
+@pytest.mark.parametrize("isa", ["avx2", "sse4"])
 def test_lower_levels(compare, tmp_path, isa):
     guest = guests.Guest(tmp_path, MAGICKCL_ISA=isa)
     guests.need(isa in instruction_sets(), f"a processor with {isa}")
@@ -78,7 +78,7 @@ def test_the_oldest_declared_compiler(compare, tmp_path):
     folder = guests.tool("oldest-compiler")
     guest = guests.Guest(tmp_path, paths=[folder])
     assert str(folder) in guest.python("-c", "from magickcl.runtime.native.toolchain import zig; print(zig())")
-    assert compare(guest) == ["linux", instruction_sets()[-1]]
+    assert compare(guest, EACH_ENTRY) == ["linux", instruction_sets()[-1]]
 
 
 @pytest.mark.parametrize(("model", "isa"), [("Conroe", "sse2"), ("IvyBridge", "sse4"), ("Haswell", "avx2")])
