@@ -98,6 +98,5 @@ def test_a_function_that_no_library_has_is_a_build_error():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only ELF lets the process replace a library's functions")
 def test_a_program_calls_its_own_function_where_the_process_has_one_of_that_name():
-    text = "volatile constant int n = -7; __attribute__((noinline)) int getpid(void) { return n; }"
-    library = load(text + "int run(void) { return getpid(); }", (), instruction_sets()[0])
-    assert library.functions.run() == -7
+    text = "__attribute__((noinline)) int getpid(int n) { return -n; } int run(int n) { return getpid(n); }"
+    assert load(text, (), instruction_sets()[0]).functions.run(7) == -7
