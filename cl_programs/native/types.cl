@@ -27,7 +27,6 @@ NATIVE_VECTORS(uint) NATIVE_VECTORS(long) NATIVE_VECTORS(ulong) NATIVE_VECTORS(f
 
 #ifdef _WIN32
 #define NATIVE_EXPORT __attribute__((dllexport))
-constant int _fltused = 0;  // Windows' linker looks for it in any code that uses floats
 #else
 #define NATIVE_EXPORT
 #endif
