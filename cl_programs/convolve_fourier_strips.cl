@@ -79,7 +79,7 @@ INLINE void gather_block(const context *k, workspace w, box b)
     const int patch = w.down - w.height + 1;
     const box input = box_of(b.x - w.left, b.y - w.top, w.across, w.down + patch), direct = direct_part(k, input);
     sizes seen = no_sizes();
-    NO_UNROLL for (int top = 0; top < w.down; top += BAND) {
+    NO_UNROLL for (int top = 0; top < w.down && !stopped(k); top += BAND) {
         const int rows_held = input.y + top >= direct.y && input.y + top + patch + BAND <= direct.y + direct.height;
         SHARE(column, w.across / LANES) {
             const int x = input.x + column * LANES;
@@ -107,11 +107,11 @@ INLINE void convolve_by_fourier(const context *k, SCRATCH real *scratch, box b, 
 #endif
     gather_block(k, w, b);
     // Alpha is the likeliest to be given up on.
-    NO_UNROLL for (int plane = PLANES - 1; plane >= 0; plane--)
+    NO_UNROLL for (int plane = PLANES - 1; plane >= 0 && !stopped(k); plane--)
         if (!filter_plane(w, plane, turns, (global const phasor *)spectrum, least_trusted)) return give_up(k);
     const box wanted = overlap(b, k->area);
     int surveyed = 0;
-    NO_UNROLL for (int first = 0; first < patch; first += BAND)
+    NO_UNROLL for (int first = 0; first < patch && !stopped(k); first += BAND)
         NO_UNROLL for (int x = wanted.x; x < wanted.x + wanted.width; x += LANES)
             SHARE(i, 2 * least(BAND, patch - first)) {
                 const int lower = i & 1, row = first + i / 2, y = b.y + row + lower * patch;
@@ -120,6 +120,7 @@ INLINE void convolve_by_fourier(const context *k, SCRATCH real *scratch, box b, 
 #ifdef CHECKED
                 // Most blocks have no doubts, and are spared the marks.
                 if (has_doubts(w, p, least_trusted)) {
+                    if (stopped(k)) return;
                     if (!surveyed++) SHARE(side, 2) SHARE(column, across / LANES) survey_column(k, w, b, side, column);
                     p = checked(k, w, p, x, y, x - b.x, row, lower, least_trusted, heaviest, weights);
                 }

@@ -40,7 +40,7 @@ INLINE void convolve_by_running_sums(const context *k, global real *scratch, box
 {
     global unit_count *columns = (global unit_count *)(scratch + 2 * ROW_STEP), *ring = columns + ROW_STEP;
     const int lanes = (b.width + width + LANES - 1) / LANES, lead = rows + depth - 2;
-    for (int v = 0, newest = 0; v < b.height + lead; v++) {
+    for (int v = 0, newest = 0; v < b.height + lead && !stopped(k); v++) {
         NO_UNROLL for (int old = 0; old <= (depth > 1 && v >= depth); old++)
             fill_row(k, scratch + old * ROW_STEP, PITCH, b.x - left, b.y - top + v - old * depth, lanes * LANES);
         NO_UNROLL for (int at = 0; at < ROW_STEP; at += PITCH)

@@ -127,7 +127,7 @@ INLINE void convolve(const context *k, global real *scratch, box b, int left, in
     height = FIXED(height, MASK_HEIGHT);
     const int pitch = ROUND_UP(width, 4), rows = ROWS + height - 1;
     slider s = {0, 0};
-    for (int y = b.y; y < b.y + b.height; y += ROWS) {
+    for (int y = b.y; y < b.y + b.height && !stopped(k); y += ROWS) {
 #ifdef SEPARABLE
         // Each term has a window of its own, and they slide together.
         const int window_step = capacity * ROW_STEP, term_step = pitch + ROUND_UP(height, 4);
@@ -136,7 +136,7 @@ INLINE void convolve(const context *k, global real *scratch, box b, int left, in
         global const real *first = scratch + s.top * ROW_STEP;
         global real *line = scratch + TERMS * window_step;
         const int line_pitch = PITCH + ROUND_UP(width, LANES);
-        for (; s.filled < s.top + rows; s.filled++) {
+        for (; s.filled < s.top + rows && !stopped(k); s.filled++) {
             fill_row(k, line, line_pitch, b.x - left, y - top + s.filled - s.top, b.width + width - 1);
             NO_UNROLL for (int c = 0; c < PLANES; c++)
                 EACH_TERM(t)

@@ -230,7 +230,7 @@ INLINE void blur_lines(const context *k, SCRATCH real *scratch, box b, int block
 {
     int y = b.y;
 #ifdef STRIPS
-    NO_UNROLL for (; y < b.y + b.height; y += block_height)
+    NO_UNROLL for (; y < b.y + b.height && !stopped(k); y += block_height)
 #endif
         blur_some_lines(k, (SCRATCH word *)scratch, b.x, y, ACROSS ? b.width : least(block_height, b.y + b.height - y),
                         length, size, passes, reach, inner, outer);

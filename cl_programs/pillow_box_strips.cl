@@ -80,7 +80,7 @@ INLINE void blur_strip(const context *k, global real *scratch, box b, global con
         needed[pass] = needed_after(down, pass, b.y, b.height);
         fresh[pass].end = needed[pass].first;
     }
-    for (int y = needed[0].first; y < needed[0].end; y += LANES) {
+    for (int y = needed[0].first; y < needed[0].end && !stopped(k); y += LANES) {
         global const word *columns = blur_across(k, line, across, b, y);
         for (int pass = 0; pass <= down.passes; pass++) {
             const int ready = y + LANES >= needed[0].end ? needed[pass].end : y + LANES - pass * down.reach;

@@ -88,7 +88,7 @@ INLINE void count_square(const context *k, global total_count *counters, global 
             found = find_rank(&h, q.wanted);
         }
         output_at(k, b.x + x, b.y + y)[s] = found;
-        if (--todo == 0) break;
+        if (--todo == 0 || stopped(k)) break;
 
         const int turns = steps == run, vertical = upright != turns, by = turns ? 1 : sign;
         const axis moving = vertical ? down : across;
@@ -115,7 +115,7 @@ INLINE void count_channel(const context *k, global real *scratch, box b, questio
     const int length = b.width + q.width - 1;
     global key *line = (global key *)(counters + COUNTERS), *plane = line + length * Samples;
     const context copy = *k;  // lets `k` stay in registers
-    for (int y = b.y; y < b.y + b.height; y += SIDE) {
+    for (int y = b.y; y < b.y + b.height && !stopped(k); y += SIDE) {
         const box square = box_of(b.x, y, b.width, least(SIDE, b.y + b.height - y));
         for (int row = 0; row < square.height + q.height - 1; row++) {
             fetch_keys(&copy, q.outside, line, b.x - q.left, y - q.top + row, length);

@@ -135,7 +135,7 @@ INLINE void count_channel(const context *k, global real *scratch, box b, questio
     global uchar *entering = (global uchar *)(columns + LEVELS * pitch), *leaving = entering + pitch * Samples;
     const context copy = *k;  // lets `k` stay in registers
     for (int i = 0; i < LEVELS * pitch; i++) columns[i] = 0;
-    for (int y = b.y - q.height + 1; y < b.y + b.height; y++) {
+    for (int y = b.y - q.height + 1; y < b.y + b.height && !stopped(k); y++) {
         const int lowest = y - q.top + q.height - 1;
         fetch_keys(&copy, q.outside, entering, x, lowest, length);
         if (y > b.y) fetch_keys(&copy, q.outside, leaving, x, lowest - q.height, length);

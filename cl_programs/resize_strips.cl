@@ -65,7 +65,7 @@ INLINE void resample(const context *k, global real *scratch, box b, int columns,
     const int last_x = b.x + b.width - 1, count = ROUND_UP(x_first[last_x] + x_taps - x_first[b.x], LANES);
     // The last block starts early rather than overhang the image, where loads are slow.
     const int left = most(0, least(x_first[b.x], x_size - count));
-    for (int y = b.y; y < b.y + b.height; y += LANES) {
+    for (int y = b.y; y < b.y + b.height && !stopped(k); y += LANES) {
         const int rows = least(LANES, b.y + b.height - y);
         pass_down(k, band, columns, down, left, count, y, y + rows - 1);
         NO_UNROLL for (int x = b.x; x <= last_x; x += LANES) {

@@ -123,7 +123,7 @@ INLINE void sweep_strip(const context *k, SCRATCH real *scratch, box b, global c
     const int x = b.x + dx;
     const long origin = lead - (long)x * STRIDE;
     for (int n = 0; n < count; n++) heads[n] = 0;
-    for (int t = -sweeps[0].early; t < b.height; t++) {
+    for (int t = -sweeps[0].early; t < b.height && !stopped(k); t++) {
         global uchar *to;
         PLAIN_LOOP for (int n = 0; n < count; n++) {
             global const ring_sweep *s = sweeps + n;

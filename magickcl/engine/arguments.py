@@ -36,7 +36,7 @@ class Arguments:
         self._real = real
         self._slots: list[tuple[str, Any]] = []
         #: Of all the calls that were bound.
-        self.declared_cost = 0.0
+        self.declared_cost, self.loops = 0.0, False
 
     def add(self, kind: str, value: Any) -> str:
         """The C expression for a value of a parameter type."""
@@ -54,6 +54,7 @@ class Arguments:
         """The C call. `given` fills, in order, the parameters that Python doesn't supply."""
         function, values = call.function, call.values
         self.declared_cost += call.cost
+        self.loops |= call.loops
         if unknown := values.keys() - {parameter.name for parameter in function.parameters}:
             raise TypeError(f"{function.name}() has no parameter {', '.join(unknown)}")
         values = {**(defaults or {}), **values}

@@ -59,7 +59,8 @@ class Kernel:
         writer = Writer(fused, self.schedule, formats, target, real, retries=schedule is not None)
         self.codes, self.arguments = writer.codes, writer.arguments
         self.code = self.codes[0]
-        self.cost = self.schedule.cost + 40 * len(self.steps) + self.arguments.declared_cost
+        tabulated = not (fused.core or merely_walks)  # its steps run on 256 values only
+        self.cost = self.schedule.cost + (10 if tabulated else 40 * len(self.steps) + self.arguments.declared_cost)
         self.snippets = dict(snippet for function in writer.functions for snippet in function.snippets)
         self.measured = self.arguments.measured
         self._packed: Packed | None = None

@@ -148,7 +148,7 @@ class Writer:
     def _point(self, call: Call, source: Spec, pixels: list[str]) -> str:
         self.functions[call.function] = None
         value = self.arguments.bind(call, pixels, {"colours": source.colours, "has_alpha": source.alpha})
-        return f"(stopped(k) ? {pixels[0]} : {value})" if call.cost else value
+        return f"(stopped(k) ? {pixels[0]} : {value})" if call.cost or call.loops else value
 
     def _loads(self, inputs: list[tuple[int, list[tuple[Stage, Path]]]]) -> Iterator[str]:
         """load(), load_direct() and direct_part() for the first of `inputs`; load1() and so on for others."""

@@ -49,7 +49,7 @@ class Launch(NamedTuple):
     group: tuple[int, int]
     scratch: int  # bytes for all cores of a CPU
     workspace: int  # bytes for all blocks of a GPU
-    long: bool  # on a CPU, too long for a signal to wait until it has ended
+    long: bool  # on a CPU, perhaps too long for a signal to wait until it has ended
 
 
 class Tile(NamedTuple):
@@ -254,7 +254,7 @@ def _cpu_launches(kernel: Kernel, area: Rect, corner: tuple[int, int] | None, co
     head = _HEAD.pack(*area, grid.x, grid.y, width, height, across, down, 1, 0, scratch)
     shared = 4096 + cores * scratch + (4 * across * down if kernel.retry else 0)
     for attempt in kernel.attempts:
-        long = pixels * attempt.cost > _LONG_COST * cores
+        long = attempt.arguments.loops or pixels * attempt.cost > _LONG_COST * cores
         yield Launch(attempt, attempt.code, head, corner, (cores, 1), (1, 1), shared, 0, long)
 
 

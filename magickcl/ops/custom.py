@@ -120,7 +120,8 @@ class _UserKernel(ChannelOperation):
         cost = snippet_cost(_bare(self.code), bounds | dict(self.parameters))
         runs = changed.bit_count() if self.per_channel else 1
         runs *= _SCALAR_SLOWDOWN if image.on_cpu else 1
-        return Call(function_for(snippet, image.real == DOUBLE), {**values, **numbers}, runs * cost)
+        loops = bool(re.search(r"\b(for|while|goto)\b", _bare(self.code)))
+        return Call(function_for(snippet, image.real == DOUBLE), {**values, **numbers}, runs * cost, loops)
 
 
 @dataclass(frozen=True, init=False)

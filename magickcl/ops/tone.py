@@ -180,7 +180,8 @@ class CLFunction(ToneOperation):
         white = image.white
         if self.function == "polynomial":
             scaled = [white * one for one in given]
-            return image.point(call("tone.tone_polynomial", per_white=1 / white, coefficients=scaled, count=len(given)))
+            polynomial = call("tone.tone_polynomial", per_white=1 / white, coefficients=scaled, count=len(given))
+            return image.point(polynomial._replace(cost=8 * len(given) if len(given) > 8 else 0))
         rate, position, size, bias = given + _DEFAULT_ARGUMENTS[self.function][len(given) :]
         if self.function == "sinusoid":
             values = {"frequency": rate / white, "phase": position / 360 % 1, "amplitude": size * white}

@@ -111,7 +111,7 @@ class Job:
     def run_in_one_go(self) -> bool:
         """Runs it if it is a single launch, which then nothing interrupts. Returns whether it did."""
         tile, *others = self._tiling.tiles
-        if others or len(tile.launches) > 1:
+        if others or len(tile.launches) > 1 or tile.launches[0].kernel.arguments.loops:
             return False
         self._run_tile(tile._replace(launches=[tile.launches[0]._replace(long=False)]))
         return True

@@ -119,6 +119,7 @@ ENDLESS = {
     "point kernel": "magickcl.CLPointKernel('for (int i = 0; i < 1000000; i++) r = r * g + b;'), noise(4, 60000)",
     "before a core": "magickcl.CLPointKernel('for (int i = 0; i < 1000000; i++) r = r * g + b;') | smoothing(), "
     "noise(500, 500)",
+    "unknown bound": "magickcl.CLPointKernel('for (int i = 0; i < n*n*n*n*n; i++) r = r * g;', n=20), noise(500, 500)",
     "tiles in threads": "smoothing() | magickcl.CLStatistic('median', 101), noise(3000, 3000, 3, np.float32)",
 }
 
