@@ -12,6 +12,8 @@ _HERE = Path(__file__).parents[1]
 # A wheel carries the folder inside the package; a checkout has it beside the package.
 PROGRAMS = _HERE / "cl_programs" if (_HERE / "cl_programs").is_dir() else _HERE.parent / "cl_programs"
 _INCLUDE = re.compile(r'^#include "(.+)"\n', re.MULTILINE)
+_DEFINITION = re.compile(r"\n(INLINE|CHANNELWISE) \w+ (\w+)\(([^)]*)\)")
+_DECLARATION = re.compile(r"(.*?) ?(\w+)")
 _VALUE_TYPE = re.compile(r"real|int|const int|global const \w+ \*")
 
 
@@ -59,10 +61,10 @@ def template_text(file: str) -> str:
 
 def function_in(text: str, name: str, after: str = "") -> Function:
     """The INLINE function `name` in `text`; its first definition past the marker `after`, if given."""
-    found = re.compile(rf"^(INLINE|CHANNELWISE) \w+ {name}\(([^)]*)\)", re.MULTILINE).search(text, text.index(after))
+    found = next((one for one in _DEFINITION.finditer("\n" + text, text.index(after)) if one[2] == name), None)
     if not found:
         raise LookupError(f"no INLINE function {name!r}")
-    declarations = (re.fullmatch(r"(.*?) ?(\w+)", " ".join(one.split())) for one in found[2].split(","))
+    declarations = (_DECLARATION.fullmatch(" ".join(one.split())) for one in found[3].split(","))
     parameters = tuple(Parameter(one[1], one[2]) for one in declarations if one)
     return Function(name, text, parameters, channelwise=found[1] == "CHANNELWISE")
 

@@ -31,7 +31,7 @@ def _in_single_precision(text: str) -> str:
 
     -cl-single-precision-constant would do this, but not every compiler honours it.
     """
-    return _LITERAL.sub(r"\g<0>f", text)
+    return _LITERAL.sub(lambda found: found[0] + "f", text)
 
 
 class Code(NamedTuple):
@@ -48,7 +48,7 @@ def _code(parts: tuple[str, ...], options: tuple[str, ...]) -> Code:
 
 
 @lru_cache(maxsize=256)
-def _buffer(suffix: str, format: Format, colours: int, alpha: bool) -> tuple[str, tuple[str, ...]]:
+def _buffer(suffix: str, format: Format, colours: int, alpha: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """quantum.cl for one buffer, and the options that it reads. The output's suffix is empty."""
     letters = format.layout if alpha or not suffix else format.layout.replace("a", "x").replace("o", "x")
     macros = {
@@ -62,10 +62,9 @@ def _buffer(suffix: str, format: Format, colours: int, alpha: bool) -> tuple[str
         "COLOURS_HELD": colours,
         "ALPHA_HELD": int(alpha),
     } | ({} if suffix else {"WRITES": 1})
-    text = "".join(f"#define {name} {value}\n" for name, value in macros.items())
-    text += template_text("engine/quantum.cl")
-    text += "".join(f"#undef {name.removesuffix('(f)')}\n" for name in macros)
-    return text, (
+    before = "".join(f"#define {name} {value}\n" for name, value in macros.items())
+    after = "".join(f"#undef {name.removesuffix('(f)')}\n" for name in macros)
+    return (before, template_text("engine/quantum.cl"), after), (
         f"-DCLQuantumType{suffix}={_C_TYPES[format.dtype.str[1:]]}",
         f"-DQuantumRange{suffix}={format.range!r}".removesuffix(".0"),
         f"-DHDRI{suffix}={int(format.dtype.kind == 'f')}",
@@ -98,7 +97,7 @@ class Writer:
         parts = (
             program_text("engine/prelude.cl"),
             _context(len(fused.buffers)),
-            *(text for text, _ in buffers),
+            *(text for texts, _ in buffers for text in texts),
             *dict.fromkeys(function.text for function in self.functions),
             glue,
             *dict.fromkeys(hook.function.text for hook in schedule.hooks.values()),
