@@ -12,6 +12,7 @@ class Target(NamedTuple):
     shares_host_memory: bool = False  # kernels can work on arrays where they lie
     doubles: bool = True
     units: int = 1  # compute units; on a CPU, the threads to use
+    unit_lanes: int = 64  # floats that a GPU's compute unit works on at once
     local_memory: int = 32 << 10
     max_group: int = 256
     max_allocation: int = 256 << 20

@@ -17,6 +17,7 @@ from PIL import Image
 from magickcl.cli.command import Command
 from magickcl.cli.conversion import Converter, FileError
 from magickcl.cli.paths import Task, folder_of, tasks_of
+from magickcl.runtime import placement
 from magickcl.runtime.devices import selection
 from magickcl.runtime.settings import thread_limit
 from magickcl.runtime.workers import Cancellation
@@ -29,7 +30,7 @@ def run(command: Command) -> bool:
     """Whether every file was written. Those that weren't are reported, and don't stop the others."""
     tasks = tasks_of(command)
     with ExitStack() as stack:
-        stack.enter_context(_as_a_command())
+        stack.enter_context(_as_a_command(len(tasks)))
         try:
             device, is_fixed = selection()
             converter = Converter(command.steps, command.settings, device if is_fixed else None)
@@ -88,11 +89,14 @@ def _overlapped(attempt: Callable[[Task], str | None], tasks: Sequence[Task]) ->
 
 
 @contextmanager
-def _as_a_command() -> Iterator[None]:
+def _as_a_command(files: int) -> Iterator[None]:
     """`-limit area` replaces Pillow's limit, and `kill` cleans up as Ctrl-C does."""
     with ExitStack() as stack:
         stack.callback(setattr, Image, "MAX_IMAGE_PIXELS", Image.MAX_IMAGE_PIXELS)
         Image.MAX_IMAGE_PIXELS = None
+        # This process ends with its files, so they alone must repay the start of a GPU.
+        stack.callback(setattr, placement, "least_gain_seconds", placement.least_gain_seconds)
+        placement.least_gain_seconds += placement.START_SECONDS / max(1, files)
         # Pillow warns, without a file's name, of damaged EXIF. What can be read of it is kept.
         stack.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")

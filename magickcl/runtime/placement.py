@@ -5,39 +5,47 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 
-from magickcl.engine.plan import Plan
+from magickcl.engine.plan import Kernel, Plan
 from magickcl.engine.stages import Stage
 from magickcl.engine.tiling import Tiler
 from magickcl.engine.windows import windows_for
 from magickcl.errors import DeviceError
 from magickcl.runtime.devices import Device, default_gpu
 from magickcl.runtime.settings import thread_limit
+from magickcl.spec import DOUBLE, Rect
 from magickcl.target import Target
 
-# Operations a second, as `Kernel.cost` counts them: for a core by its instructions, and for a GPU's compute unit.
-_CORE_RATES = {"sse2": 1.5e10, "sse4": 2e10, "neon": 3e10, "avx2": 4e10}
-_WIDE_CORE_RATE = 7e10
-_GPU_UNIT_RATE = 8e10
+# These were fitted to the benchmarks on 2 and 16 cores and an H100.
+# Operations a second, as `Kernel.cost` counts them: for one core by its instructions, and for a lane of a GPU.
+_CORE_RATES = {"sse2": 1.5e10, "sse4": 2e10, "neon": 4e10, "avx2": 5e10}
+_AVX512_RATE, _GPU_LANE_RATE = 9e10, 8e8
+# Cores share memory and caches, so n of them are as quick as n to this power.
+_SCALING = 0.65
+# Most GPUs have few units for doubles.
+_DOUBLE_SLOWDOWN = {"strips": 2, "tiles": 16}
 # Bytes a second to or from a GPU, staging included: for each thread that copies, and at most.
-_THREAD_TRANSFER, _MOST_TRANSFER = 5e9, 16e9
+_THREAD_TRANSFER, _MOST_TRANSFER = 5e9, 19e9
 _LAUNCH_SECONDS = 2e-5
-# A GPU must save this much, which is also why smaller work never starts a driver.
-_LEAST_GAIN_SECONDS = 2e-3
+#: What starting a driver and loading its kernels takes.
+START_SECONDS = 0.5
+
+#: A GPU must save a call this much, which is also why smaller work never starts a driver.
+least_gain_seconds = 2e-3
 
 
 def may_gain_from_gpu(plan: Plan) -> bool:
     """For a CPU's plan: whether even the quickest GPU could win."""
-    answer: bool | None = plan.cache.get("may gain")
-    if answer is None:
-        answer = plan.cache["may gain"] = seconds(plan) > _transfer_seconds(plan) + _LEAST_GAIN_SECONDS
-    return answer
+    most: float | None = plan.cache.get("most gain")
+    if most is None:
+        most = plan.cache["most gain"] = seconds(plan) - _transfer_seconds(plan)
+    return most > least_gain_seconds
 
 
 def quicker(cpu: Device, cpu_plan: Plan, plan_for: Callable[[Target], Plan]) -> tuple[Device, Plan]:
     if gpu := default_gpu():
         with suppress(DeviceError):  # it lacks doubles or memory, or the work could trip its watchdog
             plan = plan_for(gpu.target)
-            if seconds(plan) + _LEAST_GAIN_SECONDS < seconds(cpu_plan):
+            if seconds(plan) + least_gain_seconds < seconds(cpu_plan):
                 _require_room(plan)
                 return gpu, plan
     return cpu, cpu_plan
@@ -56,17 +64,23 @@ def reason(plan: Plan) -> str:
 def seconds(plan: Plan) -> float:
     """The time that a call is expected to take."""
     if "seconds" not in plan.cache:
-        target, operations, launches = plan.target, 0.0, 0
+        total = 0.0 if plan.target.works_in_place else _transfer_seconds(plan)
         for one, _, times in plan.passes():
             windows = windows_for(one, one.spec.bounds)
-            operations += times * sum(k.cost * windows[k.root].width * windows[k.root].height for k in one.kernels)
-            launches += times * len(one.codes)
-        if target.works_in_place:
-            plan.cache["seconds"] = operations / (_CORE_RATES.get(target.isa, _WIDE_CORE_RATE) * target.units)
-        else:
-            computing = operations / (_GPU_UNIT_RATE * target.units) + launches * _LAUNCH_SECONDS
-            plan.cache["seconds"] = computing + _transfer_seconds(plan)
+            total += times * sum(_kernel_seconds(one, kernel, windows[kernel.root]) for kernel in one.kernels)
+        plan.cache["seconds"] = total
     return float(plan.cache["seconds"])
+
+
+def _kernel_seconds(plan: Plan, kernel: Kernel, area: Rect) -> float:
+    target, (width, height) = plan.target, kernel.schedule.block
+    operations = (
+        kernel.cost * area.width * area.height * (_DOUBLE_SLOWDOWN[target.schedule] if plan.real == DOUBLE else 1)
+    )
+    if not target.works_in_place:
+        return operations / (_GPU_LANE_RATE * target.unit_lanes * target.units) + _LAUNCH_SECONDS * len(kernel.codes)
+    cores = min(target.units, -(-area.width // width) * -(-area.height // height))
+    return float(operations / (_CORE_RATES.get(target.isa, _AVX512_RATE) * cores**_SCALING))
 
 
 def _bytes(plan: Plan, stage: Stage) -> int:

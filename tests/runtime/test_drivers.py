@@ -39,6 +39,7 @@ WORKS = Verdict("", math.inf)
 
 def handle(name="Card", platform="Maker", version="OpenCL 3.0", **facts):
     """Stands in for a pyopencl device."""
+    facts.setdefault("vendor", platform)
     usual = {
         "type": cl.device_type.GPU,
         "driver_version": "1.0",

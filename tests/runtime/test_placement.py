@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import magickcl as cl
 from conftest import device_for
 from magickcl import dispatch
+from magickcl.cli import main
 from magickcl.runtime import devices, placement
 from magickcl.runtime.devices import Device
 from magickcl.target import Target
@@ -82,10 +84,21 @@ def test_calls_maps_and_uploads_really_go_there(with_gpu, monkeypatch):
     monkeypatch.setattr(
         dispatch, "Run", lambda device, images: ran_on.append(device.target.schedule) or run(device, images)
     )
-    monkeypatch.setattr(placement, "_LEAST_GAIN_SECONDS", 1e-4)
+    monkeypatch.setattr(placement, "least_gain_seconds", 1e-4)
     operation, images = cl.CLRotationalBlur(25), [noise(side, side) for side in (8, 300, 9, 301)]
     results = list(operation.map(images))
     assert sorted(ran_on) == ["strips", "strips", "tiles", "tiles"]
     for image, result in zip(images, results, strict=True):
         np.testing.assert_array_equal(result, operation.apply(image))
     assert cl.upload(images[0]).device.name == gpu.name
+
+
+def test_a_command_starts_a_gpu_only_if_its_files_repay_that(with_gpu, monkeypatch, tmp_path):
+    asked = []
+    monkeypatch.setattr(devices, "_first_open_gpu", lambda: asked.append(True))
+    monkeypatch.setattr(placement, "seconds", lambda plan: placement.START_SECONDS / 2)
+    names = [str(tmp_path / f"{number}.png") for number in range(4)]
+    for name in names:
+        Image.fromarray(noise(23, 29)).save(name)
+    assert main(["mogrify", "-gamma", "1.234", names[0]]) == 0 and not asked
+    assert main(["mogrify", "-gamma", "1.234", *names]) == 0 and asked

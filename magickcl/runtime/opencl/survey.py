@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 # Drivers that reach a GPU through another interface. The maker's own is quicker, and describes it truly.
 _LAYERS = re.compile(r"OpenCLOn12|clvk")
 _SOFTWARE_RENDERERS = re.compile(r"Microsoft Basic Render|llvmpipe|SwiftShader")
+# OpenCL does not tell. Intel and the makers of phones' GPUs count much smaller units.
+_UNIT_LANES = {"NVIDIA": 128, "Apple": 128, "AMD": 64, "Advanced Micro": 64}
 
 
 class Candidate(NamedTuple):
@@ -79,6 +81,7 @@ def describe(handle: cl.Device) -> Candidate:
         shares_host_memory=strips,
         doubles="cl_khr_fp64" in handle.extensions.split(),
         units=min(handle.max_compute_units, thread_limit()) if strips else handle.max_compute_units,
+        unit_lanes=next((count for maker, count in _UNIT_LANES.items() if maker in handle.vendor), 8),
         local_memory=handle.local_mem_size,
         max_group=min(handle.max_work_group_size, across),
         max_allocation=handle.max_mem_alloc_size,
