@@ -1,5 +1,6 @@
 // The built-in device's threads. The pool has a seat for each core. A caller takes one for itself, invites
 // the threads of free ones, and works too. It never waits for a thread that has not begun.
+// A seat that becomes free goes to a launch that is still short of threads.
 
 #pragma OPENCL EXTENSION __cl_clang_function_pointers : enable
 
@@ -19,7 +20,7 @@
 
 typedef struct {
     void *(*allocate)(size_t count, size_t size);
-    long (*start_thread)(void *function, void *argument);
+    int (*start_thread)(void *function, void *argument);  // -1 if it can't
     void *(*new_lock)(void);
     void (*free_lock)(void *lock);
     int (*acquire)(void *lock, int wait);
@@ -41,7 +42,8 @@ typedef struct {
     void *buffers[];
 } request;
 
-typedef struct {
+typedef struct job {
+    struct job *next;  // in the pool's list
     const request *request;
     const int *stop;
     int vacancies;  // threads that may still be invited
@@ -57,13 +59,15 @@ typedef struct {
     job *job;  // FREE, TAKEN or an invitation
     pool *pool;
     void *alarm;
-    int asleep, core;
-    char own_cache_line[96];
+    int has_thread, asleep, core;
+    char own_cache_line[92];
 } seat;
 
 struct pool {
     services os;
     int size, bound, started;
+    int locked;  // guards `open`
+    job *open;   // launches that may take more threads
     seat seats[];
 };
 
@@ -85,29 +89,63 @@ static void bind_to(int core) {}
 
 static seat *next_seat(pool *p, seat *s) { return s + 1 < p->seats + p->size ? s + 1 : p->seats; }
 
+// `j` must be alive: the thread is at work on it, or holds the list.
+static bool invite_to(job *j, seat *s)
+{
+    if (!LOAD(s->has_thread) || LOAD(s->job) != FREE || LOAD(j->vacancies) <= 0) return false;
+    ADD(j->active, 1);
+    if (ADD(j->vacancies, -1) >= 0 && REPLACE(s->job, FREE, j)) return true;
+    ADD(j->vacancies, 1);
+    ADD(j->active, -1);
+    return false;
+}
+
+static void wake(seat *s)
+{
+    if (EXCHANGE(s->asleep, 0)) s->pool->os.release(s->alarm);
+}
+
 // Waking a thread takes microseconds, so each thread wakes only two more.
 static void invite(job *j, seat *from)
 {
     pool *p = from->pool;
     int invited = 0;
-    for (seat *s = next_seat(p, from); s != from && invited < 2; s = next_seat(p, s)) {
-        if (LOAD(s->job) != FREE) continue;
-        if (ADD(j->vacancies, -1) < 0) return;
-        ADD(j->active, 1);
-        if (REPLACE(s->job, FREE, j)) {
-            invited++;
-            if (EXCHANGE(s->asleep, 0)) p->os.release(s->alarm);
-        } else {
-            ADD(j->active, -1);
-            ADD(j->vacancies, 1);
-        }
-    }
+    for (seat *s = next_seat(p, from); s != from && invited < 2 && LOAD(j->vacancies) > 0; s = next_seat(p, s))
+        if (invite_to(j, s)) invited++, wake(s);
 }
 
+static void lock(pool *p)
+{
+    while (!REPLACE(p->locked, 0, 1)) PAUSE();
+}
+
+static void leave_seat(seat *s)
+{
+    pool *p = s->pool;
+    STORE(s->job, FREE);
+    if (!LOAD(p->open)) return;
+    lock(p);
+    job *j = p->open;
+    while (j && !invite_to(j, s)) j = j->next;
+    STORE(p->locked, 0);
+    if (j) wake(s);
+}
+
+static void set_listed(pool *p, job *j, bool listed)
+{
+    lock(p);
+    job **link = &p->open;
+    while (*link && *link != j) link = &(*link)->next;
+    STORE(*link, listed ? j : j->next);
+    STORE(p->locked, 0);
+}
+
+// It returns when no block is left to take, so nobody else need come.
 static void work(job *j, int worker)
 {
     const request *r = j->request;
     r->run(r->buffers, r->buffers + r->buffer_count, worker, r->workers, j->stop);
+    STORE(j->vacancies, INT_MIN / 2);
 }
 
 static job *accept_invitation(seat *s)
@@ -131,8 +169,8 @@ NATIVE_EXPORT void serve(seat *s)
         job *j = accept_invitation(s);
         invite(j, s);
         work(j, ADD(j->joined, 1));
-        STORE(s->job, FREE);
         if (ADD(j->active, -1) == 0) s->pool->os.release(j->ended);
+        leave_seat(s);
     }
 }
 
@@ -149,7 +187,6 @@ static seat *take_seat(pool *p)
 
 static void wait_for_helpers(pool *p, job *j)
 {
-    STORE(j->vacancies, -p->size);
     for (int i = 0; i < p->size && LOAD(j->active) > 1; i++)
         if (REPLACE(p->seats[i].job, j, FREE)) ADD(j->active, -1);
     for (int spins = 0; LOAD(j->active) > 1; spins++) {
@@ -168,12 +205,14 @@ NATIVE_EXPORT void launch(const request *r)
     control own = {0, WAITING}, *c = r->control ? r->control : &own;
     if (!REPLACE(c->state, WAITING, RUNNING)) return;
     *(int *)r->buffers[r->buffer_count - 1] = 0;  // the blocks taken
-    job j = {r, &c->stop, r->workers - 1, 0, 1, 0};
+    job j = {0, r, &c->stop, r->workers - 1, 0, 1, 0};
     seat *s = take_seat(r->pool);
-    if (s && r->workers > 1) invite(&j, s);
+    if (r->workers > 1) set_listed(r->pool, &j, true);
+    if (s) invite(&j, s);
     work(&j, 0);
+    if (r->workers > 1) set_listed(r->pool, &j, false);
     wait_for_helpers(r->pool, &j);
-    if (s) STORE(s->job, FREE);
+    if (s) leave_seat(s);
     STORE(c->state, OVER);
 }
 
@@ -200,13 +239,12 @@ NATIVE_EXPORT pool *create(const services *os, int size, const int *cores)
 }
 
 // `function` is serve(), whose address Clang can't take in OpenCL.
-// A seat whose thread can't be started merely leaves its invitations unanswered.
 NATIVE_EXPORT void start(pool *p, void *function)
 {
     if (EXCHANGE(p->started, 1)) return;
     for (seat *s = p->seats; s < p->seats + p->size; s++) {
         if (!(s->alarm = p->os.new_lock())) return;
         p->os.acquire(s->alarm, 1);
-        p->os.start_thread(function, s);
+        STORE(s->has_thread, p->os.start_thread(function, s) != -1);
     }
 }

@@ -88,7 +88,7 @@ def _rows_can_be_found() -> bool:
     return found is not None and found.tolist() == [address_of(row) for row in memory]
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=32)
 def _describe(mode: str, size: tuple[int, int]) -> tuple[Spec, str]:
     if mode in ("P", "PA"):
         raise ValueError(
@@ -172,7 +172,7 @@ def read(image: Image.Image | Core) -> Pixels:
     return CorePixels(core, mode, *_describe(mode, core.size))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=32)
 def _mode_for(source_mode: str | None, spec: Spec) -> str:
     """The mode of a result, which is the source's own if that can hold it."""
     colours, alpha, dtype, space, premultiplied = kind = (*spec[2:5], _label(spec), spec.premultiplied)

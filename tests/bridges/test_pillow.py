@@ -103,6 +103,7 @@ def test_a_result_is_an_ordinary_image():
 def test_an_unknown_layout_is_refused(monkeypatch):
     monkeypatch.setitem(pillow.MODES, "YCbCr", pillow._mode("bgrx", "YCbCr"))
     pillow._check_layout.cache_clear()
+    pillow._describe.cache_clear()
     with pytest.raises(RuntimeError, match="stores mode YCbCr"):
         random_image("YCbCr").filter(BOX)
 

@@ -9,6 +9,7 @@ from PIL import Image
 
 import magickcl
 from magickcl import CLCrop, CLResize
+from magickcl.runtime.native.processor import instruction_sets
 from tests.images import assert_close, fractions, noise
 from tests.reference import resize as reference
 
@@ -45,7 +46,7 @@ def test_quanta_and_channels(schedule, dtype, channels):
 
 
 def test_without_avx512(schedule):
-    with magickcl.use(schedule.restricted(isa="")):
+    with magickcl.use(schedule.restricted(isa=instruction_sets()[0])):
         for size in SIZES:
             check(noise(41, 67), size)
 

@@ -434,6 +434,7 @@ def test_pyopencl_and_the_environment_are_left_as_they_were(real, tmp_path):
             modules = cl, cl.invoker, cl.cache, cl.characterize, cl.tools
             holders = *modules, *(one for one in vars(cl).values() if isinstance(one, type))
             found = {{f"{{one}}.{{name}}": value for one in holders for name, value in vars(one).items()}}
+            found = {{name: value for name, value in found.items() if not name.endswith('__warningregistry__')}}
             return found | dict(os.environ)
 
         before = state()

@@ -118,6 +118,7 @@ with ThreadPoolExecutor(8) as pool:
 
 def test_the_gil_is_free_while_a_kernel_runs(opencl):
     script = """
+    use(next((one for one in devices() if one.kind == "cpu" and one.runtime != "built-in"), None))  # slow enough
     add()
     thread = threading.Thread(target=add, kwargs={"rounds": 20_000_000})
     ticks = [time.monotonic()]
@@ -154,7 +155,7 @@ def work():
     with context.busy:
         held.set()
         time.sleep(0.2)
-        queue.launch(program, SimpleNamespace(global_size=(1,), group=None, long=False), [], np.int32(7).tobytes())
+        queue.launch(program, SimpleNamespace(global_size=(1, 1), group=(1, 1), long=False), [], np.int32(7).tobytes())
 threading.Thread(target=work, daemon=True).start()
 held.wait()
 """
