@@ -105,7 +105,10 @@ class BoundTile:
                 views[source] = self._stage_input(number, source, tile.windows[source], largest[source])
         if plan.root not in views:
             views[plan.root] = self._stage_result(plan, tile.area, largest[plan.root])
-        slots = {slot: self._lease(self._pool, size).buffer for slot, size in tile.slot_bytes.items()}
+        blocks = {slot: self._lease(self._pool, size) for slot, size in tile.slot_bytes.items()}
+        #: The intermediate buffers, and a GPU's workspace.
+        self.slots = list(blocks.values())
+        slots = {slot: block.buffer for slot, block in blocks.items()}
         for stage, slot in plan.slots.items():
             window = tile.windows[stage]
             views[stage] = View.of(

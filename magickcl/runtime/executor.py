@@ -77,7 +77,7 @@ class Run:
         spec, source = plan.spec, self._sources[0]
         if isinstance(source, Resident) and source.resources is self._resources:
             try:
-                if quick := reuse.run_kept_launch(plan, source, self._device):
+                if quick := reuse.run_kept_launches(plan, source, self._device):
                     return quick
             except OutOfDeviceMemory:
                 pass
@@ -96,8 +96,8 @@ class Run:
             job = self._job(built, result, spec.bounds)
             if not all(isinstance(self._source(stage), Resident) for stage in plan.inputs):
                 job.run()
-            elif bound := job.enqueue():
-                reuse.keep_launch(plan, bound, self._resources)
+            elif (bound := job.enqueue()) and isinstance(source, Resident):
+                reuse.keep_launches(plan, bound, source, result)
             return result
 
         return self._attempt(compute, plan)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from magickcl.engine.plan import Plan
 from magickcl.engine.tiling import WORKSPACE, Tiler, Tiling
 from magickcl.runtime.binding import BoundLaunch, BoundTile, Built
+from magickcl.runtime.interface import Buffer
 from magickcl.runtime.job import Resident
+from magickcl.runtime.memory import Lease
 from magickcl.runtime.streams import Resources
 from magickcl.spec import Array
 
@@ -62,24 +64,39 @@ def run_kept_tile(plan: Plan, sources: Sequence[object], resources: Resources) -
     return result
 
 
-def keep_launch(plan: Plan, bound: BoundTile, resources: Resources) -> None:
-    """After a plan has run as one tile on a resident image. It is kept if it has no other buffers."""
-    (program, launch, buffers, record), *others = bound.launches
-    if not (others or plan.tallies) and len(buffers) == 3 and [stage.source for stage in plan.inputs] == [0]:
-        _keep(resources.kept_launches, plan, BoundLaunch(program, launch, buffers[:1], record))
+class _KeptLaunches(NamedTuple):
+    """Each launch's buffers are places in a list: the result, the source, the intermediates, and then `fixed`."""
+
+    launches: list[BoundLaunch]
+    slot_bytes: list[int]
+    fixed: list[Buffer]
 
 
-def run_kept_launch(plan: Plan, source: Resident, device: Device) -> Resident | None:
+def keep_launches(plan: Plan, bound: BoundTile, source: Resident, result: Resident) -> None:
+    """After a plan has run as one tile on a resident image. Only the buffers differ the next time."""
+    own = [stage.source for stage in plan.inputs if not isinstance(stage.source, Resident)]
+    if plan.tallies or own != [0] or any(stage.source is source for stage in plan.inputs):
+        return
+    varying = [result.view.buffer, source.view.buffer, *(block.buffer for block in bound.slots)]
+    buffers = {id(one): one for one in (*varying, *(one for launch in bound.launches for one in launch.buffers))}
+    places = {key: place for place, key in enumerate(buffers)}
+    launches = [one._replace(buffers=[places[id(buffer)] for buffer in one.buffers]) for one in bound.launches]
+    kept = _KeptLaunches(launches, [block.size for block in bound.slots], list(buffers.values())[len(varying) :])
+    _keep(result.resources.kept_launches, plan, kept)
+
+
+def run_kept_launches(plan: Plan, source: Resident, device: Device) -> Resident | None:
     resources = source.resources
-    kept: BoundLaunch | None = resources.kept_launches.get(plan)
+    kept: _KeptLaunches | None = resources.kept_launches.get(plan)
     if kept is None:
         return None
-    with resources.context.busy:
+    with resources.context.busy, resources.resident_lock:
         result = Resident(plan.spec, plan.format.layout, device, resources)
-        buffers = (*kept.buffers, result.view.buffer, source.view.buffer)
-        with resources.resident_lock:
-            resources.resident_stream.queue.launch(kept.program, kept.launch, buffers, kept.record)
-            result.complete = resources.submit_resident_work()
+        slots = [Lease(resources.resident_memory, size, plan.target.memory) for size in kept.slot_bytes]
+        buffers = [result.view.buffer, source.view.buffer, *[one.block.buffer for one in slots], *kept.fixed]
+        for program, launch, places, record in kept.launches:
+            resources.resident_stream.queue.launch(program, launch, [buffers[place] for place in places], record)
+        result.complete = resources.submit_resident_work()
     return result
 
 

@@ -100,8 +100,12 @@ def test_explain_shows_the_plan(schedule):
         assert fact in text
 
 
-def test_a_repeated_operation_on_resident_images_reads_and_writes_each_ones_own_memory(schedule):
-    operation, images = cl.CLConvolve([[1, 2, 3]]), [noise(19, 23, seed=seed) for seed in range(5)]
-    results = [operation.apply(cl.upload(image)) for image in images]
+@pytest.mark.parametrize("chained", [False, True])
+def test_a_repeated_operation_on_resident_images_reads_and_writes_each_ones_own_memory(schedule, chained):
+    images = [noise(19, 23, seed=seed) for seed in range(5)]
+    residents = list(map(cl.upload, images))
+    # The overlay is also one of the images.
+    operation = BLUR | BLUR | cl.CLOverlay(residents[0], 3, 4, opacity=0.5) if chained else cl.CLConvolve([[1, 2, 3]])
+    results = list(map(operation.apply, residents))
     for image, result in zip(images, results, strict=True):
         assert (result.numpy() == operation.apply(image)).all()

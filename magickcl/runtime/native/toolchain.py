@@ -20,8 +20,8 @@ _PROCESSORS = {
     "sse2": ("-march=x86-64",),
     "sse4": ("-march=x86-64-v2",),
     "avx2": ("-march=x86-64-v3",),
-    "avx512": ("-march=x86-64-v4",),
-    "avx512vbmi": ("-march=x86-64-v4", "-mavx512vbmi", "-mavx512vnni"),
+    "avx512": ("-march=x86-64-v4", "-mprfchw"),
+    "avx512vbmi": ("-march=x86-64-v4", "-mprfchw", "-mavx512vbmi", "-mavx512vnni"),
     "neon": ("-mno-outline-atomics",),  # wherever GCC is installed, Clang would call its library for them
 }
 _OPTIONS = (
