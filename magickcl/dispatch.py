@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from magickcl.engine.lowering import Lowered
 from magickcl.engine.plan import Plan
+from magickcl.errors import DeviceError, OutOfDeviceMemory
 from magickcl.runtime import placement
 from magickcl.runtime.devices import Device, selection
 from magickcl.runtime.executor import Held, Run
@@ -94,13 +95,22 @@ def compute(
     on_read: Callable[[], None] | None = None,
 ) -> tuple[Array, Spec]:
     """The result as an (H, W, samples) host array, and its description."""
-    device, plan = planned(operation, images, layout_for, device, magick)
+    picked, plan = planned(operation, images, layout_for, device, magick)
     spec = plan.spec
     if plan.changes_nothing and isinstance(images[0], Pixels):
         result = result_array((spec.height, spec.width, len(plan.format.layout)), spec.dtype)
         images[0].read(spec.bounds, result)
         return result, spec
-    return Run(device, images).to_host(plan, on_read=on_read), spec
+    run = Run(picked, images)
+    try:
+        return run.to_host(plan, on_read=on_read), spec
+    except (DeviceError, ValueError) as error:  # a driver may refuse a user's code that the CPU takes
+        cpu, is_fixed = selection()
+        if device or is_fixed or plan.target.works_in_place or run.sources_released:
+            raise
+        if not isinstance(error, OutOfDeviceMemory):
+            placement.rule_out(plan)
+    return compute(operation, images, layout_for, cpu, magick)
 
 
 def opened(bridge: Any, operation: Operation, image: Any) -> tuple[Operation, Sequence[Held]]:

@@ -9,6 +9,10 @@ class OutOfDeviceMemory(DeviceError):
     """The device could not hold a buffer. Smaller pieces of work may still fit."""
 
 
+class NoCacheFolder(DeviceError):
+    """A kernel is not in the cache, and there is nowhere to build it."""
+
+
 class BuildError(DeviceError):
     """The compiler refused `source`, and said why in `log`."""
 

@@ -15,8 +15,9 @@ from typing import TYPE_CHECKING, Any
 
 from magickcl import dispatch
 from magickcl.errors import DeviceError
-from magickcl.runtime.devices import Device, selection, use
+from magickcl.runtime.devices import Device, gpu_sharers, selection, use
 from magickcl.runtime.remedies import AFTER_FORK
+from magickcl.runtime.workers import Cancellation
 
 if TYPE_CHECKING:
     from magickcl.ops.base import Operation
@@ -53,6 +54,7 @@ def _overlapped(operation: Operation, images: Iterator[Any], device: Device | No
     shared = device and device.restricted(memory=device.target.memory // _IN_FLIGHT)
 
     def apply(image: Any, read: SimpleQueue[None]) -> Any:
+        gpu_sharers.set(_IN_FLIGHT)  # in one of the pool's threads
         try:
             with use(shared):
                 return dispatch.apply(operation, image, lambda: read.put(None))
@@ -93,7 +95,7 @@ class _Pool:
         self._tasks: SimpleQueue[tuple[Callable[[], Any], SimpleQueue[Any]] | None] = SimpleQueue()
         self._working: list[threading.RLock] = []
         self._process = os.getpid()
-        self._closed = False
+        self._calls = Cancellation()
 
     def begin(self, task: Callable[[], Any]) -> Callable[[], Any]:
         """Returns a function that waits for the task's result."""
@@ -107,7 +109,7 @@ class _Pool:
 
     def close(self) -> None:
         """When this returns, no task is running and none will."""
-        self._closed = True
+        self._calls.cancelled = True
         self._tasks.put(None)
         self._wait()
         atexit.unregister(self._wait)
@@ -116,7 +118,7 @@ class _Pool:
         for task, outcome in iter(self._tasks.get, None):
             with working:
                 try:
-                    outcome.put(None if self._closed else task())
+                    outcome.put(None if self._calls.cancelled else self._calls.run(task))
                 except BaseException as error:
                     outcome.put(error)
             del task, outcome  # which hold images

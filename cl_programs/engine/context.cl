@@ -37,6 +37,7 @@ INLINE context make_context(BUFFERS, const launch *l, int worker, int part, glob
     k.area = l->area;
     k.worker = worker;
     k.part = part;
+    k.stop = 0;
     k.workspace = workspace;
     k.out.memory = out;
     k.out.at = l->out;

@@ -4,6 +4,16 @@ MAP(min, NUMBERS, T_TT, y < x ? y : x)
 MAP(max, NUMBERS, T_TT, x < y ? y : x)
 MAP(clamp, INTEGERS, T_TTT, min(max(x, y), z))
 MAP(clamp, REALS, T_TTT, fmin(fmax(x, y), z))
+
+// Whole numbers beside a real, as in max(r, 0).
+#define WITH_AN_INT(t, s, u, rank, name)                          \
+    FUNCTION t name(t x, int y) rank { return name(x, (t)y); }    \
+    FUNCTION t name(int x, t y) rank { return name((t)x, y); }
+#define BETWEEN_INTS(t, s, u, rank, name) FUNCTION t name(t x, int y, int z) rank { return name(x, (t)y, (t)z); }
+FOR(min, REALS, WITH_AN_INT)
+FOR(max, REALS, WITH_AN_INT)
+FOR(clamp, REALS, BETWEEN_INTS)
+
 MAP(degrees, REALS, T_T, x * (element)(180 / M_PI))
 MAP(radians, REALS, T_T, x * (element)(M_PI / 180))
 MAP(mix, REALS, T_TTT, x + (y - x) * z)

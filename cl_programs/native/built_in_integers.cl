@@ -4,6 +4,7 @@
 #define WIDE __typeof__(__builtin_choose_expr((element)-1 < 0, (_BitInt(2 * BITS))0, (unsigned _BitInt(2 * BITS))0))
 
 MAP(abs, INTEGERS, U_T, x < 0 ? -(UNSIGNED)x : (UNSIGNED)x)
+MAP(abs, REALS, T_T, __builtin_elementwise_abs(x))  // or a float would be cut to an int
 MAP(abs_diff, INTEGERS, U_TT, (UNSIGNED)max(x, y) - (UNSIGNED)min(x, y))
 MAP(add_sat, INTEGERS, T_TT, __builtin_elementwise_add_sat(x, y))
 MAP(sub_sat, INTEGERS, T_TT, __builtin_elementwise_sub_sat(x, y))

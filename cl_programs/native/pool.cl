@@ -216,10 +216,10 @@ NATIVE_EXPORT void launch(const request *r)
     STORE(c->state, OVER);
 }
 
-// When this returns, the launch has ended or will never begin.
-NATIVE_EXPORT void cancel(control *c)
+// When this returns, the launch has ended or will never begin. With `stop`, it ends early.
+NATIVE_EXPORT void cancel(control *c, int stop)
 {
-    STORE(c->stop, 1);
+    STORE(c->stop, stop);
     if (!REPLACE(c->state, WAITING, OVER))
         while (LOAD(c->state) != OVER) PAUSE();
 }

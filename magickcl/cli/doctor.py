@@ -7,14 +7,16 @@ import os
 import platform
 import subprocess
 import sys
+from contextlib import suppress
 from importlib import metadata
 
 import numpy as np
 
-from magickcl.errors import DeviceError
+from magickcl.errors import DeviceError, NoCacheFolder
 from magickcl.ops.convolution import CLConvolve
 from magickcl.runtime import cache
 from magickcl.runtime.devices import Device, built_in, default_gpu, selection, use
+from magickcl.runtime.native.pool import thread_pool
 from magickcl.runtime.opencl import discovery
 from magickcl.runtime.remedies import opencl_install, pip_install, system_install
 from magickcl.target import Target
@@ -33,7 +35,7 @@ def doctor() -> int:
     print(f"Python {platform.python_version()} on {platform.system()} {platform.machine()}")
     print(", ".join(f"{name} {_version(name)}" for name in ("NumPy", "Pillow", "ziglang", "pyopencl", "Wand")))
     print(_imagemagick())
-    print(f"Kernel cache: {next(cache.writable_folders(), 'no writable folder')}\nDevices:", flush=True)
+    print(f"Kernel cache: {_cache()}\nDevices:", flush=True)
     try:
         faults = {}
         for device in filter(None, [built_in(), *discovery.listed()]):
@@ -59,9 +61,22 @@ def _fault(device: Device) -> str:
     try:
         with use(device):
             result = CLConvolve([[1, 1, 1]]).apply(np.array([[0, 90, 0]], np.uint8))
+    except NoCacheFolder as error:
+        with suppress(DeviceError):
+            thread_pool()  # every filled cache holds it
+            return ""
+        return str(error)
     except DeviceError as error:
         return str(error)
     return "" if result.tolist() == [[30, 30, 30]] else "it gave wrong pixels"
+
+
+def _cache() -> str:
+    folder, chosen = next(cache.writable_folders(), None), cache.chosen_folder()
+    if folder is None:
+        return "no folder is writable, so only the kernels that a cache already holds can run"
+    passed_over = chosen and folder.parent != chosen
+    return f"{folder}" + (f", because {chosen} is not a folder that only you can write to" if passed_over else "")
 
 
 def _version(distribution: str) -> str:

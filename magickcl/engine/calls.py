@@ -42,7 +42,7 @@ class Call(NamedTuple):
     function: Function
     values: Mapping[str, Any]
     cost: float = 0.0  # operations for each pixel, if far more than a usual step's
-    loops: bool = False  # it has loops of a user's, so `cost` is only a guess
+    loops: bool = False  # it has a user's loop of unknown length, so `cost` is only a guess
     gentle: bool = False  # it enlarges a rough input's error by no more than that input's leeway allowed for
 
 

@@ -91,7 +91,7 @@ class Writer:
         inputs = list(enumerate(fused.before))
         inputs = inputs[-1:] if retries else inputs[:-1] if schedule.retry else inputs
         glue = "\n".join((*self._loads(inputs), *self._store(), *self._hooks(schedule)))
-        entry = self.arguments.bind(schedule.entry, ("k", "scratch", "b"))
+        entry = self.arguments.bind(schedule.entry, ("scratch", "b"))
         held = [(str(number), stage) for number, stage in enumerate(fused.buffers)] + [("", fused.root)]
         buffers = [_buffer(name, formats[one], one.spec.colours, one.spec.alpha) for name, one in held]
         parts = (

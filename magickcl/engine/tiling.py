@@ -49,7 +49,7 @@ class Launch(NamedTuple):
     group: tuple[int, int]
     scratch: int  # bytes for all cores of a CPU
     workspace: int  # bytes for all blocks of a GPU
-    long: bool  # on a CPU, perhaps too long for a signal to wait until it has ended
+    long: bool  # a signal can't wait for it on a CPU; on a GPU, it is waited for before more are queued
 
 
 class Tile(NamedTuple):
@@ -208,10 +208,11 @@ class Tiler:
                 yield from self._fit(half, budget)
 
     def _launches(self, windows: dict[Stage, Rect], cores: int, workspace: int) -> Iterator[Launch]:
-        target = self._plan.target
+        target, queued = self._plan.target, 0.0
+        most_cost = _LAUNCH_COST[target.schedule] * target.units
         for kernel in self._plan.kernels:
             block_width, block_height = kernel.schedule.block
-            pixels = int(_LAUNCH_COST[target.schedule] * target.units / max(one.cost for one in kernel.attempts))
+            pixels = int(most_cost / max(one.cost for one in kernel.attempts))
             if kernel.schedule.workspace and target.schedule == "tiles":
                 pixels = min(pixels, workspace // _own_bytes(kernel, on_cpu=False) * block_width * block_height)
             for piece, held in pieces(windows[kernel.root], kernel.root.spec):
@@ -224,7 +225,9 @@ class Tiler:
                     if target.schedule == "strips":
                         yield from _cpu_launches(kernel, part, corner, cores)
                     else:
-                        yield from _gpu_launches(kernel, part, corner)
+                        *launches, last = _gpu_launches(kernel, part, corner)
+                        waits, queued = divmod(queued + part.width * part.height * kernel.cost, most_cost)
+                        yield from (*launches, last._replace(long=waits > 0))
 
 
 def _on_grid(area: Rect, schedule: Schedule) -> Rect:

@@ -16,7 +16,7 @@ from magickcl.limits import MAX_SNIPPET_PARAMETERS, MAX_SNIPPET_RADIUS, MAX_SNIP
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.edges import edge_field, with_edge
 from magickcl.ops.fields import REQUIRED, check_number, custom, flag, integer
-from magickcl.ops.snippet_cost import snippet_cost
+from magickcl.ops.snippet_cost import has_open_loop, snippet_cost
 from magickcl.ops.snippets import Snippet, function_for
 from magickcl.spec import DOUBLE
 
@@ -74,7 +74,7 @@ def _check_parameters(name: str, values: Parameters) -> tuple[tuple[str, float],
 
 @dataclass(frozen=True, init=False)
 class _UserKernel(ChannelOperation):
-    code: str = custom(REQUIRED, "statements of scalar OpenCL C", _check_code)
+    code: str = custom(REQUIRED, "statements of OpenCL C, for one pixel", _check_code)
     parameters: tuple[tuple[str, float], ...] = custom(
         (), "named numbers for the code; they may also be given as keywords", _check_parameters
     )
@@ -120,8 +120,9 @@ class _UserKernel(ChannelOperation):
         cost = snippet_cost(_bare(self.code), bounds | dict(self.parameters))
         runs = changed.bit_count() if self.per_channel else 1
         runs *= _SCALAR_SLOWDOWN if image.on_cpu else 1
-        loops = bool(re.search(r"\b(for|while|goto)\b", _bare(self.code)))
-        return Call(function_for(snippet, image.real == DOUBLE), {**values, **numbers}, runs * cost, loops)
+        loops = has_open_loop(_bare(self.code), {"radius": bounds["radius"]})
+        function = function_for(snippet._replace(open_loops=loops), image.real == DOUBLE)
+        return Call(function, {**values, **numbers}, runs * cost, loops)
 
 
 @dataclass(frozen=True, init=False)

@@ -15,7 +15,7 @@ _HEAVIEST = 1e9
 
 def snippet_cost(code: str, known: Mapping[str, float]) -> float:
     """For one run of `code`, which has no comments. `known` has the trips of a loop that each name bounds."""
-    tokens = ("".join(token.split()) for token in _TOKEN.findall(code))
+    tokens = _tokens(code)
     total, repeats, blocks = 0.0, 1.0, [1.0]
     for token in tokens:
         if token in ("for(", "while("):
@@ -31,6 +31,18 @@ def snippet_cost(code: str, known: Mapping[str, float]) -> float:
         elif token not in ("(", ")"):
             total += repeats * (_CALL if token.endswith("(") and token != "if(" else 1)
     return min(total, _HEAVIEST)
+
+
+def has_open_loop(code: str, known: Mapping[str, float]) -> bool:
+    """Whether a loop may run for any number of trips."""
+    tokens = _tokens(code)
+    return any(
+        one in ("while(", "goto") or (one == "for(" and _trips(tokens, known) >= _UNKNOWN_TRIPS) for one in tokens
+    )
+
+
+def _tokens(code: str) -> Iterator[str]:
+    return ("".join(token.split()) for token in _TOKEN.findall(code))
 
 
 def _trips(tokens: Iterator[str], known: Mapping[str, float]) -> float:

@@ -36,6 +36,10 @@ _WIDENED = {
 }
 # Only innermost loops are vectorised, so the user's loops over a neighbourhood up to this radius are unrolled.
 _UNROLLED_RADIUS = 3
+_STOPPING_LOOPS = """#ifdef NATIVE
+#define for(...) for (__VA_ARGS__) if (*custom_stop) break; else
+#define while(...) while ((__VA_ARGS__) && !*custom_stop)
+#endif"""
 
 
 class Snippet(NamedTuple):
@@ -45,6 +49,7 @@ class Snippet(NamedTuple):
     parameters: tuple[str, ...]
     per_channel: bool
     radius: int | None  # None for a function of one pixel
+    open_loops: bool = False  # they then end when the call is interrupted
 
     @property
     def given(self) -> tuple[str, ...]:
@@ -74,8 +79,14 @@ def _macros(snippet: Snippet, double: bool) -> dict[str, str]:
         reader = "value_at(custom_w, custom_i, custom_plane" if snippet.per_channel else "pixel_at(custom_w, custom_i"
         macros["at"] = f"(dx, dy) custom_{reader}, {snippet.radius}, dx, dy)"
         # A loop can't have two such hints.
-        if snippet.radius <= _UNROLLED_RADIUS and not re.search("[pP]ragma|unroll_hint", snippet.code):
+        if (
+            snippet.radius <= _UNROLLED_RADIUS
+            and not snippet.open_loops
+            and not re.search("[pP]ragma|unroll_hint", snippet.code)
+        ):
             macros["for"] = ' _Pragma("unroll") for'
+    if snippet.open_loops:
+        macros |= dict.fromkeys(("for", "while"), "")
     return macros
 
 
@@ -85,7 +96,8 @@ def _scalar_function(snippet: Snippet, name: str, double: bool) -> str:
     kind = real if snippet.per_channel else "custom_pixel"
     fields = {"value": "custom_old"} if snippet.per_channel else {one: f"custom_old.{one}" for one in _CHANNELS}
     numbers = [f"custom_{number}" for number in range(len(snippet.parameters))]
-    inputs = [f"{kind} custom_old", "custom_place custom_at", *(f"{real} {one}" for one in numbers)]
+    inputs = [f"{kind} custom_old", "custom_place custom_at", "const volatile int *custom_stop"]
+    inputs += [f"{real} {one}" for one in numbers]
     constants = [f"{one} = custom_at.{one}" for one in _PLACE]
     if snippet.radius is not None:
         inputs += ["window custom_w", "int custom_i", *["const int custom_plane"] * snippet.per_channel]
@@ -98,6 +110,7 @@ def _scalar_function(snippet: Snippet, name: str, double: bool) -> str:
         f"INLINE {kind} {name}_scalar({', '.join(inputs)}) {{",
         *(f'#pragma push_macro("{macro}")\n#undef {macro}' for macro in macros),
         *(f"#define {macro}{text}" for macro, text in macros.items() if text),
+        _STOPPING_LOOPS * snippet.open_loops,
         f"const int {', '.join(constants)};",
         f"{real} {', '.join(f'{variable} = {source}' for variable, source in variables.items())};",
         f'#line 1 "{name}"',
@@ -115,11 +128,16 @@ def _lane_function(snippet: Snippet, name: str) -> str:
     numbers = [f"number{number}" for number in range(len(snippet.parameters))]
     inputs = ["int width", "int height", "const int colours", "const int changed", *(f"real {one}" for one in numbers)]
     if snippet.radius is None:
-        source, start, place, around = "pixel p, place at", "const ilane_parts x = {at.x};", "x.at[i], at.y", []
+        source, start, place, around = (
+            "const context *k, pixel p, place at",
+            "const ilane_parts x = {at.x};",
+            "x.at[i], at.y",
+            [],
+        )
     else:
-        source, start, place = "window w", "pixel p = tap(w, 0, 0);", "w.x + i, w.y"
+        source, start, place = "window w", "const context *k = w.k; pixel p = tap(w, 0, 0);", "w.x + i, w.y"
         around = ["w", "i", *["plane"] * snippet.per_channel]
-    arguments = ", ".join(["old", f"custom_place_of({place}, width, height)", *numbers, *around])
+    arguments = ", ".join(["old", f"custom_place_of({place}, width, height)", "k->stop", *numbers, *around])
     loop = "CUSTOM_VALUES" if snippet.per_channel else "CUSTOM_PIXELS"
     body = f"{start} {loop}(p, {name}_scalar({arguments})) return p;"
     return f"INLINE pixel {name}({source}, {', '.join(inputs)}) {{ {body} }}"

@@ -18,6 +18,7 @@ from magickcl.errors import BuildError
 from magickcl.runtime.interface import Buffer, Context, Program, Queue
 from magickcl.runtime.memory import Block, Lease, Pool
 from magickcl.runtime.streams import Stream
+from magickcl.runtime.workers import raise_if_cancelled
 from magickcl.spec import Array, Pixels, Rect, Spec
 
 _FRAME = struct.Struct("2q6i")  # `frame` in cl_programs/engine/frames.cl
@@ -122,6 +123,7 @@ class BoundTile:
 
     def launch(self, queue: Queue) -> None:
         for program, launch, buffers, record in self.launches:
+            raise_if_cancelled()
             queue.launch(program, launch, buffers, record)
 
     def run(self, queue: Queue, sources: Sequence[Any], on_read: Callable[[], None] | None = None) -> None:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 import stat
 import sys
 import time
@@ -16,9 +17,13 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
+from magickcl.runtime.workers import no_fork
+
 VARIABLE = "MAGICKCL_CACHE_DIR"
 _DAY_SECONDS = 24 * 3600
-_KEPT_DAYS = 30
+_UNFINISHED = ".unfinished-"
+#: By name. Nothing else is ever deleted: the folder may be one that the user keeps other things in.
+_KEPT_DAYS = {"[0-9a-f]{32}": 30, rf"\{_UNFINISHED}\w{{8}}": 1}
 _OTHERS_WRITE = stat.S_IWGRP | stat.S_IWOTH
 _SHARED_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
 
@@ -40,6 +45,9 @@ def find(key: str) -> Iterator[Path]:
                     if _age_in_days(file.parent) > 1:
                         os.utime(file.parent)
                 yield file
+        # A folder that the user chose is to be filled, not passed over for what another one holds.
+        if folder.parent == chosen_folder() and folder == next(writable_folders(), None):
+            return
 
 
 def writable_folders() -> Iterator[Path]:
@@ -49,23 +57,23 @@ def writable_folders() -> Iterator[Path]:
             with suppress(FileExistsError):
                 folder.parent.mkdir(0o700, parents=True)
             folder.mkdir(mode, exist_ok=True)
-            if not _is_trusted(folder):
-                folder = _stand_in(folder)
+            if _is_trusted(folder) and os.access(folder, os.W_OK):
+                yield folder
         except OSError:
             continue
-        if os.access(folder, os.W_OK):
-            yield folder
 
 
 @contextmanager
 def workshop(folder: Path) -> Iterator[Path]:
     """A new folder for making a file to `store`. It is removed afterwards."""
-    import shutil
-    import tempfile
+    with no_fork:
+        import shutil
+        import tempfile
 
-    _prune(folder)
+    for entry in _stale_entries(folder):
+        shutil.rmtree(entry, ignore_errors=True)
     # A TemporaryDirectory would also be removed by a forked child as it exits.
-    room = Path(tempfile.mkdtemp(prefix="build-", dir=folder))
+    room = Path(tempfile.mkdtemp(prefix=_UNFINISHED, dir=folder))
     try:
         yield room
     finally:
@@ -102,10 +110,14 @@ def write(key: str, data: bytes) -> None:
             return
 
 
+def chosen_folder() -> Path | None:
+    chosen = os.environ.get(VARIABLE)
+    return Path(os.path.expanduser(chosen)).absolute() if chosen else None
+
+
 def _places() -> Iterator[tuple[Path, int]]:
     """Where the cache may be, and the permissions to make each folder with."""
-    if chosen := os.environ.get(VARIABLE):
-        parent = Path(chosen).absolute()
+    if parent := chosen_folder():
         # The user's own folder decides who may read, so that one user can fill it for another.
         yield (_own_folder(parent), 0o700) if _is_shared(parent) else (parent / "magickcl", 0o755)
     for variable in ("XDG_CACHE_HOME", "LOCALAPPDATA"):
@@ -136,14 +148,6 @@ def _is_trusted(folder: Path) -> bool:
     return folder.lstat().st_uid in owners and status.st_uid in owners and not status.st_mode & _OTHERS_WRITE
 
 
-@cache
-def _stand_in(folder: Path) -> Path:
-    """A private folder for this process alone, where someone else has taken the usual name."""
-    import tempfile
-
-    return Path(tempfile.mkdtemp(prefix=f"{folder.name}-", dir=folder.parent))
-
-
 def _checksum(file: Path) -> str:
     return f"{zlib.crc32(file.read_bytes()):08x}"
 
@@ -160,11 +164,12 @@ def _age_in_days(path: Path) -> float:
 
 
 @cache
-def _prune(folder: Path) -> None:
-    """Once in a process, delete entries that nobody has used for a month, and what killed builds left."""
-    import shutil
-
+def _stale_entries(folder: Path) -> Iterator[Path]:
+    """Those that nobody has used for a month, and what killed builds left. The iterator is spent once in a process."""
+    stale = []
     for entry in folder.iterdir():
-        with suppress(OSError):  # other processes are at work here too
-            if _age_in_days(entry) > (1 if entry.name.startswith("build-") else _KEPT_DAYS):
-                shutil.rmtree(entry)
+        for name, days in _KEPT_DAYS.items():
+            with suppress(OSError):  # other processes are at work here too
+                if re.fullmatch(name, entry.name) and _age_in_days(entry) > days:
+                    stale.append(entry)
+    return iter(stale)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from types import ModuleType
@@ -16,7 +19,7 @@ from magickcl.runtime.interface import Context
 from magickcl.runtime.native.context import native_context
 from magickcl.runtime.native.processor import native_target
 from magickcl.runtime.remedies import AFTER_FORK, opencl_install
-from magickcl.runtime.settings import memory_limit
+from magickcl.runtime.settings import memory_limit, thread_limit
 from magickcl.runtime.workers import on_fork
 from magickcl.target import Target
 
@@ -27,6 +30,11 @@ _GPU_NODES = ("dri", "dxg", "galcore", "kfd", "kgsl", "mali", "mtgpu", "nvgpu", 
 # Asking os.environ itself for two unset variables would be a tenth of a small call.
 _ENVIRONMENT: dict[object, object] = os.environ._data  # type: ignore[attr-defined]
 _DEVICE, _MEMORY = map(os.environ.encodekey, ("MAGICKCL_DEVICE", "MAGICKCL_MEMORY"))
+
+#: The calls that share the budget of `default_gpu`.
+gpu_sharers = ContextVar("magickcl_gpu_sharers", default=1)
+# The threads that the built-in device has had, here or in the processes that this one was forked from.
+_default_units: set[int] = set()
 
 
 @dataclass(frozen=True)
@@ -89,7 +97,10 @@ def preferred() -> Device:
 def default_gpu() -> Device | None:
     """The best GPU that this process can open."""
     gpu = _first_open_gpu()
-    return gpu and _limited(gpu)
+    if gpu is None:
+        return None
+    gpu = _limited(gpu)
+    return gpu.restricted(memory=gpu.target.memory // gpu_sharers.get())
 
 
 def opencl_device() -> Device:
@@ -109,13 +120,17 @@ def device_with(target: Target) -> Device:
 
 
 def surviving(device: Device) -> Device:
-    """`device`, or the built-in one in a child that was forked from under its driver."""
-    return _best("built-in") if device.target.device is not None and _opencl().left_behind() else device
+    """`device` as a forked child has it: with the child's own cores, and the built-in one in place of a driver's."""
+    if device.target.device is not None:
+        return _best("built-in") if _opencl().left_behind() else device
+    units = thread_limit()
+    return device.restricted(units=units) if device.target.units in _default_units - {units} else device
 
 
 def built_in() -> Device | None:
     """None on a processor that it does not support."""
     target = native_target()
+    _default_units.add(target.units)
     return Device(f"CPU with {target.isa.upper()}", "cpu", "built-in", target) if target.isa else None
 
 
@@ -147,14 +162,12 @@ def _limited(device: Device) -> Device:
 
 @cache
 def _first_open_gpu() -> Device | None:
-    if sys.platform == "linux" and not any(name.startswith(_GPU_NODES) for name in os.listdir("/dev")):
+    if sys.platform == "linux" and not any(name.startswith(_GPU_NODES) for name in glob.glob("*", root_dir="/dev")):
         return None
     for gpu in _usable("gpu"):
-        try:
+        with suppress(DeviceError):  # another program may have taken it, or its memory
             gpu.open()
-        except DeviceError:  # another program may have taken it, or its memory
-            continue
-        return gpu
+            return gpu
     return None
 
 

@@ -18,6 +18,7 @@ from magickcl.runtime.devices import Device
 from magickcl.runtime.job import Job, Resident
 from magickcl.runtime.memory import result_array
 from magickcl.runtime.streams import resources_of
+from magickcl.runtime.workers import raise_if_cancelled
 from magickcl.spec import Array, Pixels, Rect
 
 T = TypeVar("T")
@@ -41,7 +42,7 @@ class Run:
         self._resources = resources_of(device.open())
         self._sources = sources
         self._budget = device.target.memory
-        self._sources_released = False
+        self.sources_released = False
         self._repeated: dict[Stage, Held] = {}
         self.counts: dict[Stage, Array] = {}
 
@@ -58,7 +59,7 @@ class Run:
         result = result_array((area.height, area.width, len(plan.format.layout)), plan.format.dtype)
 
         def release() -> None:
-            self._sources_released = True
+            self.sources_released = True
             if on_read:
                 on_read()
 
@@ -143,7 +144,7 @@ class Run:
                 with context.busy:
                     for pool in self._resources.pools:
                         pool.trim()
-                if self._budget <= _LEAST_BUDGET or self._sources_released:
+                if self._budget <= _LEAST_BUDGET or self.sources_released:
                     raise
                 whole = max(one.spec.width * one.spec.height * held.pixel_bytes for one, held in plan.formats.items())
                 self._budget = max(_LEAST_BUDGET, min(self._budget, 4 * whole, 64 << 20) // 2)
@@ -159,6 +160,7 @@ class Run:
             )
         image = self.to_device(start)
         for done in range(stage.source.limit):
+            raise_if_cancelled()
             before, image = image, Run(self._device, [image]).to_device(step)
             if done % _STEPS_A_LOOK == 0:
                 image.wait()

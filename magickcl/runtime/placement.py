@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -49,6 +50,11 @@ def quicker(cpu: Device, cpu_plan: Plan, plan_for: Callable[[Target], Plan]) -> 
                 _require_room(plan)
                 return gpu, plan
     return cpu, cpu_plan
+
+
+def rule_out(plan: Plan) -> None:
+    """For a GPU's plan that its driver can't build or launch."""
+    plan.cache["seconds"] = math.inf
 
 
 def reason(plan: Plan) -> str:

@@ -23,12 +23,24 @@ _MOST_IDLE = 16
 
 _idle: list[SimpleQueue[Callable[[], None]]] = []
 _stack_size_lock = threading.Lock()
+#: An item for each thread of ours, none of which the `threading` module knows.
+own_threads: list[object] = []
 
 
 def on_fork(reset: Callable[[], object]) -> None:
     """Have `reset` called in every forked child."""
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=reset)
+
+
+#: Makes a fork wait. A module that was half imported at a fork would hang the child's own import of it.
+no_fork = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=no_fork.acquire,
+        after_in_parent=no_fork.release,
+        after_in_child=no_fork._at_fork_reinit,  # type: ignore[attr-defined]
+    )
 
 
 class Cancelled(BaseException):
@@ -89,9 +101,11 @@ def _begin(task: Callable[[], None]) -> bool:
 
 
 def _serve(tasks: SimpleQueue[Callable[[], None]]) -> None:
+    own_threads.append(tasks)
     while True:
         tasks.get()()
         if len(_idle) >= _MOST_IDLE:
+            own_threads.remove(tasks)
             return
         _idle.append(tasks)
 
@@ -165,6 +179,7 @@ def _after_fork() -> None:
     global _stack_size_lock
     _stack_size_lock = threading.Lock()
     _idle.clear()
+    own_threads.clear()
 
 
 on_fork(_after_fork)

@@ -122,3 +122,12 @@ def test_a_heavy_snippet_is_launched_in_pieces(target):
     assert launches(loop.format("steps"), steps=100000) == launches(loop.format(100000))
     assert launches(f"for (int j = 0; j < 1000; j++) {{ b = 0; {loop.format(100)} }}") > 100
     assert launches(f"for (int j = 0; j < 100; j++) {{ b = 0; }} {loop.format(10)}") == 1
+
+
+def test_work_is_long_only_if_a_signal_could_not_wait_for_it(target):
+    def long_launches(trips):
+        planned = plan(cl.CLPointKernel(f"for (int i = 0; i < {trips}; i++) r = sin(r);"), target, (200, 3000, 3))
+        return [one.long for one in Tiler(planned).tiling(planned.spec.bounds, 1 << 30, 0).tiles[0].launches]
+
+    assert long_launches(3) == [False]
+    assert sum(long_launches(100000)) > len(long_launches(100000)) / 3

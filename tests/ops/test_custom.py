@@ -6,6 +6,7 @@ from PIL import Image
 
 import magickcl
 from magickcl import CLCrop, CLNegate, CLNeighbourhoodKernel, CLPointKernel
+from magickcl.runtime.devices import built_in
 from tests.images import QUANTA, assert_close, fractions, noise
 from tests.reference.convolution import padded
 
@@ -192,3 +193,38 @@ def test_mistakes_are_refused_at_once(code, options, error, message):
 def test_with_values_names_the_parameters():
     with pytest.raises(TypeError, match="no parameter amonut; the kernel has: amount"):
         TINT.with_values(amonut=1)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_what_people_write_for_floats_works_on_the_built_in_device(dtype):
+    v = np.arange(-20, 20, dtype=dtype)[None] / 8
+    with magickcl.use(built_in()):
+        result = CLPointKernel("r = abs(r - 0.5f) + 2 * max(r, 0) + 4 * min(1, r) + 8 * clamp(r, -1, 2);").apply(v)
+    np.testing.assert_array_equal(result, abs(v - 0.5) + 2 * v.clip(0) + 4 * v.clip(None, 1) + 8 * v.clip(-1, 2))
+
+
+def test_dividing_an_integer_by_zero_kills_nothing():
+    code = """
+        int n = x - 3, lowest = INT_MIN + y;
+        int4 each = (int4)(1, 2, 3, 4) * 100 / (int4)(n, 0, n, 1) + 7 % (int4)(n);
+        uint spare = 9u % (uint)n + (ulong)n / (ulong)y + (lowest / n + lowest % n + each.y == 12345);
+        r = n == 0 ? spare * 0.0f : 255 / n + each.z + x / 2;
+    """
+    with magickcl.use(built_in()):
+        result = CLPointKernel(code).apply(np.zeros((1, 40), np.float32))
+    n = np.delete(np.arange(40) - 3, 3)
+    expected = np.trunc(255 / n) + np.trunc(300 / n) + np.fmod(7, n) + (n + 3) // 2
+    np.testing.assert_array_equal(result[0], np.insert(expected, 3, 0))
+
+
+def test_loops_of_unknown_length_keep_their_meaning(schedule):
+    code = """
+        int n = 0;
+        do n += 2; while (n < x);
+        if (x > 5) for (int i = 0; i < trips; i++) { if (i == 1) continue; n++; } else n = -n;
+        r = n;
+    """
+    x = np.arange(20)
+    n = np.maximum(2, x + x % 2)
+    result = CLPointKernel(code, trips=4).apply(np.zeros((1, 20), np.float32))
+    np.testing.assert_array_equal(result[0], np.where(x > 5, n + 3, -n))

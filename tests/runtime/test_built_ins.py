@@ -386,7 +386,7 @@ def test_the_documented_functions_are_vectorised(dtype, monkeypatch):
     with magickcl.use(built_in()):
         CLNeighbourhoodKernel(f"if (b > 0) r = {' + '.join(calls)} + abs(x - 9);").apply(np.ones((2, 2, 3), dtype))
     [(text, options, _)] = programs
-    options = [*toolchain.Platform("linux", "avx2").options, *options, "-UAVX512", "-DAVX512=0"]
+    options = [*toolchain.OPENCL, *toolchain.Platform("linux", "avx2").options, *options, "-UAVX512", "-DAVX512=0"]
     command = [toolchain.zig(), "clang", *options, "-S", "-o", "-", "-"]
     source = built_ins.with_built_ins(text).encode()
     assembly = subprocess.run(command, input=source, capture_output=True, check=True).stdout.decode()

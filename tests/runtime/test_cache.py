@@ -84,7 +84,9 @@ def test_a_folder_that_others_can_write_is_neither_read_nor_written(warm):
     before = sorted(exposed.rglob("*"))
     script = "from pathlib import Path\n"
     script += f"print(works(), {str(exposed) + os.sep!r} in Path('/proc/self/maps').read_text())"
-    assert warm.run(NO_SHARED_FOLDERS + script) == "True False"
+    (other := warm.folder / "other").mkdir()
+    assert warm.run(NO_SHARED_FOLDERS.replace("()", f"[{str(other)!r}]") + script) == "True False"
+    assert libraries(other)
     assert sorted(exposed.rglob("*")) == before
 
 
@@ -122,6 +124,51 @@ toolchain.zig(), smoothing().explain(noise(*SMALL))
 os.seteuid(65534)
 """
     assert cold.run(script + NO_CHILDREN + TRY, prefix=mounts, MAGICKCL_CACHE_DIR="/mnt") == "True"
+
+
+def test_a_chosen_folder_is_filled_although_the_usual_one_has_the_kernels(warm):
+    assert warm.run(TRY, MAGICKCL_CACHE_DIR="~/kernels") == "True"
+    assert len(libraries(warm.home / "kernels")) == len(libraries(warm.cache))
+
+
+def test_doctor_accepts_a_read_only_cache(warm):
+    script = (
+        NO_SHARED_FOLDERS + "sys.modules['pyopencl'] = None\nfrom magickcl.cli.doctor import doctor\nprint(doctor())"
+    )
+    mounts = mounted(*(f'mount --bind -o ro "${name}" "${name}"' for name in ("HOME", "TMPDIR")))
+    output = warm.run(script, prefix=mounts)
+    assert "only the kernels that a cache already holds" in output and output.endswith("\n0")
+
+
+def test_a_fork_waits_for_the_first_builds_imports(cold):
+    script = """
+    importing = threading.Event()
+    def slowly(event, arguments):
+        if event == "import" and arguments[0].endswith("native.processes") and not importing.is_set():
+            importing.set()
+            time.sleep(0.3)
+    sys.addaudithook(slowly)
+    threading.Thread(target=works).start()
+    importing.wait()
+    if os.fork() == 0:
+        print(works(0, "pillow"), flush=True)
+        os._exit(0)
+    os.wait()
+    """
+    assert cold.run(script) == "True"
+
+
+def test_a_ctrl_c_that_the_program_handles_leaves_the_build_alone(cold):
+    script = """
+    import signal
+    signal.signal(signal.SIGINT, lambda *_: None)
+    thread = threading.Thread(target=lambda: print(works()))
+    thread.start()
+    while thread.is_alive():
+        os.killpg(0, signal.SIGINT)
+        thread.join(0.02)
+    """
+    assert cold.run(script) == "True"
 
 
 def test_room_to_write_that_runs_out_later(warm):
@@ -169,7 +216,8 @@ def test_a_cache_that_is_deleted_while_in_use(warm):
 
 def test_only_entries_unused_for_a_month_are_removed(warm):
     used = list(warm.cache.iterdir())
-    for name in ("0" * 32, "build-killed"):
+    used += [warm.cache / name for name in ("photos", ".git", "build-releases")]  # a user's own
+    for name in ("0" * 32, ".unfinished-a1b2c3d4", "photos", ".git", "build-releases"):
         (warm.cache / name).mkdir()
     for entry in warm.cache.iterdir():
         os.utime(entry, (0, 0))
@@ -238,7 +286,7 @@ except KeyboardInterrupt:
 def test_a_build_holds_up_neither_calls_nor_builds_nor_a_fork(warm):
     script = """
 threading.Thread(target=slow.apply, args=[noise(2, 2)], daemon=True).start()
-while not any(name.startswith("build-") for name in os.listdir(os.path.expanduser("~/.cache/magickcl"))):
+while not any(name.startswith(".unfinished") for name in os.listdir(os.path.expanduser("~/.cache/magickcl"))):
     time.sleep(0.01)
 print(works(), works(0, "pillow"), flush=True)
 if os.fork() == 0:

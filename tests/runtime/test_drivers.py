@@ -417,8 +417,9 @@ def test_binaries_are_kept_and_a_refused_one_is_built_again(monkeypatch, real, f
         assert context.compile(code).kernel("f").num_args == 1
         return len(built)
 
+    others = set(next(cache.writable_folders()).iterdir())
     assert [builds(code), builds(code)] == [1, 1]
-    (entry,) = next(cache.writable_folders()).iterdir()
+    (entry,) = set(next(cache.writable_folders()).iterdir()) - others
     cache.write(entry.name, b"no driver's binary" * 10)
     assert [builds(code), builds(code), builds(code._replace(options=("-DVALUE=2",)))] == [2, 2, 3]
     assert "vec_type_hint" in built[0].text

@@ -83,7 +83,7 @@ def test_a_parent_that_used_pyopencl_itself(opencl):
 import pyopencl
 for platform in pyopencl.get_platforms():
     platform.get_devices()
-in_child(lambda: (works(), outcome()))
+in_child(lambda: (works(0, 'numpy', (900, 900)), outcome()))
 print(add())
 """
     output = opencl.run(IN_CHILD + script)

@@ -1,5 +1,7 @@
 """Which device a call gets when the user has chosen none. Only plans are made, so the GPU can be imaginary."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -8,6 +10,7 @@ import magickcl as cl
 from conftest import device_for
 from magickcl import dispatch
 from magickcl.cli import main
+from magickcl.errors import OutOfDeviceMemory
 from magickcl.runtime import devices, placement
 from magickcl.runtime.devices import Device
 from magickcl.target import Target
@@ -102,3 +105,18 @@ def test_a_command_starts_a_gpu_only_if_its_files_repay_that(with_gpu, monkeypat
         Image.fromarray(noise(23, 29)).save(name)
     assert main(["mogrify", "-gamma", "1.234", names[0]]) == 0 and not asked
     assert main(["mogrify", "-gamma", "1.234", *names]) == 0 and asked
+
+
+@pytest.mark.parametrize("error", [cl.DeviceError, OutOfDeviceMemory, ValueError])
+def test_a_gpu_that_fails_gives_way_to_the_cpu_unless_it_was_chosen(with_gpu, monkeypatch, error):
+    gpu, image, operation = device_for("tiles").restricted(units=1000), noise(300, 300), cl.CLRotationalBlur(24)
+    with_gpu(gpu)
+    monkeypatch.setattr(placement, "least_gain_seconds", 1e-4)
+    monkeypatch.setattr(type(gpu.open()), "programs", Mock(side_effect=error("refused")))
+    dispatch._shared_plans.cache_clear()
+    assert gpu.name in device_line(operation, image)
+    result = operation.apply(image)
+    with cl.use("cpu"):
+        np.testing.assert_array_equal(result, operation.apply(image))
+    with cl.use(gpu), pytest.raises(error, match="refused"):
+        operation.apply(image)

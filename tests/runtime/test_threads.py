@@ -53,6 +53,18 @@ assert os.wait()[1] == 0
     assert machine.run(POOL + script) == "True built-in True True"
 
 
+def test_a_child_has_its_own_threads_although_the_parent_chose_the_cpu(machine):
+    script = """
+    use("cpu")
+    os.environ["MAGICKCL_THREADS"] = "3"
+    if os.fork() == 0:
+        print(current().target.units, flush=True)
+        os._exit(0)
+    print(os.wait()[1], current().target.units)
+    """
+    assert machine.run(script, MAGICKCL_THREADS="1").split() == ["3", "0", "1"]
+
+
 def test_the_number_of_threads_follows_affinity_unless_set(machine):
     script = """
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
@@ -120,6 +132,7 @@ ENDLESS = {
     "before a core": "magickcl.CLPointKernel('for (int i = 0; i < 1000000; i++) r = r * g + b;') | smoothing(), "
     "noise(500, 500)",
     "unknown bound": "magickcl.CLPointKernel('for (int i = 0; i < n*n*n*n*n; i++) r = r * g;', n=20), noise(500, 500)",
+    "endless loops": "magickcl.CLPointKernel('while (x > 0 && r < 2) r *= g; for (; x > 1;) r *= b;'), noise(9, 9)",
     "tiles in threads": "smoothing() | magickcl.CLStatistic('median', 101), noise(3000, 3000, 3, np.float32)",
 }
 
@@ -143,12 +156,20 @@ def test_a_signal_ends_a_long_call_and_its_threads(machine, name):
     assert machine.finish(machine.start(script), seconds=20) == "True True"
 
 
-@pytest.mark.parametrize("files", [1, 3])
-def test_sigterm_ends_the_command_and_leaves_its_files(tmp_path, files):
+@pytest.mark.parametrize(
+    ("files", "options"),
+    [
+        (1, "-blur 0x1 -statistic mode 101"),
+        (3, "-blur 0x1 -statistic mode 101"),
+        (2, "-resize 1200x1200 -virtual-pixel tile -morphology Convolve:100000 3x1:1,0,0"),
+    ],
+    ids=["one long launch", "in threads", "many short launches"],
+)
+def test_sigterm_ends_the_command_and_leaves_its_files(tmp_path, files, options):
     names = [f"{number}.png" for number in range(files)]
     for name in names:
         Image.fromarray(noise(256, 256)).save(tmp_path / name)
-    command = [sys.executable, "-m", "magickcl", "mogrify", "-blur", "0x1", "-statistic", "mode", "101", *names]
+    command = [sys.executable, "-m", "magickcl", "mogrify", *options.split(), *names]
     environment = os.environ | {"MAGICKCL_DEVICE": "cpu", "PYTHONPATH": os.pathsep.join(sys.path)}
     with subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True) as process:
         try:

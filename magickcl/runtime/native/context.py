@@ -90,7 +90,7 @@ class _Queue(Queue):
             # The spare argument keeps `control` alive for a thread that starts after we have left.
             workers.in_background(partial(pool.launch, request + record, control))
         finally:
-            pool.cancel(control)
+            pool.cancel(control, launch.long)  # a short one may be changing a user's image in place
 
 
 native_context = cache(NativeContext)

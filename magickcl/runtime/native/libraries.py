@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from magickcl.errors import BuildError, DeviceError
+from magickcl.errors import BuildError, NoCacheFolder
 from magickcl.runtime import cache
 from magickcl.runtime.native import toolchain
 from magickcl.runtime.native.built_ins import with_built_ins
@@ -37,7 +37,7 @@ class Loaded:
 def load(text: str, options: Sequence[str], isa: str) -> Loaded:
     source, platform = with_built_ins(text), toolchain.Platform(sys.platform, isa)
     # The compiler's size tells its releases apart, and unlike its date it is the same in every installation.
-    key = cache.key_of(toolchain.zig().stat().st_size, *platform.options, *options, source)
+    key = cache.key_of(toolchain.zig().stat().st_size, *toolchain.OPENCL, *platform.options, *options, source)
     for file in cache.find(key):
         with suppress(OSError):
             return Loaded(file)
@@ -51,9 +51,10 @@ def load(text: str, options: Sequence[str], isa: str) -> Loaded:
             if _lacks_a_function(error):
                 raise BuildError(toolchain.NAME, str(error), source) from None
             faults.append(f"\n  {folder}: {error}")
-    raise DeviceError(
+    raise NoCacheFolder(
         "A kernel has to be built, and there is no folder in which it can be both written and run. "
-        f"Set {cache.VARIABLE} to one that is writable, has free space and is not mounted noexec.{''.join(faults)}"
+        f"Set {cache.VARIABLE} to one that is writable, has free space and is not mounted noexec. "
+        f"A read-only cache serves only the chains, image sizes and MAGICKCL_ISA that filled it.{''.join(faults)}"
     )
 
 

@@ -11,7 +11,7 @@ from magickcl.engine.calls import template_text
 from magickcl.runtime.native.libraries import Loaded, load
 from magickcl.runtime.native.processor import instruction_sets
 from magickcl.runtime.settings import allowed_cores, thread_limit
-from magickcl.runtime.workers import on_fork, with_large_stacks
+from magickcl.runtime.workers import on_fork, own_threads, with_large_stacks
 
 # `services` in pool.cl. Python's own threads and locks are the same on every system.
 _SERVICES = (
@@ -38,7 +38,9 @@ class ThreadPool:
 
     def start(self) -> None:
         with_large_stacks(lambda: self._start(self.address, self._serve))
-        self.started = True
+        with _lock:
+            own_threads.extend([] if self.started else [self] * thread_limit())
+            self.started = True
 
 
 @cache

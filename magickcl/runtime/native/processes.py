@@ -7,23 +7,13 @@ import os
 import signal
 import subprocess
 import sys
-import threading
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 
 from magickcl.errors import DeviceError
-from magickcl.runtime.workers import POLL_SECONDS, raise_if_cancelled
-
-# A child that is forked while a process is being started would hold that one's pipes open.
-_starting = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_starting.acquire,
-        after_in_parent=_starting.release,
-        after_in_child=_starting._at_fork_reinit,  # type: ignore[attr-defined]
-    )
+from magickcl.runtime.workers import POLL_SECONDS, no_fork, raise_if_cancelled
 
 
 def run(command: Sequence[str | Path], folder: Path) -> str:
@@ -34,7 +24,7 @@ def run(command: Sequence[str | Path], folder: Path) -> str:
         lifeline, held = os.pipe()
         stack.callback(os.close, held)
         stack.callback(os.close, lifeline)
-        with _starting:
+        with no_fork:  # a child forked now would hold the new process's pipes open
             try:
                 child = subprocess.Popen(
                     command,
@@ -43,6 +33,7 @@ def run(command: Sequence[str | Path], folder: Path) -> str:
                     stdin=lifeline,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.STDOUT,
+                    start_new_session=True,  # Ctrl-C is for the caller to handle
                     creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
                 )
             except OSError as error:

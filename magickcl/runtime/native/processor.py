@@ -51,7 +51,7 @@ def native_target() -> Target:
         schedule="strips",
         shares_host_memory=True,
         units=thread_limit(),
-        max_allocation=1 << 62,
+        max_allocation=memory,
         memory=memory // 2,
         isa=chosen_instruction_set(),
     )

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from magickcl.errors import BuildError, DeviceError
-from magickcl.runtime.native.built_ins import c_functions
+from magickcl.runtime.native.built_ins import WORDS_MARK, c_functions
 from magickcl.runtime.remedies import pip_install
+from magickcl.runtime.workers import no_fork
 
 NAME = "the built-in CPU device"
 
@@ -24,9 +25,11 @@ _PROCESSORS = {
     "avx512vbmi": ("-march=x86-64-v4", "-mprfchw", "-mavx512vbmi", "-mavx512vnni"),
     "neon": ("-mno-outline-atomics",),  # wherever GCC is installed, Clang would call its library for them
 }
-_OPTIONS = (
+OPENCL = (
     *("-x", "cl", "-cl-std=CL1.2", "-cl-no-stdinc", "-nostdinc", "-flax-vector-conversions=integer"),
     *("-Xclang", "-cl-ext=+all"),  # doubles and function pointers, which only x86 has unasked
+)
+_OPTIONS = (
     *("-O2", "-fno-math-errno", "-fno-stack-protector", "-fno-crash-diagnostics", "-fno-caret-diagnostics"),
     "-Rpass-analysis=prologepilog",  # reports each function's stack
 )
@@ -68,17 +71,31 @@ def zig() -> Path:
 
 def build(source: str, options: Sequence[str], platform: Platform, folder: Path) -> Library:
     """Works in the empty `folder`. OSError means that another folder may do better."""
-    from magickcl.runtime.native.processes import run
+    with no_fork:
+        from magickcl.runtime.native import division, import_library, processes
 
-    (folder / "kernel.cl").write_bytes(source.encode("utf-8", "surrogatepass"))
-    log = run([zig(), "clang", *platform.options, *options, "-c", "kernel.cl", "-o", "kernel.o"], folder)
-    # Exit statuses are lost where a program ignores SIGCHLD or collects all children, so the files decide.
-    if not (folder / "kernel.o").exists():
+    def clang(language: Sequence[str], given: str, made: str, *more: str) -> str:
+        log = processes.run([zig(), "clang", *language, *platform.options, *more, given, "-o", made], folder)
+        # Exit statuses are lost where a program ignores SIGCHLD or collects all children, so the files decide.
+        if (folder / made).exists():
+            return log
         if re.search(r"IO failure|unable to open output file|File size limit|SIGXFSZ", log):
             raise OSError(log.strip().rpartition("\n")[2])
         raise BuildError(NAME, log or "the compiler was killed, perhaps for lack of memory", source)
+
+    (folder / "kernel.cl").write_bytes(source.encode("utf-8", "surrogatepass"))
+    if WORDS_MARK in source:
+        clang(OPENCL, "kernel.cl", "kernel.ll", *options, "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
+        code = folder / "kernel.ll"
+        code.write_text(division.with_guarded_divisors(code.read_text("utf-8")), "utf-8")
+        log = clang((), "kernel.ll", "kernel.o", "-w", "-c")
+    else:
+        log = clang(OPENCL, "kernel.cl", "kernel.o", *options, "-c")
+    if platform.system == "win32":
+        homes = dict.fromkeys(sorted(c_functions()), "ucrtbase.dll") | {"__chkstk": "ntdll.dll"}
+        (folder / "system.lib").write_bytes(import_library.import_library(homes, platform.architecture))
     library = folder / f"kernel{platform.suffix}"
-    link_log = run([zig(), *_link_command(platform, library)], folder)
+    link_log = processes.run([zig(), *_link_command(platform, library)], folder)
     if not library.exists():
         if "undefined symbol" in link_log:
             raise BuildError(NAME, link_log, source)
@@ -95,10 +112,6 @@ def _link_command(platform: Platform, library: Path) -> list[str]:
         target = ["-target", f"{platform.architecture}-macos.11.0"]
         return ["build-lib", "-dynamic", *bare, *caches, *target, "kernel.o", f"-femit-bin={library.name}"]
     if platform.system == "win32":
-        from magickcl.runtime.native.import_library import import_library
-
-        homes = dict.fromkeys(sorted(c_functions()), "ucrtbase.dll") | {"__chkstk": "ntdll.dll"}
-        library.with_name("system.lib").write_bytes(import_library(homes, platform.architecture))
         # Code that uses floats names _fltused, and never reads it.
         bare = ["/noentry", "/nodefaultlib", "/noimplib", "/alternatename:_fltused=__ImageBase"]
         return ["lld-link", "/dll", "/threads:1", "/Brepro", *bare, "kernel.o", "system.lib", f"/out:{library.name}"]

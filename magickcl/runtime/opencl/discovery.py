@@ -14,7 +14,7 @@ from magickcl.runtime.opencl import gate, verdicts
 from magickcl.runtime.opencl.loader import load_devices
 from magickcl.runtime.opencl.survey import Candidate, describe, is_pocls_cpu
 from magickcl.runtime.remedies import AFTER_FORK, pip_install
-from magickcl.runtime.workers import in_background, on_fork
+from magickcl.runtime.workers import in_background, on_fork, own_threads
 
 if TYPE_CHECKING:
     import pyopencl as cl
@@ -118,7 +118,9 @@ def _described() -> Iterator[Candidate]:
 def _lacks_threads(handle: cl.Device) -> bool:
     """Whether PoCL's workers are gone, because other code started it before a fork that we never saw."""
     try:
-        return len(os.listdir("/proc/self/task")) < threading.active_count() + handle.max_compute_units
+        return (
+            len(os.listdir("/proc/self/task")) < threading.active_count() + len(own_threads) + handle.max_compute_units
+        )
     except OSError:
         return False
 
