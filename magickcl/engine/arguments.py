@@ -14,8 +14,6 @@ from magickcl.engine.stages import Measured, Stage
 from magickcl.spec import Array, round_up
 
 _TABLE_TYPES = {"float": "f4", "int": "i4", "uint": "u4", "short": "i2", "ushort": "u2", "uchar": "u1"}
-# What every caller has at hand, by type.
-_IN_SCOPE = {"place": "at", "const context *": "k"}
 # lookup32() reads 32 entries, however short the table.
 _SLACK = bytes(256)
 
@@ -62,7 +60,7 @@ class Arguments:
         values = {**(defaults or {}), **values}
         rest = iter(given)
         arguments = [
-            self.add(one.type, values[one.name]) if one.is_value else _IN_SCOPE.get(one.type) or next(rest)
+            "at" if one.type == "place" else self.add(one.type, values[one.name]) if one.is_value else next(rest)
             for one in function.parameters
         ]
         return f"{function.name}({', '.join(arguments)})"

@@ -91,7 +91,7 @@ class Writer:
         inputs = list(enumerate(fused.before))
         inputs = inputs[-1:] if retries else inputs[:-1] if schedule.retry else inputs
         glue = "\n".join((*self._loads(inputs), *self._store(), *self._hooks(schedule)))
-        entry = self.arguments.bind(schedule.entry, ("scratch", "b"))
+        entry = self.arguments.bind(schedule.entry, ("k", "scratch", "b"))
         held = [(str(number), stage) for number, stage in enumerate(fused.buffers)] + [("", fused.root)]
         buffers = [_buffer(name, formats[one], one.spec.colours, one.spec.alpha) for name, one in held]
         parts = (
@@ -146,7 +146,8 @@ class Writer:
 
     def _point(self, call: Call, source: Spec, pixels: list[str]) -> str:
         self.functions[call.function] = None
-        value = self.arguments.bind(call, pixels, {"colours": source.colours, "has_alpha": source.alpha})
+        given = ["k", *pixels] if call.function.snippets else pixels  # users' loops ask it whether to stop
+        value = self.arguments.bind(call, given, {"colours": source.colours, "has_alpha": source.alpha})
         return f"(stopped(k) ? {pixels[0]} : {value})" if call.cost or call.loops else value
 
     def _loads(self, inputs: list[tuple[int, list[tuple[Stage, Path]]]]) -> Iterator[str]:
