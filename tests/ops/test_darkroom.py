@@ -36,7 +36,7 @@ from tests.images import QUANTA, assert_close, fractions, noise
 from tests.reference import darkroom as reference
 
 LINEAR = CLAssume(space="linear")
-CHART = Path(__file__).parents[3] / "shared" / "darktable_chart.npz"
+CHART = Path(__file__).parents[1] / "data" / "darktable_chart.npz"  # what darktable 4.2.1 made of our test chart
 S_CURVE = ((0, 0), (0.25, 0.17), (0.5, 0.52), (0.75, 0.84), (1, 1))
 SHORT_CURVE = ((0.1, 0.05), (0.2, 0.3), (0.45, 0.3), (0.5, 0.6), (0.8, 0.7))
 LONG_CURVE = tuple((x, x + 0.04 * np.sin(40 * x) * x * (1 - x)) for x in np.linspace(0, 1, 20))
@@ -143,7 +143,6 @@ def test_linear_floats_match_the_reference(name, settings):
     assert_floats_close((LINEAR | chain_of(steps)).apply(image), developed(image.astype(float), steps))
 
 
-@pytest.mark.skipif(not CHART.exists(), reason="darktable's output is not part of the repository")
 @pytest.mark.parametrize("name", MODULES)
 def test_darktable_chart(name):
     with np.load(CHART) as chart:

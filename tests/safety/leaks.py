@@ -42,6 +42,7 @@ def holdings():
     gc.collect()
     pools = (*resources.pools, memory.results)
     assert all(pool._idle_bytes <= pool.idle_limit and len(pool._idle) <= 128 for pool in pools)
+    assert max(len(resources.kept_tiles), len(resources.kept_launches)) <= 16
     for pool in pools:
         pool.trim()
     ctypes.CDLL(None).malloc_trim(0)
@@ -55,7 +56,6 @@ def holdings():
         "programs": len(context._programs),
         "queues": len(resources._idle),
         "driver's queues": len(getattr(context, "_queues", ())),
-        "kept tiles": len(resources.kept_tiles),
         "device choices": len(choice._claims),
         "threads": len(list(Path("/proc/self/task").iterdir())),
         "files": len(list(Path("/proc/self/fd").iterdir())),
