@@ -2,6 +2,7 @@
 
 import _thread
 import ctypes
+import signal
 import subprocess
 import sys
 import threading
@@ -62,6 +63,7 @@ def deep_stack():
 
 def interrupt():
     """Ctrl-C ends a launch that would take minutes, and the next one is right."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
     image = noise(2000, 2000)
     m.CLPointKernel(_SLOW, rounds=1).apply(image[:8])
     wait = workers.in_background
