@@ -73,6 +73,7 @@ def test_the_gil_is_free_while_a_filter_runs(machine):
         thread = threading.Thread(target=slow.apply, args=[array])
         ticks = [time.monotonic()]
         thread.start()
+        ticks.append(time.monotonic())
         while thread.is_alive():
             time.sleep(0.0005)
             ticks.append(time.monotonic())
