@@ -4,7 +4,7 @@
 
 // The first two only move the brightest colour to `top` and stretch the others' distances from it.
 INLINE pixel modulate(pixel p, real white, real brightness, real saturation, real turn, const int lightness,
-                      const int turns, const int colours)
+                      const int turns, const int keeps_hue, const int colours)
 {
     if (colours == 1) {
         p.c[0] *= brightness;
@@ -16,7 +16,14 @@ INLINE pixel modulate(pixel p, real white, real brightness, real saturation, rea
         // HSL's saturation is chroma over the room that the lightness leaves for it.
         const lane sum = high + low, new_sum = sum * brightness;
         const lane room = lane_min(sum, (white - high) + (white - low));
-        stretch = ratio_or_zero(saturation * lane_min(new_sum, 2.0 * white - new_sum), room);
+        const lane new_room = lane_min(new_sum, 2.0 * white - new_sum);
+        if (keeps_hue) {
+            // Past white the room is negative, and near it smaller than the chroma: the formula has a pole there.
+            const lane excess = lane_max(chroma - lane_abs(room), 0.0);
+            stretch = ratio_or_zero(saturation * (lane_abs(new_room) + excess), lane_abs(room) + excess);
+        } else {
+            stretch = ratio_or_zero(saturation * new_room, room);
+        }
         top = 0.5 * (new_sum + chroma * stretch);
     }
     if (turns) return from_hue(p, hue_of(p, high, chroma) + turn, top, chroma * stretch);

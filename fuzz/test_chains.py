@@ -1,12 +1,13 @@
-"""Random chains: fused equals step by step in float, and tiled equals untiled."""
+"""Random chains: fused equals step by step without rounding, and tiled equals untiled."""
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from skimage import data
 
 import magickcl as cl
-from tests.images import assert_close, fractions, noise
+from tests.images import assert_close, fractions, noise, stored
 
 seeds = st.integers(0, 2**32 - 1)
 edges = st.sampled_from(["edge", "mirror", "tile", "gray"])
@@ -43,6 +44,7 @@ def test_fusing_and_tiling_change_nothing(schedule, part, operations, height, wi
     stepped = floats
     for operation in operations:
         stepped = operation.apply(stepped)
+        stepped = stepped if dtype is np.float32 else stepped.clip(0, 1)
     assert_close(fused, stepped.astype(np.float64))
     # Enough for the whole source, which one pixel of a large reduction may need, but not for much else.
     with cl.use(schedule.restricted(memory=int(1.2 * floats.nbytes) + (1 << 18))):
@@ -57,3 +59,27 @@ def test_small_tiles_change_nothing(schedule, first, second, height, width, x, y
     whole = chain.apply(image)
     with cl.use(schedule.restricted(memory=1 << budget_bits)):
         assert (chain.apply(image) == whole).all()
+
+
+# Steps that leave the range, and steps that go wrong outside it. None magnifies a rounding more than about five times.
+overshooting = st.one_of(
+    st.builds(cl.CLLevel, st.floats(0, 0.3), st.floats(0.7, 1)),
+    st.builds(cl.CLBrightnessContrast, st.floats(-30, 30), st.floats(1, 50)),
+    st.builds(cl.CLUnsharpMask, st.just(2), st.floats(0.7, 2), st.floats(0.5, 2)),
+    st.builds(cl.CLModulate, st.floats(80, 99), st.floats(50, 150), colorspace=st.just("HSV")),
+    st.builds(cl.CLModulate, st.just(100), st.floats(50, 150)),
+    st.builds(cl.CLResize, st.tuples(st.integers(40, 90), st.integers(40, 90))),
+    st.builds(cl.CLSigmoidalContrast, st.just(True), st.floats(1, 6), st.just(32768)),
+    st.builds(cl.CLBlur, st.just(2), st.floats(0.7, 2)),
+    st.just(cl.CLNegate()),
+)
+
+
+@settings(max_examples=max(EXAMPLES_A_PART, settings().max_examples // 2))
+@given(st.lists(overshooting, min_size=2, max_size=3), st.sampled_from(["astronaut", "coffee"]))
+def test_a_chain_gives_what_separate_calls_give_on_saturated_photographs(operations, name):
+    image = separate = stored(1.4 * getattr(data, name)()[::6, ::6] / 255 - 0.2, np.uint16)
+    for operation in operations:
+        separate = operation.apply(separate)
+    # Half a quantum from each call, and what the later steps make of it.
+    assert_close(cl.Chain(tuple(operations)).apply(image), fractions(separate), quanta=0.5 * (25 + 5 + 2))

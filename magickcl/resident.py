@@ -59,6 +59,11 @@ class DeviceImage:
         """A new array of the pixels, with straight alpha."""
         return arrays.wrap(None, *dispatch.compute(_STRAIGHT, (self.held,), lambda spec: spec.packed, self.device))
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        if copy is False:
+            raise ValueError("a DeviceImage's pixels can't be had without a copy")
+        return self.numpy().astype(self.dtype if dtype is None else dtype, copy=False)
+
     def pillow(self) -> Image.Image:
         """A new Pillow image of the pixels."""
         result = dispatch.compute(_COPY, (self.held,), lambda spec: pillow.layout_for(None, spec), self.device)

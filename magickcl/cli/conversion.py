@@ -56,23 +56,24 @@ class _Whole(Step):
         self.__dict__["shares_plans"] = all(step.shares_plans for step in self.operations)
 
     def lower(self, image: Picture) -> Picture:
+        image = image.noted(as_magick=True)
         for step in self.operations:
-            before, image = image, step.added_to(image)
+            before, image = image, step.chained_to(image)
             check_area(image.spec.width, image.spec.height, self.area)
-            if image.home.space != before.home.space and image.stage is before.stage:
+            if image.home.space != before.home.space and image.spec.declared:
                 image = image.noted(recoloured=True)  # The user says that the profile is wrong.
         if image.spec.alpha and not self.format.alpha:
             from magickcl.cli.layers import Flatten
 
-            image = Flatten(self.background).added_to(image)
+            image = Flatten(self.background).chained_to(image)
         if image.home.space not in ("sRGB", "linear", "CMYK" if self.format.cmyk else "sRGB"):
-            image = magickcl.CLColorspace("sRGB").added_to(image)
+            image = magickcl.CLColorspace("sRGB").chained_to(image)
         if self.format != TIFF:
             image = image.rehomed(premultiplied=False)
         if not self.format.grey:
             image = spaces.coloured(spaces.settle(image))
         dtype = self._dtype(image.spec.dtype)
-        return image if dtype == image.spec.dtype else magickcl.CLDepth(dtype).added_to(image)
+        return image if dtype == image.spec.dtype else magickcl.CLDepth(dtype).chained_to(image)
 
     def _dtype(self, present: np.dtype[Any]) -> np.dtype[Any]:
         bits = min(self.depth or 8 * present.itemsize, self.format.bits)

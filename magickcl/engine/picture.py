@@ -92,6 +92,8 @@ class Picture(NamedTuple):
     def noted(self, **facts: Any) -> Picture:
         """`recoloured=True` tells the bridges that the source's ICC profile no longer applies.
 
+        `as_magick=True` asks for ImageMagick's pixels where a class would correct them.
+
         `doubles=True` asks for double arithmetic, where the device has it.
 
         `leeway` is the share of its usual error that a rough schedule may have. 0 rules them out.

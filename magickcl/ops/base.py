@@ -14,6 +14,7 @@ from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_CHAIN_LENGTH
 from magickcl.ops import spaces
 from magickcl.ops.fields import rules_of
+from magickcl.ops.ranges import clamped_as_stored
 
 AnyImage = TypeVar("AnyImage")
 
@@ -30,6 +31,8 @@ class Operation(MultibandFilter):
     working_space: ClassVar[str | None] = None
     #: Equal operations share plans, in a cache that outlives them. Not for those that hold much memory.
     shares_plans: ClassVar[bool] = True
+    #: Two neighbouring steps that both say so pass values out of range on, even on whole numbers.
+    keeps_headroom: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         values = self.__dict__
@@ -49,6 +52,12 @@ class Operation(MultibandFilter):
         prepared = self.prepare(image)
         result = self.lower(prepared)
         return image if result is prepared else result
+
+    def chained_to(self, image: Picture) -> Picture:
+        """As the next step of a chain, which sees what it would in a call of its own."""
+        if not (self.keeps_headroom and image.notes.get("headroom")):
+            image = clamped_as_stored(image)
+        return self.added_to(image).noted(headroom=self.keeps_headroom)
 
     def build(self, image: Picture) -> Picture:
         """The finished result, in the form in which it is stored."""
@@ -92,7 +101,7 @@ class Operation(MultibandFilter):
 
 @dataclass(frozen=True)
 class Chain(Operation):
-    """Operations one after another, computed as a float image would be and rounded once. Made by `a | b`."""
+    """Operations one after another, as in separate calls but rounded only once. Made by `a | b`."""
 
     operations: tuple[Operation, ...] = ()
 
@@ -110,7 +119,7 @@ class Chain(Operation):
 
     def lower(self, image: Picture) -> Picture:
         for step in self.operations:
-            image = step.added_to(image)
+            image = step.chained_to(image)
         return image
 
     def notes(self) -> list[str]:

@@ -36,7 +36,7 @@ class CLCrop(Operation):
         return Rect(left, top, right - left, bottom - top)
 
     def prepare(self, image: Picture) -> Picture:
-        # Only padding depends on the colour space. Within a chain it is zero as a float image would have it.
+        # Only padding depends on the colour space.
         as_it_is = image.spec.bounds.contains(self._rect) or image.spec.space == image.home.space
         return image if as_it_is else spaces.settle(image)
 

@@ -32,6 +32,7 @@ class DarkroomOperation(Operation):
     """An operation on a photograph. A grey one reaches `lower` with one colour, which in Lab is L."""
 
     working_space: ClassVar[str] = LAB
+    keeps_headroom: ClassVar[bool] = True
     #: What else the user can do when a grey image is refused.
     grey_advice: ClassVar[str] = ""
 

@@ -143,6 +143,7 @@ class CLOverexposed(Operation):
     """Paint warning colours over what is nearly white or nearly black."""
 
     working_space: ClassVar[str] = "sRGB"
+    keeps_headroom: ClassVar[bool] = True
 
     # This field hides the method of the same name, so `added_to` does the work.
     lower: float = number(2.0, "a percentage of white: too dark if all channels are at most this", 0, 100)  # type: ignore[assignment]

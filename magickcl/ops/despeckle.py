@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
+from magickcl.ops.as_magick import follows_magick
 from magickcl.ops.channels import ChannelOperation
+from magickcl.ops.reflection import with_margin
 from magickcl.ops.sweep_schedules import swept, too_little_memory
 from magickcl.ops.sweeps import Op, Program, Tap
 
@@ -18,6 +20,8 @@ _HULLS: tuple[Hull, ...] = tuple(
     for dx, dy in ((0, 1), (1, 0), (1, 1), (-1, 1))
     for op, sign in ((Op.RISE, 1), (Op.RISE, -1), (Op.FALL, -1), (Op.FALL, 1))
 )
+# Twelve hulls move along each axis, two pixels each. This covers that in whole lanes.
+_REACH = 32
 
 
 def _hulled(image: Picture, hulls: Sequence[Hull]) -> Picture:
@@ -42,4 +46,9 @@ class CLDespeckle(ChannelOperation):
     """Reduce speckle and keep edges, by nudging each pixel towards its neighbours one 8-bit level at a time."""
 
     def lower(self, image: Picture) -> Picture:
-        return _hulled(image, _HULLS)
+        if follows_magick(image):
+            return _hulled(image, _HULLS)
+        # The hulls see zero outside, which would darken the border and make it translucent.
+        padded = with_margin(image, _REACH, _REACH, Edge())
+        padded = padded.stored() if image.stage.format and image.stage.format.dtype == image.spec.dtype else padded
+        return _hulled(padded, _HULLS).shifted(image.spec.bounds.moved(_REACH, _REACH))

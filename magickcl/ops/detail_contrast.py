@@ -11,6 +11,7 @@ from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
 from magickcl.engine.stencil import CPU_LANES
 from magickcl.limits import MAX_RADIUS
+from magickcl.ops.as_magick import follows_magick
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.edges import EDGES, with_edge
 from magickcl.ops.fields import choice, number
@@ -35,7 +36,7 @@ class CLLocalContrast(ChannelOperation):
         if reach > MAX_RADIUS:
             raise ValueError(f"radius {self.radius:g} is {reach} pixels here, which is past the limit of {MAX_RADIUS}")
         image, outside = with_edge(image, self.edge)
-        if not self.strength:
+        if not self.strength or not (reach or follows_magick(image)):
             return image
         luma = image.point(call("detail.luma_plane", shares=LUMA_709), colours=1, alpha=False)
         fill = outside.fill[0] if image.spec.colours == 1 else float(np.dot(LUMA_709, outside.fill[:3]))
@@ -44,12 +45,12 @@ class CLLocalContrast(ChannelOperation):
 
 
 def _tent_blur(plane: Picture, reach: int, edge: Edge) -> Picture:
-    """ImageMagick's tent stops two taps short of its far end, and is still divided by the whole one's sum."""
-    if not reach:
-        return plane.point(call("pixels.rescale", gain=0.0))
-    tent = np.r_[1 : reach + 1, reach + 1 : 2 : -1] / (reach + 1) ** 2
-    if reach == 1:
-        tent = np.r_[tent, 0.0]  # so that the mask covers its own origin
+    tent = np.r_[1 : reach + 1, reach + 1 : 0 : -1] / (reach + 1) ** 2
+    if follows_magick(plane):
+        # Its tent stops two taps short, and is still divided by the whole one's sum. That brightens.
+        if not reach:
+            return plane.point(call("pixels.rescale", gain=0.0))
+        tent[-2:] = 0.0
     margin = round_up(reach, CPU_LANES)
     blurred = weighted_sum(with_margin(plane, margin, 0), Taps(tent[None], reach, reach, tent), edge)
     return blurred.shifted(plane.spec.bounds.moved(margin, 0))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
 
@@ -15,6 +16,8 @@ from magickcl.engine.stages import Edge
 from magickcl.limits import MAX_RADIUS, MAX_SIGMA
 from magickcl.masks import Mask, blur_weights, gaussian_weights, optimal_width_1d, optimal_width_2d
 from magickcl.masks.mask import EPSILON
+from magickcl.ops.as_magick import follows_magick
+from magickcl.ops.base import Operation
 from magickcl.ops.edges import with_edge
 from magickcl.ops.fields import check_text, custom, flag, number
 from magickcl.ops.histogram import CLEqualize
@@ -26,14 +29,38 @@ from magickcl.ops.weighting import LinearFilter
 from magickcl.spec import Array
 
 _LARGEST_GAIN = 1e6
+# Cut off this many deviations out, a Gaussian is within 0.4% of its width.
+_LEAST_REACH = 3.5
 
 
 def _radius() -> Any:
     return number(0.0, "how far the mask reaches, in pixels; 0 lets sigma decide", 0, MAX_RADIUS)
 
 
-def _sigma(default: float = 0.0) -> Any:
+def _sigma(default: float | None = None) -> Any:
     return number(default, "the Gaussian's standard deviation, in pixels", 0, MAX_SIGMA)
+
+
+class _NeedsSigma(Operation):
+    """A radius alone would change nothing, though `CLBlur(5)` is plainly meant to."""
+
+    radius: float
+    sigma: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.__dict__["sigma"] is None:
+            if self.radius:
+                name = type(self).__name__
+                raise ValueError(f"{name}'s first parameter is only a radius; give its strength, as in {name}(sigma=5)")
+            self.__dict__["sigma"] = 0.0
+
+
+def _reach(image: Picture, radius: float, sigma: float, width_for: Callable[[float, float], int]) -> float:
+    """ImageMagick drops every tap too faint to see alone, which leaves a wide Gaussian far too narrow."""
+    if radius or follows_magick(image):
+        return radius
+    return max(width_for(0, sigma) // 2, math.ceil(_LEAST_REACH * sigma))
 
 
 def _check_scale(name: str, value: Any) -> str:
@@ -115,7 +142,7 @@ class _Convolution(LinearFilter):
         return self.filtered(image, mask if abs(mask.extra) > EPSILON else mask.separable, self.bias)
 
     def _blurred(self, image: Picture, radius: float, sigma: float) -> Picture:
-        row = _trimmed(blur_weights(radius, sigma))
+        row = _trimmed(blur_weights(_reach(image, radius, sigma, optimal_width_1d), sigma))
         image, _ = with_edge(image, self.edge)
         keeps_alpha = self.matte and image.spec.alpha and "a" not in self.channels
         if not (self.scale or self.bias or keeps_alpha):
@@ -127,7 +154,7 @@ class _Convolution(LinearFilter):
 
 
 @dataclass(frozen=True)
-class CLBlur(_Convolution):
+class CLBlur(_NeedsSigma, _Convolution):
     """Blur with a Gaussian that is averaged over each pixel, which keeps small sigmas accurate."""
 
     radius: float = _radius()
@@ -138,14 +165,15 @@ class CLBlur(_Convolution):
 
 
 @dataclass(frozen=True)
-class CLGaussianBlur(_Convolution):
+class CLGaussianBlur(_NeedsSigma, _Convolution):
     """Blur with a Gaussian that is sampled at each pixel's centre."""
 
     radius: float = _radius()
     sigma: float = _sigma()
 
     def lower(self, image: Picture) -> Picture:
-        return self._peaked(image, _Peaked(_trimmed(gaussian_weights(self.radius, self.sigma)), 1.0, 0.0))
+        radius = _reach(image, self.radius, self.sigma, optimal_width_2d)
+        return self._peaked(image, _Peaked(_trimmed(gaussian_weights(radius, self.sigma)), 1.0, 0.0))
 
 
 @dataclass(frozen=True)
@@ -171,14 +199,15 @@ class CLUnsharpMask(_Convolution):
 
 
 @dataclass(frozen=True)
-class CLSharpen(_Convolution):
+class CLSharpen(_NeedsSigma, _Convolution):
     """Sharpen with a negated Gaussian around a strong centre."""
 
     radius: float = _radius()
     sigma: float = _sigma()
 
     def lower(self, image: Picture) -> Picture:
-        row = _trimmed(gaussian_weights(optimal_width_2d(self.radius, self.sigma) // 2, self.sigma))
+        radius = _reach(image, self.radius, self.sigma, optimal_width_2d)
+        row = _trimmed(gaussian_weights(optimal_width_2d(radius, self.sigma) // 2, self.sigma))
         # The centre is replaced by twice the Gaussian's sum of 1, and the mask is then normalised.
         peak = float(row.max()) ** 2
         return self._peaked(image, _Peaked(row, -1 / (1 + peak), (2 + peak) / (1 + peak)))
@@ -196,7 +225,7 @@ class CLEdge(_Convolution):
 
 
 @dataclass(frozen=True)
-class CLEmboss(_Convolution):
+class CLEmboss(_NeedsSigma, _Convolution):
     """Sharpen along the rising diagonal, and then equalize."""
 
     radius: float = _radius()
@@ -220,7 +249,7 @@ class CLEmboss(_Convolution):
 
 
 @dataclass(frozen=True)
-class CLMotionBlur(LinearFilter):
+class CLMotionBlur(_NeedsSigma, LinearFilter):
     """Smear in one direction, with half a Gaussian."""
 
     radius: float = number(0.0, "half the length of the smear, in pixels; 0 lets sigma decide", 0, MAX_RADIUS)

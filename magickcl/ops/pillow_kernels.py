@@ -74,7 +74,11 @@ _shared_kernel = lru_cache(maxsize=64)(FixedKernel)
 
 
 class _ChainsBare(ABCMeta):
-    """Lets a class such as BLUR stand in a chain, as Pillow lets it stand in `image.filter`."""
+    """Lets a class such as BLUR stand for its instance, as Pillow does in `image.filter`."""
+
+    def __getattribute__(cls, name: str) -> Any:
+        bare = name in ("apply", "map", "explain") and hasattr(cls, "filterargs")
+        return getattr(cls(), name) if bare else super().__getattribute__(name)
 
     def __or__(cls, other: Any) -> Any:
         return cls() | other if isinstance(other, Operation | _ChainsBare) else super().__or__(other)

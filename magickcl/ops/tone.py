@@ -8,6 +8,7 @@ from dataclasses import KW_ONLY, dataclass
 from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_COEFFICIENTS
+from magickcl.ops.as_magick import follows_magick
 from magickcl.ops.base import Operation
 from magickcl.ops.fields import REQUIRED, choice, flag, number, number_list
 from magickcl.ops.tone_base import Q16, IntensityOperation, ToneOperation, as_rgb, gamma_encoded
@@ -219,5 +220,6 @@ class CLModulate(Operation):
             turn=turn,
             lightness=self.colorspace == "HSL",
             turns=turn != 0,
+            keeps_hue=not follows_magick(image),
         )
         return image.point(modulate)

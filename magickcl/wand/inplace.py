@@ -6,6 +6,7 @@ from wand.image import BaseImage
 
 from magickcl import dispatch
 from magickcl.bridges import wand as bridge
+from magickcl.ops.as_magick import AsMagick
 from magickcl.ops.base import Operation
 from magickcl.runtime.executor import Run
 from magickcl.spec import Array, Pixels, Spec
@@ -14,6 +15,7 @@ from magickcl.spec import Array, Pixels, Spec
 def in_place(image: BaseImage, operation: Operation) -> bool:
     """Replace the frame's pixels with the result, wholly or not at all. Returns True, as Wand's methods do."""
     bridge.require_writable(image)
+    operation = AsMagick(operation)
     if not _overwritten(image, operation):
         bridge.write(image, *computed(image, operation))
     return True

@@ -45,8 +45,12 @@ def test_a_shared_result_is_computed_once(target):
 
 
 def test_colour_is_converted_only_where_the_space_changes(target):
-    (kernel,) = plan(cl.CLVibrance() | cl.CLCrop((1, 1, 9, 9)) | cl.CLColisa(0.5), target).kernels
-    assert kernel.steps.count("to_linear") == kernel.steps.count("from_lab") == 1
+    grade = cl.CLVibrance() | cl.CLColisa(0.5)
+    # On whole numbers a crop between them would end their headroom, and sRGB is where they are clamped.
+    cropped = cl.CLDepth(np.float32) | cl.CLVibrance() | cl.CLCrop((1, 1, 9, 9)) | cl.CLColisa(0.5)
+    for chain in (grade, cropped):
+        (kernel,) = plan(chain, target).kernels
+        assert kernel.steps.count("to_linear") == kernel.steps.count("from_lab") == 1
     assert plan(cl.CLVibrance(0) | cl.CLCrop((0, 0, 400, 300)), target).changes_nothing
 
 

@@ -109,3 +109,11 @@ def test_a_repeated_operation_on_resident_images_reads_and_writes_each_ones_own_
     results = list(map(operation.apply, residents))
     for image, result in zip(images, results, strict=True):
         assert (result.numpy() == operation.apply(image)).all()
+
+
+def test_numpy_takes_a_resident_image_for_its_pixels(schedule):
+    resident = cl.upload(image := noise(5, 7))
+    np.testing.assert_array_equal(np.asarray(resident), image, strict=True)
+    assert np.asarray(resident, float).dtype == float
+    with pytest.raises(ValueError, match="copy"):
+        np.asarray(resident, copy=False)

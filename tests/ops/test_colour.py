@@ -117,7 +117,7 @@ def test_conversions_take_no_detours():
     assert steps(CLColorspace("HSV"), image) == ["to_whole_hsv"]
     assert steps(CLColorspace("YCbCr"), image) == ["mix_colours"]
     assert steps(CLColorspace("gray"), image) == ["weigh_grey"]
-    assert steps(CLColorspace("Lab") | TO_FLOAT, image) == ["rescale > to_linear > mix_colours > to_lab"]
+    assert steps(TO_FLOAT | CLColorspace("Lab"), image) == ["rescale > to_linear > mix_colours > to_lab"]
     assert steps(CLAssume("XYZ") | CLColorspace("linear"), colours(np.float32)) == ["mix_colours"]
 
 

@@ -9,6 +9,7 @@ from magickcl import (
     CLBlur,
     CLConvolve,
     CLCrop,
+    CLDepth,
     CLEdge,
     CLEmboss,
     CLEqualize,
@@ -91,7 +92,9 @@ def test_unsharp_threshold():
 def test_emboss_equalizes_its_mask():
     image = noise(40, 70, 3, np.uint16)
     for window in [(0, 0.8), (2, 3)]:
-        expected = (CLConvolve(np.pad(reference.emboss_mask(*window), 5)) | CLEqualize()).apply(image)
+        # The sums are not clamped on their way to the histogram.
+        chain = CLDepth(np.float32) | CLConvolve(np.pad(reference.emboss_mask(*window), 5)) | CLEqualize()
+        expected = (chain | CLDepth(np.uint16)).apply(image)
         # A sum that rounds the other way moves by one bin of the histogram, which holds a pixel or two.
         assert_close(CLEmboss(*window).apply(image), fractions(expected), quanta=3 * 65535 / (40 * 70))
 
@@ -220,3 +223,22 @@ def test_a_sweep_of_sigma_needs_few_builds(schedule, kind):
 def test_bad_arguments(make, error, message):
     with pytest.raises(error, match=message):
         make()
+
+
+@pytest.mark.parametrize(("kind", "sigma"), [(CLGaussianBlur, 10), (CLGaussianBlur, 100), (CLBlur, 1000)])
+def test_a_gaussian_has_the_sigma_that_was_asked_for(kind, sigma):
+    steps = np.arange(-4 * sigma, 4 * sigma + 1)
+    spread = kind(sigma=sigma).apply(1.0 * (steps == 0)[None])[0]
+    assert np.sqrt(spread @ steps**2) == pytest.approx(sigma, rel=0.005)
+
+
+@pytest.mark.parametrize("kind", [CLBlur, CLGaussianBlur, CLSharpen, CLEmboss, CLMotionBlur])
+def test_a_radius_alone_asks_for_sigma(kind):
+    with pytest.raises(ValueError, match=r"\(sigma=5\)"):
+        kind(5)
+    assert kind().sigma == kind(5, 0).sigma == 0
+
+
+@pytest.mark.parametrize("width", [40, 50, 130, 900])
+def test_local_contrast_leaves_flat_grey_alone(width):
+    assert (CLLocalContrast().apply(np.full((30, width, 3), 200, np.uint8)) == 200).all()

@@ -18,13 +18,19 @@ BALANCE = cl.CLWhiteBalance((1, 1, 1.5), pattern="RGGB")
         cl.CLGamma(1.2, channel="r"),
         cl.CLNegate(channel="r"),
         cl.CLOverlay(noise(3, 4, seed=1), operator="multiply", channel="r"),
-        cl.CLCrop((-1, 0, 5, 5)),
+        cl.CLCrop((1, 0, 5, 5)),
     ],
     ids=lambda step: type(step).__name__,
 )
 def test_a_step_in_lab_does_the_same_at_every_depth(step):
     image, chain = noise(5, 7), CLColorspace("Lab") | step | CLColorspace("sRGB")
     assert_close(chain.apply(image), fractions(chain.apply(np.float32(image / 255))))
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+def test_a_crop_in_lab_pads_as_a_separate_call_does(dtype):
+    image, lab, crop = noise(5, 7, 3, dtype), cl.CLColorspace("Lab"), cl.CLCrop((-1, 0, 5, 5))
+    np.testing.assert_array_equal((lab | crop).apply(image)[:, 0], crop.apply(lab.apply(image))[:, 0])
 
 
 @pytest.mark.parametrize("container", [np.asarray, Image.fromarray])
@@ -95,3 +101,10 @@ def test_a_round_trip_through_luma_and_chroma_on_wand(space):
     pixels = noise(4, 5, 3, np.uint16)
     result = (CLColorspace(space) | CLColorspace("sRGB")).apply(to_wand(pixels))
     assert_close(pixels, from_wand(result))
+
+
+def test_a_bare_pillow_kernel_works_as_its_instance():
+    image, bare = noise(6, 7), ImageFilter.SHARPEN
+    np.testing.assert_array_equal(bare.apply(image), bare().apply(image))
+    np.testing.assert_array_equal(next(bare.map([image])), bare().apply(image))
+    assert bare.explain(image) == bare().explain(image)

@@ -174,7 +174,7 @@ def test_a_chain_rounds_once():
     image = noise(20, 30)
     up, down = (CLConvolve([[gain]], normalize=False) for gain in (3, 1 / 3))
     erode = CLMorphology("erode", "Disk:2")
-    assert ((up | erode | down).apply(image) == erode.apply(image)).all()
+    assert ((down | erode | up).apply(image) == erode.apply(image)).all()
 
 
 def test_despeckle_follows_a_declared_white():
@@ -225,3 +225,8 @@ def test_pickles():
 def test_bad_arguments(arguments, options, cause):
     with pytest.raises(ValueError, match=cause):
         CLMorphology(*arguments, **options)
+
+
+def test_despeckle_keeps_opaque_opaque_and_flat_flat(schedule):
+    image = np.full((9, 40, 4), (200, 100, 7, 255), np.uint8)
+    np.testing.assert_array_equal(CLDespeckle().apply(image), image)

@@ -133,7 +133,7 @@ def test_whole_number_masks_are_exact(cpu):
     image = noise(*SIZE)
     operation = CLConvolve(SOBEL, bias=0.5) | CLDepth(np.float32)
     assert "convolve_bytes" in operation.explain(image)
-    assert_close(operation.apply(image), reference(image, SOBEL, bias=0.5), floats=1e-6)
+    assert_close(operation.apply(image), reference(image, SOBEL, bias=0.5).clip(0, 1), floats=1e-6)
 
 
 @pytest.mark.parametrize("name", ["9x9", "narrow blur", "wide blur"])

@@ -19,13 +19,17 @@ def _bell(width, sigma):
     return np.exp(-np.add.outer(steps**2, steps**2) / (2 * max(sigma, 1e-12) ** 2))
 
 
+def _reach(radius, sigma, width_for):
+    return radius or max(width_for(0, sigma) // 2, math.ceil(3.5 * sigma))
+
+
 def blur(image, radius=0, sigma=0, **options):
-    row = blur_weights(radius, sigma)
+    row = blur_weights(_reach(radius, sigma, optimal_width_1d), sigma)
     return convolve(image, np.outer(row, row), **options)
 
 
 def gaussian_mask(radius, sigma):
-    mask = _bell(len(gaussian_weights(radius, sigma)), sigma)
+    mask = _bell(len(gaussian_weights(_reach(radius, sigma, optimal_width_2d), sigma)), sigma)
     return mask / mask.sum()
 
 
@@ -34,7 +38,7 @@ def gaussian_blur(image, radius=0, sigma=0, **options):
 
 
 def sharpen_mask(radius, sigma):
-    mask = -_bell(optimal_width_2d(radius, sigma), sigma)
+    mask = -_bell(optimal_width_2d(_reach(radius, sigma, optimal_width_2d), sigma), sigma)
     mask.flat[mask.size // 2] = -2 * mask.sum()
     return mask / mask.sum()
 
@@ -102,7 +106,7 @@ def local_contrast(image, radius=10, strength=12.5, edge="edge"):
     luma = image[..., :1] if colours == 1 else (image[..., :3] @ LUMA)[..., None]
     reach = int(max(image.shape[:2]) * 0.002 * radius)
     tent = np.zeros((1, 2 * reach + 1))
-    for i in range(2 * reach - 1):
+    for i in range(2 * reach + 1):
         tent[0, i] = (reach + 1 - abs(i - reach)) / (reach + 1) ** 2
     down = slide(padded(luma, 0, reach, 0, reach, "black" if edge == "transparent" else edge), tent.T)
     around = slide(np.pad(down, ((0, 0), (reach, reach), (0, 0)), "reflect"), tent)

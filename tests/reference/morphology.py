@@ -97,7 +97,7 @@ def morphology(image, method, kernel, iterations=1, compose=None, edge="edge"):
 
 def despeckle(image, white):
     """On values in 0..white, so that whole numbers compare exactly."""
-    level, image = white / 255, image.astype(np.float64)
+    level, image = white / 255, np.pad(image.astype(np.float64), ((40, 40), (40, 40), (0, 0)), "edge")
 
     def at(dx, dy):
         height, width = image.shape[:2]
@@ -109,4 +109,4 @@ def despeckle(image, white):
             image = image + sign * level * (sign * (at(u, v) - image) >= 2 * level)
             behind, ahead = sign * (at(-u, -v) - image), sign * (at(u, v) - image)
             image = image + sign * level * ((behind >= 2 * level) & (ahead > 0))
-    return image
+    return image[40:-40, 40:-40]
