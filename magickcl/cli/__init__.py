@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -13,6 +14,8 @@ FAILED, MISUSED, INTERRUPTED = 1, 2, 130
 def console() -> int:
     """`main` for a process of its own, which can skip what only slows its start and end."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin beside ours
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a Windows code page lacks signs that the help uses
     gc.disable()
     try:
         return main(loaded=_collect_from_here)

@@ -25,6 +25,9 @@ from magickcl.runtime.workers import Cancellation
 # Each holds an image and its result.
 _MOST_WORKERS = 16
 
+#: Whether a file failed, and what to say. That is text: an exception would keep the file's pixels alive.
+_Outcome = tuple[bool, str | None]
+
 
 def run(command: Command) -> bool:
     """Whether every file was written. Those that weren't are reported, and don't stop the others."""
@@ -40,7 +43,7 @@ def run(command: Command) -> bool:
             os.makedirs(folder, exist_ok=True)
         attempt = partial(_attempt, converter)
         if len(tasks) == 1:
-            outcomes: Iterator[str | None] = map(attempt, tasks)
+            outcomes: Iterator[_Outcome] = map(attempt, tasks)
         else:
             outcomes = stack.enter_context(closing(_overlapped(attempt, tasks)))  # type: ignore[type-var]
         say: Callable[..., None] = print
@@ -49,24 +52,23 @@ def run(command: Command) -> bool:
 
             outcomes, say = stack.enter_context(tqdm(outcomes, total=len(tasks), unit="file")), tqdm.write
         failures = 0
-        for message in filter(None, outcomes):
-            failures += 1
-            say(f"magickcl: {message}", file=sys.stderr)
+        for failed, message in outcomes:
+            failures += failed
+            if message:
+                say(f"magickcl: {message}", file=sys.stderr)
     if failures and len(tasks) > 1:
         print(f"magickcl: {failures} of {len(tasks)} files failed", file=sys.stderr)
     return not failures
 
 
-def _attempt(converter: Converter, task: Task) -> str | None:
-    """What went wrong, as text: an exception would keep the file's pixels alive."""
+def _attempt(converter: Converter, task: Task) -> _Outcome:
     try:
-        converter.convert(task)
+        return False, converter.convert(task)
     except FileError as error:
-        return str(error)
-    return None
+        return True, str(error)
 
 
-def _overlapped(attempt: Callable[[Task], str | None], tasks: Sequence[Task]) -> Iterator[str | None]:
+def _overlapped(attempt: Callable[[Task], _Outcome], tasks: Sequence[Task]) -> Iterator[_Outcome]:
     """Each thread takes a file from start to end. Codecs and kernels release the GIL, so their stages overlap."""
     from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 

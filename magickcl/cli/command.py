@@ -42,6 +42,7 @@ class Command:
     steps: list[Operation | Overlay] = field(default_factory=list)
     settings: Settings = field(default_factory=Settings)
     output: str | None = None  # None if the results go to `settings.path`, or replace the inputs
+    names_last: bool = False  # options come first and names last, as when a shell pattern ends the line
 
     def take_last(self) -> tuple[str, tuple[Operation | Overlay, ...]]:
         """Remove the last image. Returns its name and the steps that it has been through."""
@@ -195,10 +196,12 @@ def parse(words: Sequence[str]) -> Command:
     """The command that the words give. ValueError says what is wrong with them."""
     command, rest = Command(), deque(words)
     tool = rest.popleft() if rest and rest[0] in ("convert", "mogrify") else None
+    given = list(rest)
     ends_in_name = _read_words(command, rest)
     if tool != "mogrify" and command.settings.path is None:
         if not ends_in_name or len(command.images) < 2:
             raise ValueError("name the inputs first, and the output file or folder last")
+        command.names_last = _is_option(given[0]) and given[-2:] == [image.name for image in command.images]
         command.output = command.images.pop().name
     if not command.images:
         raise ValueError("there is no input")

@@ -94,16 +94,22 @@ class Converter:
         self._steps = tuple(self._loaded(step) if isinstance(step, Overlay) else step for step in steps)
         self._wholes: dict[Format, _Whole] = {}
 
-    def convert(self, task: Task) -> None:
+    def convert(self, task: Task) -> str | None:
+        """Returns what the user should be told, if anything."""
         depth = self._settings.depth
         frames = self._results(task.source, task.format, may_narrow=8 in (depth, task.format.bits))
+        unread = frames[0].unread_pictures
+        lacks = f"only the first of its {unread + 1} pictures can be read"
         try:
+            if unread and task.in_place:
+                raise ValueError(f"{lacks}, so it is not replaced")
             if frames[0].deep_avif and task.format.name == "AVIF" and task.in_place and depth != 8:
                 raise ValueError("AVIF is written with 8 bits, and this has more; to replace it anyway, add -depth 8")
             with replacing(task) as file:
                 writing.write(file, task.format, frames, self._settings)
         except Exception as error:
             raise FileError(task.output, error) from error
+        return f"{task.source.path}: {lacks}; the others were left out" if unread else None
 
     def _loaded(self, overlay: Overlay) -> Operation:
         from magickcl.cli.layers import Composite

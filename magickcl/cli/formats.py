@@ -69,6 +69,7 @@ class Frame:
     jpeg_coding: dict[str, Any] = field(default_factory=dict)  # what Pillow needs to encode it as it was
     lossless_webp: bool = False
     deep_avif: bool = False
+    unread_pictures: int = 0  # in the same file, which can't be read as frames
     stored_as: np.dtype[Any] | None = None  # the file's samples, if they had to be widened
 
 

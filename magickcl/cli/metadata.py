@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 import struct
+from typing import IO
 
-import numpy as np
 from PIL import Image
 
 from magickcl.cli import iptc
@@ -46,13 +46,20 @@ def described(pixels: Pixels, image: Image.Image, orientation: int) -> Frame:
             key: text for key, text in texts.items() if not key.startswith((XMP_KEY, "Raw profile", "exif:"))
         }
         frame.iptc = iptc.from_png({**info, **texts})
-        for chunk, key in ((b"gAMA", "gamma"), (b"cHRM", "chromaticity")):
-            if key in info:
-                values = np.rint(np.multiply(info[key], 100_000))
-                frame.colour_chunks[chunk] = values.astype(">u4").tobytes()
-        if "srgb" in info:
-            frame.colour_chunks[b"sRGB"] = struct.pack("B", info["srgb"])
     return _metadata_turned(frame, orientation)
+
+
+def png_colour_chunks(file: IO[bytes]) -> dict[bytes, bytes]:
+    """As they are stored. They all come before the pixels."""
+    position, chunks = file.tell(), {}
+    file.seek(8)
+    while len(head := file.read(8)) == 8 and head[4:] != b"IDAT":
+        end = file.tell() + (size := int.from_bytes(head[:4], "big")) + 4
+        if head[4:] in (b"gAMA", b"cHRM", b"sRGB", b"cICP"):
+            chunks[head[4:]] = file.read(size)
+        file.seek(end)
+    file.seek(position)
+    return chunks
 
 
 def _metadata_turned(frame: Frame, orientation: int) -> Frame:

@@ -81,9 +81,9 @@ def tasks_of(command: Command) -> list[Task]:
     if output is not None and folder is None:
         if len(sources) > 1 or os.path.isdir(command.images[0].name):
             raise ValueError(f"several inputs need an output folder, and {output} is none; end its name with /")
-        if command.images[0].start and os.path.isfile(output):
+        if (command.images[0].start or command.names_last) and os.path.isfile(output):
             # `-resize 50% *.jpg` would otherwise overwrite the second of two photographs with the first.
-            raise ValueError(f"to overwrite {output}, name the input before the operations")
+            raise ValueError(f"to overwrite {output}, name the input before the operations and settings")
         prefix, path = _without_prefix(output)
         extension = prefix or _extension(path) or command.settings.format or _extension(sources[0].path)
         if not extension:

@@ -11,7 +11,7 @@ from PIL import Image, ImageFile, UnidentifiedImageError
 from magickcl.bridges import arrays, pillow
 from magickcl.cli import deep
 from magickcl.cli.formats import FORMATS, ORIENTATION, SIDEWAYS, Frame, check_area
-from magickcl.cli.metadata import described, exif_of
+from magickcl.cli.metadata import described, exif_of, png_colour_chunks
 from magickcl.runtime.memory import result_array
 from magickcl.spec import UCHAR, Array, Pixels, Spec
 
@@ -20,6 +20,7 @@ Reduction = Callable[[int, int], int]
 
 _WITH_FRAMES = {format.name for format in FORMATS.values() if format.frames}
 _TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_MPO_ENTRIES = 0xB002
 _TURNS = dict(zip((2, 4, 8, 3, 6, 5, 7), Image.Transpose, strict=True))
 
 
@@ -43,6 +44,8 @@ def read(
     first = int(bool(image.info.get("default_image")))  # an APNG's stand-in is no part of the animation
     lossless = image.format == "WEBP" and b"VP8 " not in deep.contents(file)
     deep_avif = image.format == "AVIF" and bool(deep.avif_depths(deep.contents(file)))
+    colour_chunks = png_colour_chunks(file) if image.format == "PNG" else {}
+    unread = _further_pictures(image) if only is None else 0
     try:
         samples = deep.samples_of(image, file)
     except deep.OnlyEightBits:
@@ -62,7 +65,14 @@ def read(
         else:
             frame = decoded(image)
         frame.lossless_webp, frame.deep_avif = lossless, deep_avif
+        frame.colour_chunks, frame.unread_pictures = colour_chunks, unread
         yield frame
+
+
+def _further_pictures(image: Any) -> int:
+    """In an MPO, such as a stereo pair. A camera's previews of the first are no pictures of their own."""
+    entries = image.mpinfo[_MPO_ENTRIES][1:] if image.format == "MPO" else ()
+    return sum("Thumbnail" not in entry["Attribute"]["MPType"] for entry in entries)
 
 
 def opened(file: IO[bytes]) -> ImageFile.ImageFile:

@@ -38,6 +38,15 @@ def read_tiff(file: IO[bytes], area: int, only: int | None) -> Iterator[Frame]:
         pages: list[Any] = [page.aspage() for page in tiff.pages]
         if not pages:
             raise ValueError("the file is damaged: it has no pages")
+        # tifffile ends the list where it can read no further.
+        file.seek(tiff.pages.next_page_offset or 0)
+        if only is None and file.read(tiff.tiff.offsetsize) != bytes(tiff.tiff.offsetsize):
+            raise ValueError(
+                f"the file is cut short or damaged after page {len(pages)}; to take one, add [0] to its name"
+            )
+        # ImageJ gives a large stack one directory, and states its length in the description.
+        stacked = (tiff.imagej_metadata or {}).get("images", 0) if only is None else 0
+        unread = max(0, stacked - 1) if len(pages) == 1 else 0
         if pages[0].is_dng or (pages[0].subifds and pages[0].is_reduced):
             raise ValueError("camera raw files are not supported")
         # Previews and the lower levels of a pyramid are not pages of their own.
@@ -54,7 +63,7 @@ def read_tiff(file: IO[bytes], area: int, only: int | None) -> Iterator[Frame]:
                 image.seek(page.index)
                 pixels, stored_as = reading.decoded(image).pixels, None
             frame = metadata.from_tiff_tags(pixels, tags, orientation)
-            frame.stored_as, frame.iptc = stored_as, _iptc(file, page)
+            frame.stored_as, frame.iptc, frame.unread_pictures = stored_as, _iptc(file, page), unread
             if page.is_shaped or page.is_imagej or page.is_ome:  # These descriptions state the old size.
                 frame.exif.pop(270, None)
             yield frame

@@ -59,7 +59,8 @@ def _write_others(file: IO[bytes], format: Format, frames: Sequence[Frame], sett
         options["disposal"] = 2 if any("transparency" in image.info for image in images) else 1
     if len(frames) > 1:
         options |= {"save_all": True, "append_images": images[1:], "loop": first.plays}
-        options["duration"] = [round(frame.duration) for frame in frames]
+        step = 10 if format.name == "GIF" else 1  # which counts in hundredths, and Pillow would round down
+        options["duration"] = [step * round(frame.duration / step) for frame in frames]
         if format.name == "GIF" and first.plays:
             options["loop"] = first.plays - 1 or None
     file.write(_encoded(images[0], format, options))
