@@ -79,9 +79,13 @@ def windows(folder):
         WINEDEBUG="-all",
         WINEDLLOVERRIDES="ucrtbase=n,b",  # Microsoft's own C library, which comes with that Python
     )
-    # The first program starts Wine's services, which would hold its pipes open.
-    silence = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
-    subprocess.run([wine, "cmd", "/c", "exit"], env=guest.environment, check=True, **silence)
+    # Wine's server and services would hold pipes open, so they write to a file.
+    with open(folder / "wine.log", "w") as log:
+        options = {"env": guest.environment, "stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+        # The server must not be shutting down as the next test starts. This fails if one is running.
+        subprocess.run([program("/usr/lib/wine/wineserver"), "-p120"], **options)
+        started = subprocess.run([wine, "cmd", "/c", "exit"], **options)
+    assert started.returncode == 0, (folder / "wine.log").read_text()
     return guest
 
 
