@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import textwrap
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -79,3 +80,21 @@ class Machine:
 
     def run(self, script="print(outcome())", **options):
         return self.finish(self.start(script, **options))
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 20
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return found
+
+
+def has_ended(pid):
+    with suppress(OSError):  # an orphan may never be reaped
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].startswith("Z")
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return True
+    return False

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.machine import has_ended, wait_for
+
 NO_CHILDREN = """
 def forbid(event, arguments):
     assert event != "subprocess.Popen", "a process was started"
@@ -247,22 +249,7 @@ def test_a_missing_compiler_names_the_remedy(cold):
 
 def compilers_of(process):
     children = [path.read_text().split() for path in Path(f"/proc/{process.pid}/task").glob("*/children")]
-    return [Path("/proc", child) for found in children for child in found]
-
-
-def is_running(process):
-    try:
-        return (process / "stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 20
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return found
+    return [int(child) for found in children for child in found]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["Ctrl-C", "SIGTERM"])
@@ -276,11 +263,11 @@ except KeyboardInterrupt:
     print(works())
 """
     process = warm.start(SLOW_TO_BUILD + script)
-    (compiler,) = eventually(lambda: compilers_of(process))
+    (compiler,) = wait_for(lambda: compilers_of(process))
     time.sleep(0.1)
     process.send_signal(number)
     assert process.communicate(timeout=20) == ("True\n" if number == signal.SIGINT else "", "")
-    eventually(lambda: not is_running(compiler))
+    wait_for(lambda: has_ended(compiler))
 
 
 def test_a_build_holds_up_neither_calls_nor_builds_nor_a_fork(warm):

@@ -12,7 +12,6 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -31,7 +30,7 @@ from magickcl.runtime.opencl import building, child, discovery, findings, loader
 from magickcl.runtime.opencl.findings import Verdict
 from magickcl.runtime.opencl.survey import describe
 from magickcl.runtime.workers import Cancellation, Cancelled
-from tests.machine import Machine
+from tests.machine import Machine, has_ended, wait_for
 
 CPU = cl.device_type.CPU
 WORKS = Verdict("", math.inf)
@@ -99,26 +98,8 @@ def hang(folder):
     return f"open({str(folder / 'pid')!r}, 'w').write(str(os.getpid())); time.sleep(60)"
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 20
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return found
-
-
 def hung_child(folder):
     return int(wait_for(lambda: (folder / "pid").exists() and (folder / "pid").read_text()))
-
-
-def has_ended(pid):
-    with suppress(OSError):  # an orphan may never be reaped
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].startswith("Z")
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return True
-    return False
 
 
 def test_ranking():

@@ -44,11 +44,16 @@ def run(command: Sequence[str | Path], folder: Path) -> str:
         stack.callback(child.wait)
         stack.callback(child.kill)
         _end_with_this_process(child, lifeline)
-        while True:
-            with suppress(subprocess.TimeoutExpired):
-                output = child.communicate(timeout=POLL_SECONDS)[0].decode(errors="replace")
-                return output + (f"\n{signal.Signals(-child.returncode).name}" if child.returncode < 0 else "")
-            raise_if_cancelled()
+        output = wait_for_output(child).decode(errors="replace")
+        return output + (f"\n{signal.Signals(-child.returncode).name}" if child.returncode < 0 else "")
+
+
+def wait_for_output(child: subprocess.Popen[bytes]) -> bytes:
+    """A signal or a cancellation ends the wait, but not the child."""
+    while True:
+        with suppress(subprocess.TimeoutExpired):
+            return child.communicate(timeout=POLL_SECONDS)[0]
+        raise_if_cancelled()
 
 
 def _end_with_this_process(child: subprocess.Popen[bytes], lifeline: int) -> None:

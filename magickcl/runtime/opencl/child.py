@@ -14,10 +14,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from magickcl.runtime.native.processes import wait_for_output
 from magickcl.runtime.opencl import findings, gate
 from magickcl.runtime.opencl.findings import Verdict
 from magickcl.runtime.opencl.survey import Candidate
-from magickcl.runtime.workers import POLL_SECONDS, raise_if_cancelled
+from magickcl.runtime.workers import POLL_SECONDS
 
 _START = "import sys; sys.path[:] = sys.argv[2:]; from magickcl.runtime.opencl.child import main; main(sys.argv[1])"
 # Reports share a pipe with whatever the driver prints.
@@ -71,10 +72,7 @@ def _interpreter() -> str | None:
 
 def _output_of(child: subprocess.Popen[bytes]) -> bytes:
     try:
-        while True:
-            with suppress(subprocess.TimeoutExpired):
-                return child.communicate(timeout=POLL_SECONDS)[0]
-            raise_if_cancelled()
+        return wait_for_output(child)
     except BaseException:
         child.kill()
         with suppress(subprocess.TimeoutExpired):  # a process that is stuck in a driver may take long to die
