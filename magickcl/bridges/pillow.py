@@ -11,6 +11,7 @@ import ctypes
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from functools import cache, lru_cache
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,7 +54,8 @@ MODES = {
 _AS_GREY = {"1": "L", "P": "L", "PA": "LA"}
 _SPACES = {mode.kind.space for mode in MODES.values()}
 # For each major version, the offsets of a core's size and of its table of rows. Other versions are copied by `paste`.
-_STRUCTURES = {"11": (20, 56), "12": (16, 48), "13": (16, 48)}
+_STRUCTURES = {11: (20, 56), 12: (16, 48), 13: (16, 48)}
+_MAJOR = int(PIL.__version__.split(".")[0])
 _LEAST_LOOKED_UP = 1 << 17
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
@@ -71,7 +73,7 @@ def _core_over(rows: Array, mode: str) -> Core:
 
 def _row_addresses(core: Core) -> Array | None:
     """Where each row starts, from the C structure behind a core. None if that isn't as we know it."""
-    size_offset, rows_offset = _STRUCTURES[PIL.__version__.split(".")[0]]
+    size_offset, rows_offset = _STRUCTURES[_MAJOR]
     structure = _capsule_pointer(core.ptr, b"Pillow Imaging")
     if tuple(array_at(structure + size_offset, (2,), "i4")) != core.size:
         return None
@@ -81,11 +83,20 @@ def _row_addresses(core: Core) -> Array | None:
 @cache
 def _rows_can_be_found() -> bool:
     """Only in versions whose structure is known, and only if it leads to the rows of an image that we made."""
-    if PIL.__version__.split(".")[0] not in _STRUCTURES or ctypes.sizeof(ctypes.c_void_p) != 8:
+    if _MAJOR not in _STRUCTURES or ctypes.sizeof(ctypes.c_void_p) != 8:
         return False
     memory = np.zeros((3, 5, 4), np.uint8)
     found = _row_addresses(_core_over(memory, "RGBA"))
     return found is not None and found.tolist() == [address_of(row) for row in memory]
+
+
+def _set_block(core: Core, memory: Array) -> None:
+    """Says that a mapped core lies in one block. Without that, Arrow export before Pillow 13 follows a null pointer.
+
+    The field follows the table of rows. A mapped core never frees it.
+    """
+    field = _capsule_pointer(core.ptr, b"Pillow Imaging") + _STRUCTURES[_MAJOR][1] + 8
+    ctypes.c_void_p.from_address(field).value = address_of(memory)
 
 
 @lru_cache(maxsize=32)
@@ -140,7 +151,10 @@ class CorePixels(Pixels):
 def _as_core(result: Array, mode: str) -> Core:
     if mode in _SWAPPED:
         result.byteswap(inplace=True)
-    return _core_over(result, mode)
+    core = _core_over(result, mode)
+    if _MAJOR < 13 and result.flags.c_contiguous and _rows_can_be_found():
+        _set_block(core, result)
+    return core
 
 
 @cache
@@ -158,18 +172,61 @@ def _check_layout(mode: str) -> None:
         raise RuntimeError(f"Pillow {PIL.__version__} stores mode {mode} in a way that magickcl doesn't know")
 
 
+def _colour_key(image: Image.Image | Core | None) -> Any:
+    """The colour that stands for transparent, if the image has one that fits its mode."""
+    if not isinstance(image, Image.Image) or (key := image.info.get("transparency")) is None:
+        return None
+    if image.mode == "RGB":
+        return tuple(key) if isinstance(key, tuple | list) and len(key) == 3 else None
+    if not isinstance(key, Integral):
+        return None
+    if image.mode == "1":
+        return 255 if key else 0
+    fits = (
+        image.mode in MODES and (kind := MODES[image.mode].kind).channels == 1 and 0 <= int(key) <= (kind.white or -1)
+    )
+    return int(key) if fits else None
+
+
+def _key_to_alpha(pixels: Pixels, key: int) -> Pixels:
+    """For 16-bit grey, which has no mode with alpha."""
+    spec = pixels.spec._replace(alpha=True)
+    grey = np.empty((spec.height, spec.width, 1), USHORT)
+    pixels.read(spec.bounds, grey)
+    return Pixels(spec, spec.packed, np.dstack([grey, (grey != key) * np.uint16(65535)]))
+
+
+def _alpha_to_key(result: Array, key: int) -> Array:
+    """The way back. A visible pixel that lands on the key moves by one level."""
+    grey = result[..., :1].copy()
+    grey[grey == key] = key ^ 1
+    grey[result[..., 1:] < 32768] = key
+    return grey
+
+
+def _needs_key(image: Image.Image | Core | None, spec: Spec) -> bool:
+    """Whether the result is 16-bit grey whose alpha can be stored only as the source's key."""
+    if not (spec.alpha and spec.colours == 1 and spec.dtype == USHORT):
+        return False
+    return image is not None and image.mode.startswith("I;16") and _colour_key(image) is not None
+
+
 def read(image: Image.Image | Core) -> Pixels:
-    """`image` is an image, or the core that `Image.filter` hands to a filter."""
-    core = image
+    """`image` is an image, whose colour key becomes alpha, or the core that `Image.filter` hands to a filter."""
+    core: Core = image
+    key = None
     if isinstance(image, Image.Image):
         image.load()
         if image.mode in ("P", "PA"):
             image = image.convert("RGBA" if image.has_transparency_data else "RGB")
-        core = image.im
+        core, key = image.im, _colour_key(image)
     mode = core.mode
     if mode == "1":
         core, mode = core.convert("L"), "L"
-    return CorePixels(core, mode, *_describe(mode, core.size))
+    if key is not None and mode in ("L", "RGB"):
+        core, mode, key = core.convert_transparent(mode + "A", key), mode + "A", None
+    pixels = CorePixels(core, mode, *_describe(mode, core.size))
+    return pixels if key is None else _key_to_alpha(pixels, key)
 
 
 @lru_cache(maxsize=32)
@@ -195,20 +252,26 @@ def _label(spec: Spec) -> str:
 
 
 def layout_for(image: Image.Image | Core | None, spec: Spec) -> str:
+    if _needs_key(image, spec):
+        return spec.packed
     return MODES[_mode_for(None if image is None else image.mode, spec)].layout
 
 
 def wrap(image: Image.Image | Core | None, result: Array, spec: Spec) -> Image.Image | Core:
     """A core for a core; otherwise an image, with the source's `info` as far as it still holds."""
+    if keeps_key := _needs_key(image, spec):
+        result, spec = _alpha_to_key(result, _colour_key(image)), spec._replace(alpha=False)
     mode = _mode_for(None if image is None else image.mode, spec)
     core = _as_core(result, mode)
     if image is None:
         return Image.Image()._new(core)
     if not isinstance(image, Image.Image):
         return core
+    if not spec.repainted and mode == image.mode + "A" and _colour_key(image) is not None:
+        core, mode = core.convert(image.mode), image.mode  # pixels only moved, so the key still says it all
     made = image._new(core)
     # These name a palette entry or a value of the old pixels.
-    if mode != image.mode or spec.repainted:
+    if mode != image.mode or (spec.repainted and not keeps_key):
         made.info.pop("transparency", None)
     if mode != image.mode and isinstance(made.info.get("background"), int):
         del made.info["background"]

@@ -1,3 +1,5 @@
+import copy
+import ctypes
 import gc
 import io
 import pickle
@@ -9,7 +11,7 @@ from PIL import Image
 
 import magickcl
 from conftest import device_for
-from magickcl import CLColorspace, CLConvolve, CLCrop
+from magickcl import CLColorspace, CLConvolve, CLCrop, CLDepth, CLNegate, CLOverlay, CLResize
 from magickcl.bridges import pillow
 from tests.images import assert_close, fractions, noise
 from tests.reference.convolution import convolve
@@ -89,15 +91,116 @@ def test_info_survives_while_it_is_true():
     assert CLColorspace("gray").apply(image).info == {"dpi": (300, 300), "exif": b"Exif"}
 
 
-def test_a_result_is_an_ordinary_image():
-    source = random_image("RGB", (600, 500))
-    result = source.filter(BOX)
-    expected = result.tobytes()
-    gc.collect()
+def keyed(mode, key, *values):
+    """A row of pixels, as read from a PNG with that transparent colour."""
+    image, file = Image.new(mode, (len(values), 1)), io.BytesIO()
+    if mode == "P":
+        image.putpalette(np.repeat(range(256), 3).tolist())
+    for x, value in enumerate(values):
+        image.putpixel((x, 0), value)
+    image.save(file, "PNG", transparency=key)
+    return Image.open(file)
+
+
+def test_white_that_is_transparent_stays_so():
+    white = (255, 255, 255)
+    result = CLResize((4, 4)).apply(keyed("RGB", white, *[white] * 8))
+    assert (result.mode, result.getextrema()[3], result.info) == ("RGBA", (0, 0), {})
+
+
+@pytest.mark.parametrize(
+    ("mode", "key", "other", "shown"),
+    [
+        ("1", 0, 1, [255]),
+        ("1", 1, 0, [0]),
+        ("L", 9, 200, [200]),
+        ("RGB", (9, 8, 7), (9, 8, 200), [9, 8, 200]),
+        ("P", 9, 200, [200] * 3),
+        ("I;16", 300, 200 * 257, [200]),
+    ],
+)
+def test_a_colour_key_is_alpha_on_every_route(mode, key, other, shown):
+    image, operation = keyed(mode, key, key, other, key), BOX | CLDepth(np.uint8)
+    expected = [[[*shown, 85]] * 3]
+    for result in (operation.apply(image), *operation.map([image]), operation.apply(magickcl.upload(image)).pillow()):
+        assert np.asarray(result).tolist() == expected
+        assert "transparency" not in result.info
+    laid = CLOverlay(image).apply(np.full((1, 3, 3), 50, np.uint8))
+    assert laid.tolist() == [[[50] * 3, np.broadcast_to(shown, 3).tolist(), [50] * 3]]
+    assert (image.mode, "transparency" in image.info) == (mode, True)
+
+
+@pytest.mark.parametrize("mode", ["I;16", "I;16B"])
+def test_16_bit_grey_keeps_its_depth_and_its_key(mode):
+    image = Image.frombytes(mode, (4, 1), np.array([300, 65235, 9, 300], ">u2" if "B" in mode else "<u2").tobytes())
+    image.info["transparency"] = 300
+    result = CLNegate(channel="rgb").apply(image)
+    assert (result.mode, result.info) == (mode, {"transparency": 300})
+    assert np.asarray(result).tolist() == [[300, 301, 65526, 300]]
+
+
+@pytest.mark.parametrize(("mode", "key", "other"), [("L", 9, 200), ("RGB", (9, 8, 7), (1, 2, 3)), ("I;16", 300, 301)])
+def test_pixels_that_only_move_keep_their_mode_and_key(mode, key, other):
+    image, box = keyed(mode, key, other, key, other), (1, 0, 3, 1)
+    assert CLCrop(box).apply(image) == image.crop(box)
+
+
+@pytest.mark.parametrize(
+    ("mode", "key"), [("L", (0, 0, 0)), ("L", 256), ("RGB", 0), ("RGB", b"\0"), ("RGBA", 0), ("F", 0)]
+)
+def test_a_key_that_does_not_fit_the_mode_is_dropped(mode, key):
+    image = Image.new(mode, (3, 1))
+    image.info["transparency"] = key
+    result = BOX.apply(image)
+    assert (result.mode, result.info) == (mode, {})
+
+
+class ArrowArray(ctypes.Structure):
+    """From Arrow's C data interface."""
+
+
+ArrowArray._fields_ = [
+    *((name, ctypes.c_int64) for name in ("length", "null_count", "offset", "n_buffers", "n_children")),
+    ("buffers", ctypes.POINTER(ctypes.c_void_p)),
+    ("children", ctypes.POINTER(ctypes.POINTER(ArrowArray))),
+]
+
+
+def arrow_bytes(capsule, count):
+    array = ArrowArray.from_address(pillow._capsule_pointer(capsule, b"arrow_array"))
+    return ctypes.string_at((array.children[0][0] if array.n_children else array).buffers[1], count)
+
+
+@pytest.mark.parametrize("size", [(19, 5), (600, 500)])
+@pytest.mark.parametrize("mode", ["L", "RGBA", "I;16", "F"])
+def test_an_arrow_export_holds_the_pixels_and_outlives_the_result(mode, size):
+    source = random_image(mode, size)
+    for make in (source.filter, lambda one: one.apply(source), lambda one: one.apply(magickcl.upload(source)).pillow()):
+        result = make(BOX)
+        expected, (_, capsule) = result.tobytes(), result.__arrow_c_array__()
+        del result
+        make(SHIFT)  # which would take the memory if it were free
+        assert arrow_bytes(capsule, len(expected)) == expected
+
+
+@pytest.mark.parametrize("size", [(19, 5), (600, 500)])
+@pytest.mark.parametrize("operation", [BOX, IDENTITY])
+def test_a_result_is_an_ordinary_image(operation, size):
+    source = random_image("RGB", size)
+    result = source.filter(operation)
+    plain = Image.frombytes("RGB", size, result.tobytes())
+    source.paste("red", (0, 0, *size))
     source.filter(SHIFT)
-    assert pickle.loads(pickle.dumps(result)).tobytes() == expected
-    result.putpixel((0, 0), (1, 2, 3))
-    assert result.getpixel((0, 0)) == (1, 2, 3)
+    source.close()
+    gc.collect()
+    assert type(result) is Image.Image and not result.readonly
+    assert type(result.getim()) is type(plain.getim())
+    assert result == result.copy() == copy.deepcopy(result) == pickle.loads(pickle.dumps(result)) == plain
+    for image in (result, plain):
+        image.load()[0, 0] = (1, 2, 3)
+        image.paste("blue", (2, 2, 9, 4))
+        image.putalpha(7)
+    assert result == plain
 
 
 def test_an_unknown_layout_is_refused(monkeypatch):
