@@ -1,9 +1,11 @@
-"""What Pillow's filters share: they work on pixels as stored, and some may be changed after they are made."""
+"""What Pillow's filters share: they work on pixels as stored, and may be changed after they are made."""
 
 from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
+from dataclasses import fields
+from functools import lru_cache
 from typing import Any, ClassVar
 
 from magickcl import dispatch
@@ -36,6 +38,17 @@ class PillowOperation(Operation):
         return image.copy() if 0 in image.size else dispatch.apply(self, image)
 
 
+def refuse_palette(image: Any) -> None:
+    if image.mode == "P":
+        raise ValueError("cannot filter palette images")
+
+
+@lru_cache(maxsize=64)
+def shared(kind: type[Operation], *values: Any) -> Operation:
+    """The same operation for the same values, so that they are checked and planned once."""
+    return kind(*values)
+
+
 class Editable(PillowOperation):
     """A filter with plain attributes, as in Pillow. Each use runs an immutable copy of what they then say."""
 
@@ -65,3 +78,7 @@ class Editable(PillowOperation):
 
     def explain(self, image: Any) -> str:
         return self.snapshot().explain(image)
+
+    def __repr__(self) -> str:
+        values = (f"{one.name}={getattr(self, one.name)!r}" for one in fields(self.snapshot()))
+        return f"{type(self).__name__}({', '.join(values)})"

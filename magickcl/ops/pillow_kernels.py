@@ -6,7 +6,6 @@ import reprlib
 from abc import ABCMeta
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from magickcl.engine.stages import Edge
 from magickcl.limits import check_mask_size
 from magickcl.ops.base import MOST_SHARED_WEIGHTS, Operation
 from magickcl.ops.fields import REQUIRED, check_integer, number, number_list
-from magickcl.ops.pillow_base import Editable, PillowOperation
+from magickcl.ops.pillow_base import Editable, PillowOperation, refuse_palette, shared
 from magickcl.ops.sums import weighted_sum
 from magickcl.ops.taps import Taps
 from magickcl.spec import INT, UCHAR, USHORT
@@ -70,9 +69,6 @@ class FixedKernel(PillowOperation):
         return weighted_sum(image.noted(leeway=0.0), taps, Edge()).point(border, image)
 
 
-_shared_kernel = lru_cache(maxsize=64)(FixedKernel)
-
-
 class _ChainsBare(ABCMeta):
     """Lets a class such as BLUR stand for its instance, as Pillow does in `image.filter`."""
 
@@ -90,10 +86,14 @@ class _ChainsBare(ABCMeta):
 class BuiltinFilter(Editable, ImageFilter.BuiltinFilter, metaclass=_ChainsBare):
     """A kernel given by the attribute `filterargs`: size, scale, offset and weights."""
 
-    def snapshot(self) -> FixedKernel:
+    def snapshot(self) -> Operation:
         size, scale, offset, kernel = self.filterargs
-        make = _shared_kernel if len(kernel) <= MOST_SHARED_WEIGHTS else FixedKernel
-        return make(tuple(size), scale, offset, tuple(kernel))
+        values = tuple(size), scale, offset, tuple(kernel)
+        return shared(FixedKernel, *values) if len(kernel) <= MOST_SHARED_WEIGHTS else FixedKernel(*values)
+
+    def filter(self, image: Any) -> Any:
+        refuse_palette(image)
+        return self.snapshot().filter(image)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}()"

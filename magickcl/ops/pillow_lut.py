@@ -99,7 +99,7 @@ class Color3DLUT(Editable, ImageFilter.Color3DLUT):
         if table.dtype.kind not in "biufO":
             raise TypeError(f"the table must hold numbers, not {table.dtype}")
         shape = (*self._check_size(self.size)[::-1], self.channels)
-        if self.channels not in (3, 4) or table.size != np.prod(shape):
+        if self.channels not in (3, 4) or table.shape != (np.prod(shape),):
             raise ValueError("The table should have table_channels * size1D * size2D * size3D float items.")
         table = table.astype(np.float64).reshape(shape)
         if not (abs(table) <= 1e20).all():

@@ -42,7 +42,6 @@ def test_whole_radii_divide_every_sum_as_pillow_does():
         assert_same_blur(Image.fromarray(ramp[None]), "BoxBlur", (radius, 0))
 
 
-@pytest.mark.bridge
 @pytest.mark.parametrize("mode", ["L", "LA", "La", "RGB", "RGBA", "RGBa", "CMYK"])
 def test_every_mode_equals_pillows(mode):
     assert_same_blur(picture(mode, 45, 33), "GaussianBlur", 2.5)
@@ -133,7 +132,7 @@ def test_radius_zero_copies():
     [
         ("BoxBlur", [-1], ValueError, "radius must be >= 0"),
         ("BoxBlur", [(1, -1)], ValueError, "radius must be >= 0"),
-        ("BoxBlur", [4096], ValueError, "4095"),
+        ("BoxBlur", [2**31], ValueError, "radius must be from"),
         ("BoxBlur", ["2"], TypeError, "radius must be a number"),
         ("GaussianBlur", [float("nan")], ValueError, "radius"),
         ("GaussianBlur", [(1, 2, 3)], TypeError, "pair"),

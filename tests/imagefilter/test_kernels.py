@@ -13,7 +13,6 @@ from tests.reference import pillow_filters as reference
 BUILT_IN = [name for name in dir(Pillow) if name.isupper() and isinstance(getattr(Pillow, name), type)]
 
 
-@pytest.mark.bridge
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_built_in_kernels_equal_pillows(name):
     for size in [(70, 23), (5, 5), (4, 9), (2, 2)]:

@@ -24,7 +24,6 @@ def test_even_wild_tables_equal_pillows(schedule, size):
     assert_same_lut(picture("RGB", 203, 99), size, random_table(size, low=-2.5, high=2.5))
 
 
-@pytest.mark.bridge
 @pytest.mark.parametrize(
     ("mode", "channels", "target"),
     [
@@ -68,7 +67,6 @@ def test_floats_beyond_the_cube_take_its_nearest_face():
     assert_close(found[..., :3], reference.look_up(fractions(image)[..., :3], table))
 
 
-@pytest.mark.bridge
 def test_generate_and_transform_make_pillows_tables():
     ours, pillows = (
         module.Color3DLUT.generate(5, lambda r, g, b: (g, b * b, r)).transform(lambda r, g, b: (1 - r, g, b / 2))
@@ -86,6 +84,14 @@ def test_a_changed_table_takes_effect(kind):
     assert lut.snapshot() is lut.snapshot()
     lut.table[::3] = [1.0] * 8
     assert image.filter(lut).getextrema() == ((255, 255), (0, 0), (0, 0))
+
+
+def test_a_table_that_is_set_later_must_be_flat_as_in_pillow():
+    for module in (Pillow, ImageFilter):
+        lut = module.Color3DLUT(2, [0.0] * 24)
+        lut.table = np.zeros((8, 3))
+        with pytest.raises(ValueError, match="should have table_channels"):
+            picture("RGB", 4, 4).filter(lut)
 
 
 @pytest.mark.parametrize(("entry", "error"), [(float("nan"), ValueError), ("1", TypeError)])
