@@ -1,6 +1,6 @@
 """The bridge to Wand, on ImageMagick 6 and 7. Importing it loads ImageMagick."""
 
-from magickcl.bridges.wand_api import HDRI, MAJOR, QUANTUM, WHITE
+from magickcl.bridges.wand_api import DEFAULT_CHANNELS, HDRI, MAJOR, QUANTUM, WHITE
 from magickcl.bridges.wand_format import describe
 from magickcl.bridges.wand_pixels import (
     WandPixels,
@@ -17,6 +17,7 @@ from magickcl.bridges.wand_settings import (
     NotAccelerated,
     artifact,
     channel_mask,
+    channels_in,
     channels_of,
     edge_of,
     frames,
@@ -25,6 +26,7 @@ from magickcl.bridges.wand_settings import (
 )
 
 __all__ = [
+    "DEFAULT_CHANNELS",
     "HDRI",
     "MAJOR",
     "QUANTUM",
@@ -33,6 +35,7 @@ __all__ = [
     "WandPixels",
     "artifact",
     "channel_mask",
+    "channels_in",
     "channels_of",
     "describe",
     "edge_of",

@@ -14,7 +14,7 @@ from typing import Any
 from wand import version
 from wand.api import libmagick, library
 from wand.exceptions import TYPE_MAP, CacheError
-from wand.image import BaseImage
+from wand.image import CHANNELS, BaseImage
 
 from magickcl.spec import DOUBLE, FLOAT, UCHAR, UINT, USHORT
 
@@ -85,8 +85,11 @@ IsImageGray = _declare("IsImageGray" if MAJOR >= 7 else "IsGrayImage", c_int, _P
 if MAJOR >= 7:
     DestroyString = _declare("DestroyString", _P, _P)
     InterpretImageProperties = _declare("InterpretImageProperties", _P, _P, _P, c_char_p, _P)
-    SetImageChannelMask = _declare("SetImageChannelMask", c_int, _P, c_ssize_t)
+    SetImageChannelMask = _declare("SetImageChannelMask", c_ssize_t, _P, c_ssize_t)
+    # Wand's constant is wrong for builds with 64-bit masks, such as Windows's.
+    DEFAULT_CHANNELS: int = _declare("ParseChannelOption", c_ssize_t, c_char_p)(b"Default")
 else:
+    DEFAULT_CHANNELS = CHANNELS["default_channels"]
     DestroyImage = _declare("DestroyImage", _P, _P)
     GetAuthenticIndexQueue = _declare("GetAuthenticIndexQueue", _P, _P)
     GetCacheViewVirtualIndexQueue = _declare("GetCacheViewVirtualIndexQueue", _P, _P)

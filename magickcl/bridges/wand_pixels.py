@@ -157,6 +157,8 @@ def _own_memory(image: BaseImage, spec: Spec) -> Array | None:
     if not (cache.understood(spec.colours, spec.alpha) and cache.unshared(image) and cache.locate(image, spec)[0]):
         return None
     # ImageMagick has the last word: this replaces a cache that is shared or read-only after all.
+    # GetAuthenticPixels would too, but then goes on to use the one that it freed.
+    api.core(api.SetImageStorageClass, api.current(image), api.DIRECT_CLASS)
     api.core(api.GetAuthenticPixels, api.current(image), 0, 0, 1, 1)
     address, samples = cache.locate(image, spec)
     if not address or samples != len(cache_layout(spec)):

@@ -34,12 +34,19 @@ def channel_mask(image: BaseImage, channel: str | int | None) -> int:
     """ImageMagick's bits for Wand's `channel=`."""
     api.current(image)
     if channel is not None:
-        return int(image._channel_to_mask(channel))
+        return ctypes.c_int(image._channel_to_mask(channel)).value  # Wand passes it on as an int
     if api.MAJOR < 7:
-        return int(CHANNELS["default_channels"])
+        return api.DEFAULT_CHANNELS
     # The only way to learn an image's mask is to replace it, so do that on a clone.
     frame = api.Frame(image)
-    return int(api.SetImageChannelMask(api.current(frame), 0))
+    mask: int = api.SetImageChannelMask(api.current(frame), 0)
+    # A build with 32-bit masks leaves the register's upper half undefined.
+    return mask if api.DEFAULT_CHANNELS >> 32 else ctypes.c_int(mask).value
+
+
+def channels_in(mask: int) -> str:
+    """The letters of "rgbka" that a mask selects."""
+    return "".join(letter for letter, name in _CHANNELS.items() if mask & CHANNELS[name])
 
 
 def channels_of(image: BaseImage, channel: str | int | None = None) -> str:
@@ -47,8 +54,7 @@ def channels_of(image: BaseImage, channel: str | int | None = None) -> str:
 
     As in Wand, None means the image's own channel mask on version 7, and all but alpha on version 6.
     """
-    mask = channel_mask(image, channel)
-    return "".join(letter for letter, name in _CHANNELS.items() if mask & CHANNELS[name])
+    return channels_in(channel_mask(image, channel))
 
 
 def synced(image: BaseImage, channel: str | int | None = None) -> bool:

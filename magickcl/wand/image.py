@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+import wand.exceptions
 import wand.image
 import wand.sequence
 
 import magickcl.wand
-from magickcl.bridges.wand import NotAccelerated
+from magickcl.errors import DeviceError
+
+# How our functions refuse arguments or run out of room. The image is then unchanged, and Wand has the last word.
+_REFUSALS = (ValueError, TypeError, ArithmeticError, MemoryError, wand.exceptions.WandException)
 
 
 class _Accelerated(wand.image.BaseImage):  # type: ignore[misc]
@@ -56,13 +61,34 @@ def _method(function: Callable[..., Any]) -> Callable[..., Any]:
     def method(image: _Accelerated, /, *arguments: Any, **options: Any) -> Any:
         try:
             return function(image, *arguments, **options)
-        except NotAccelerated:
-            pass  # so that an error of ImageMagick's isn't chained to this one
+        except _REFUSALS:
+            pass  # so that an error of Wand's isn't chained to this one
+        except DeviceError as error:
+            warnings.warn(f"{original.__name__} runs in ImageMagick instead. {error}", RuntimeWarning, stacklevel=2)
         return original(image, *arguments, **options)
 
     return method
 
 
+def _making_ours(original: Callable[..., Any]) -> Callable[..., Any]:
+    """For methods that return a new image, alone or first in a tuple, always of Wand's own class."""
+
+    @wraps(original)
+    def method(*arguments: Any, **options: Any) -> Any:
+        result = original(*arguments, **options)
+        made = result[0] if isinstance(result, tuple) else result
+        if type(made) is wand.image.Image:
+            made.__class__ = Image
+            made.sequence = _Sequence(made)
+        return result
+
+    return method
+
+
+for _name in ("compare", "complex", "evaluate_images", "fx", "region"):
+    setattr(_Accelerated, _name, _making_ours(getattr(wand.image.BaseImage, _name)))
+for _name in ("channel_fx", "compare_layers", "image_get"):
+    setattr(Image, _name, _making_ours(getattr(wand.image.Image, _name)))
 for _name in dir(magickcl.wand):
     if _name.islower():
         setattr(_Accelerated, _name, _method(getattr(magickcl.wand, _name)))

@@ -28,11 +28,13 @@ def convolution_settings(image: BaseImage, channel: Channel, edge: str | None = 
     }
 
 
-def link_settings(image: BaseImage, channel: Channel, by_sync_flag: bool = bridge.MAJOR < 7) -> dict[str, Any]:
+def link_settings(
+    image: BaseImage, channel: Channel, by_sync_flag: bool = bridge.MAJOR < 7, own_mask: bool = True
+) -> dict[str, Any]:
     """`channel` and `linked`. ImageMagick goes by intensity under the sync flag, or only under its default mask."""
-    mask = bridge.channel_mask(image, channel)
-    linked = bool(mask & CHANNELS["sync_channels"]) if by_sync_flag else mask == CHANNELS["default_channels"]
+    mask = bridge.channel_mask(image, channel) if own_mask or channel is not None else bridge.DEFAULT_CHANNELS
+    linked = bool(mask & CHANNELS["sync_channels"]) if by_sync_flag else mask == bridge.DEFAULT_CHANNELS
     spec = bridge.describe(image)
     if linked and (bridge.artifact(image, "intensity") or (spec.space, spec.colours) == ("linear", 1)):
         raise NotAccelerated("only the default intensity, Rec709Luma, is accelerated, and not for linear grey")
-    return {"channel": bridge.channels_of(image, channel), "linked": linked}
+    return {"channel": bridge.channels_in(mask), "linked": linked}

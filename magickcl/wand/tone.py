@@ -64,7 +64,7 @@ def threshold(image: BaseImage, threshold: float = 0.5, channel: Channel = None)
     """`CLThreshold` in place."""
     assertions.assert_real(threshold=threshold)
     # This method alone ignores the image's own channel mask.
-    options = link_settings(image, "default_channels" if channel is None else channel)
+    options = link_settings(image, channel, own_mask=False)
     _require_space(image, "threshold", "sRGB")
     in_q16 = float(threshold) * ((bridge.WHITE + 1) * Q16 / (bridge.WHITE * (Q16 + 1)))
     return _run(image, tone.CLThreshold, in_q16, **options)

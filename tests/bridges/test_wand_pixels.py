@@ -20,7 +20,7 @@ from magickcl.bridges import wand_cache, wand_pixels, wand_portable
 from magickcl.spec import Rect
 from tests.magick import HDRI, MAJOR, from_wand, to_wand
 
-pytestmark = [pytest.mark.wand, pytest.mark.bridge]
+pytestmark = pytest.mark.wand
 
 KINDS = [(1, None), (2, None), (3, None), (4, None), (4, "cmyk"), (5, "cmyk")]
 

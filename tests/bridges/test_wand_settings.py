@@ -9,7 +9,7 @@ from wand.image import CHANNELS, ClosedImageError, Image
 from magickcl.bridges import wand as bridge
 from tests.magick import MAJOR, from_wand, to_wand
 
-pytestmark = [pytest.mark.wand, pytest.mark.bridge]
+pytestmark = pytest.mark.wand
 
 
 @pytest.fixture

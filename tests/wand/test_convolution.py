@@ -7,7 +7,7 @@ from tests.images import fractions, noise
 from tests.magick import HDRI, from_wand, to_wand
 from tests.reference.convolution import convolve
 
-pytestmark = [pytest.mark.wand, pytest.mark.bridge]
+pytestmark = pytest.mark.wand
 
 MASK = np.random.default_rng(0).random((4, 5))
 MASK /= MASK.sum()

@@ -1,18 +1,21 @@
 """`magickcl.wand.Image` as a drop-in for Wand's, and what must hold for all the functions alike."""
 
 import inspect
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import product
 
 import numpy as np
 import pytest
 import wand.image
 from PIL import ImageCms
+from wand.exceptions import WandException
 from wand.resource import limits
 
 import magickcl.wand
 from magickcl import CLColorOut, CLColorspace, CLCrop, CLNegate, CLResize, dispatch
+from magickcl.bridges import wand as bridge
 from magickcl.bridges import wand_api
+from magickcl.errors import DeviceError
 from magickcl.wand import Image, NotAccelerated
 from tests.images import noise
 from tests.magick import MAJOR, from_wand, to_wand
@@ -214,6 +217,68 @@ def test_all_else_runs_in_imagemagick(name, arguments, virtual_pixel, computed):
     assert not computed
 
 
+def outcome(image, name, arguments):
+    """What the call returns or raises, and the pixels that it leaves."""
+    try:
+        result = getattr(image, name)(*(picture(seed=1) if one is OTHER else one for one in arguments))
+    except (TypeError, ValueError, WandException) as error:
+        result = type(error)
+    return result, image.size, from_wand(image).tobytes()
+
+
+@pytest.mark.parametrize(
+    "name, arguments",
+    [
+        ("morphology", ("smooth", "rectangle:0x-1")),
+        ("morphology", ("dilate", "square", 10**6)),
+        ("morphology", ("dilate", "nonsense")),
+        ("blur", (1, 2000)),
+        ("gaussian_blur", (1, 2000)),
+        ("sharpen", (1, 2000)),
+        ("unsharp_mask", (1, 2000)),
+        ("motion_blur", (1, 2000, 10)),
+        ("color_matrix", ([["0.5", "0.2", "?"]],)),
+        ("gamma", (-1,)),
+        ("statistic", ("median", "3", 3)),
+        ("watermark", (OTHER, 2)),
+        ("crop", (0, 0, 99)),
+    ],
+)
+def test_what_our_functions_refuse_ends_as_in_wand(name, arguments, computed):
+    with pytest.raises((TypeError, ValueError)):
+        getattr(magickcl.wand, name)(picture(), *(picture() if one is OTHER else one for one in arguments))
+    assert outcome(Image(image=picture()), name, arguments) == outcome(picture(), name, arguments)
+    assert not computed
+
+
+@pytest.mark.parametrize("name", RUN_BY_WAND)
+@pytest.mark.parametrize("error", [ValueError, OverflowError, MemoryError, DeviceError])
+def test_imagemagick_takes_over_from_every_method_that_fails(name, error, monkeypatch):
+    def fail(*arguments, **options):
+        raise error("no good")
+
+    monkeypatch.setattr(dispatch, "planned", fail)
+    with pytest.warns(RuntimeWarning, match="no good") if error is DeviceError else nullcontext():
+        found = outcome(Image(image=picture()), name, CALLS[name])
+    assert found == outcome(picture(), name, CALLS[name])
+
+
+@pytest.mark.parametrize("name", ["normalize", "contrast_stretch", "equalize", "threshold"])
+def test_a_default_mask_of_64_bits_links_the_channels(name, monkeypatch):
+    if MAJOR >= 7:  # stands in for a build like Windows's; version 6 has none
+        everything = 2**63 - 1
+        monkeypatch.setattr(wand_api, "SetImageChannelMask", type(wand_api.SetImageChannelMask)(lambda *_: everything))
+        for module in (wand_api, bridge):
+            monkeypatch.setattr(module, "DEFAULT_CHANNELS", everything)
+    theirs = to_wand(noise(35, 41, 3, np.uint16) // np.uint16([1, 2, 4]))
+    ours = after(name, theirs)
+    if name == "normalize" and MAJOR < 7:  # its older releases clip other shares
+        theirs.contrast_stretch(0.02, 0.01)
+    else:
+        run(theirs, name)
+    np.testing.assert_allclose(from_wand(ours), from_wand(theirs), rtol=0, atol=1.001 / 65535)
+
+
 def test_convolve_has_nothing_to_fall_back_on():
     image = Image(image=picture())
     image.virtual_pixel = "background"
@@ -250,6 +315,15 @@ def test_derived_images_are_accelerated_too(computed):
     np.testing.assert_array_equal(np.rint(from_wand(part) * 255), array[5:9, 3:20])
     assert image[3, 5].red_int8 == array[5, 3, 0]
     assert all(type(frame).blur is Image.blur for frame in [*image.sequence, *image.sequence[:]])
+
+
+def test_images_that_imagemagick_makes_are_accelerated_too():
+    image = Image(image=picture())
+    image.sequence.append(picture(seed=1))
+    made = [image.image_get(), image.fx("u"), image.region(5, 5, 1, 1), image.evaluate_images("mean")]
+    made += [image.compare(picture(), "absolute")[0], image.compare_layers("compareany")]
+    for one in made + ([image.channel_fx("red<=>blue"), image.complex("add")] if MAJOR >= 7 else []):
+        assert type(one) is Image and type(one.sequence[0]).blur is Image.blur
 
 
 def test_equality_is_by_pixels_whichever_the_class():

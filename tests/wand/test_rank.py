@@ -50,7 +50,7 @@ def test_one_channel():
 
 def test_alpha_is_ranked_as_alpha_in_both_versions():
     image = picture(4)
-    expected = reference.statistic(from_wand(image), "median", 4, 3)
+    expected = reference.STATISTICS["median"](reference.windows(from_wand(image), 4, 3))
     magickcl.wand.statistic(image, "median", 4, 3, channel="all_channels")
     np.testing.assert_allclose(from_wand(image), expected, rtol=0, atol=1e-7)
 
