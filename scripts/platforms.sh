@@ -35,7 +35,7 @@ old_numpy() {
 }
 
 oldest_compiler() {
-    pip_install_into "$1" "$(oldest_versions ziglang)"
+    pip_install_into "$1" "$(oldest_versions | grep ziglang)"
 }
 
 # Python and what it depends on, unpacked: less than `debootstrap --variant=minbase`, and quicker.

@@ -162,9 +162,7 @@ def _check_layout(mode: str) -> None:
     """Makes sure, once, that this Pillow stores a mode as we think it does."""
     kind, layout = MODES[mode]
     values = range(11, 11 + (4 if mode == "RGBX" else kind.channels))
-    # Only I;16B's bytes are a sure way to set it in every version.
-    image = Image.frombytes(mode, (1, 1), b"\0\x0b") if mode == "I;16B" else None
-    image = image or Image.new(mode, (1, 1), tuple(values) if len(values) > 1 else 11)
+    image = Image.new(mode, (1, 1), tuple(values) if len(values) > 1 else 11)
     samples = np.zeros((1, 1, len(layout)), kind.dtype)
     CorePixels(image.im, mode, kind._replace(width=1, height=1), layout).read(Rect(0, 0, 1, 1), samples)
     found = [samples[0, 0, layout.index(letter)] for letter in kind.packed]

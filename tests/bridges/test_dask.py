@@ -141,7 +141,7 @@ def test_refusals(lazy, error, words):
 
 
 def test_zarr_to_zarr_on_two_worker_processes(tmp_path, monkeypatch):
-    zarr.create_array(tmp_path / "in.zarr", data=IMAGE, chunks=(40, 64, 3))
+    da.from_array(IMAGE, (40, 64, 3)).to_zarr(tmp_path / "in.zarr")
     monkeypatch.setattr(bridge, "MOST_HELD", 0)
     loopback = {
         "host": "127.0.0.1",

@@ -16,8 +16,6 @@ from magickcl.bridges import pillow
 from tests.images import assert_close, fractions, noise
 from tests.reference.convolution import convolve
 
-pytestmark = pytest.mark.bridge
-
 BOX = CLConvolve([[1, 1, 1]])
 IDENTITY = CLConvolve([[0, 1, 0]])
 SHIFT = CLConvolve([[0, 0, 1]], edge="tile", matte=False)
