@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import signal
 import sys
@@ -54,7 +55,7 @@ def run(command: Command) -> bool:
         failures = 0
         for failed, message in outcomes:
             failures += failed
-            if message:
+            if message and (failed or not command.settings.quiet):
                 say(f"magickcl: {message}", file=sys.stderr)
     if failures and len(tasks) > 1:
         print(f"magickcl: {failures} of {len(tasks)} files failed", file=sys.stderr)
@@ -99,7 +100,9 @@ def _as_a_command(files: int) -> Iterator[None]:
         # This process ends with its files, so they alone must repay the start of a GPU.
         stack.callback(setattr, placement, "least_gain_seconds", placement.least_gain_seconds)
         placement.least_gain_seconds += placement.START_SECONDS / max(1, files)
-        # Pillow warns, without a file's name, of damaged EXIF. What can be read of it is kept.
+        # Pillow and tifffile warn, without a file's name, of odd tags. What matters is reported with the name.
+        stack.callback((log := logging.getLogger("tifffile")).setLevel, log.level)
+        log.setLevel(logging.CRITICAL)
         stack.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
         if threading.current_thread() is threading.main_thread():

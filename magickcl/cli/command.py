@@ -32,6 +32,8 @@ class Named(NamedTuple):
     name: str
     start: int  # how many steps came before it
     own: tuple[Operation | Overlay, ...] = ()  # its steps in parentheses
+    strip: bool = False  # also in parentheses
+    strip_but_profile: bool = False
 
 
 @dataclass
@@ -43,10 +45,12 @@ class Command:
     settings: Settings = field(default_factory=Settings)
     output: str | None = None  # None if the results go to `settings.path`, or replace the inputs
     names_last: bool = False  # options come first and names last, as when a shell pattern ends the line
+    mogrify: bool = False
+    by_geometry: Operation | None = None  # the resize that -geometry added, until a -composite claims it
 
     def take_last(self) -> tuple[str, tuple[Operation | Overlay, ...]]:
         """Remove the last image. Returns its name and the steps that it has been through."""
-        name, start, own = self.images.pop()
+        name, start, own, *_ = self.images.pop()
         return name, (*own, *self.steps[start:])
 
 
@@ -71,6 +75,11 @@ def _composite(command: Command) -> None:
     settings = command.settings
     operator = check_choice("-compose", settings.compose, (*OPERATORS, "dissolve"))
     opacity = check_number("compose:args, as a fraction,", settings.opacity, 0, 1)
+    if (claimed := command.by_geometry) is not None:
+        place = [step is claimed for step in command.steps].index(True)
+        del command.steps[place]
+        command.images[:] = [image._replace(start=image.start - (image.start > place)) for image in command.images]
+        command.by_geometry = None
     name, own = command.take_last()
     given = geometry.parse(settings.geometry)
     if given.width or given.height:
@@ -80,11 +89,27 @@ def _composite(command: Command) -> None:
     settings.geometry = f"{int(given.x or 0):+}{int(given.y or 0):+}"  # The size was for this overlay alone.
 
 
-def _alpha(command: Command, text: str = "remove") -> None:
+def _resize_by_geometry(command: Command) -> None:
+    """As in ImageMagick, a size without an offset resizes the image."""
+    settings = command.settings
+    given = geometry.parse(settings.geometry)
+    command.by_geometry = None
+    if given.x is None and (given.width or given.height):
+        _resize(command, settings.geometry)
+        command.by_geometry = command.steps[-1]  # type: ignore[assignment]
+
+
+def _alpha(command: Command, text: str) -> None:
     from magickcl.cli.layers import Alpha, Flatten
 
     method = check_choice("the method", text, ("on", "set", "off", "remove"))
     command.steps.append(Flatten(command.settings.background) if method == "remove" else Alpha(method != "off"))
+
+
+def _flatten(command: Command) -> None:
+    from magickcl.cli.layers import Flatten
+
+    command.steps.append(Flatten(command.settings.background, command.settings.compose))
 
 
 def _set(command: Command, name: str, text: str) -> None:
@@ -95,7 +120,7 @@ def _set(command: Command, name: str, text: str) -> None:
 def _define(command: Command, text: str) -> None:
     key, _, value = text.partition("=")
     if key.lower() not in DEFINES:
-        raise ValueError(unsupported(key, DEFINES))
+        raise _unsupported(key, DEFINES)
     change(command.settings, DEFINES[key.lower()], value)
 
 
@@ -114,8 +139,10 @@ ACTIONS = {
     "thumbnail": Action("GEOMETRY", "Resize, and leave out all metadata but the ICC profile.", _thumbnail),
     "crop": Action("WxH+X+Y", "Keep a region.", _crop),
     "composite": Action("", "Lay the last image named on the others.", _composite),
-    "alpha": Action("METHOD", "on or set adds alpha, off discards it, and remove is -flatten.", _alpha),
-    "flatten": Action("", "Lay the image on the -background colour.", _alpha),
+    "alpha": Action(
+        "METHOD", "on or set adds alpha, off discards it, and remove lays each frame on the -background.", _alpha
+    ),
+    "flatten": Action("", "Lay all the pages or frames on the -background colour, as one.", _flatten),
     "set": Action("colorspace SPACE", "Declare the colour space that the pixels are in.", _set),
     "define": Action("KEY=VALUE", "Set one of the defines.", _define),
     "limit": Action("area PIXELS", LIMITS["area"].help, _limit),
@@ -126,12 +153,10 @@ def option_names() -> list[str]:
     return [f"-{name}" for name in (*options(), *ACTIONS, *SETTINGS)]
 
 
-def unsupported(word: str, known: Collection[str]) -> str:
-    from difflib import get_close_matches
+def _unsupported(word: str, known: Collection[str]) -> ValueError:
+    from magickcl.cli.missing import unsupported
 
-    word = word[:64]
-    nearest = get_close_matches(word.lower(), known, n=1, cutoff=0)[0]
-    return f"{word} is not supported; the nearest is {nearest}. `magickcl -help` lists them all"
+    return ValueError(unsupported(word, known))
 
 
 def _option(command: Command, word: str, rest: deque[str]) -> None:
@@ -144,13 +169,15 @@ def _option(command: Command, word: str, rest: deque[str]) -> None:
     elif option and (option.plus or not plus):
         wanted = arguments_of(option)
     else:
-        raise ValueError(unsupported(word, option_names()))
+        raise _unsupported(word, option_names())
     if len(rest) < len(wanted):
         raise ValueError(f"{word} must be followed by {' '.join(wanted)}")
     texts = [rest.popleft() for _ in wanted]
     try:
         if setting:
             change(command.settings, setting, None if plus else "".join(texts))
+            if name == "geometry":
+                _resize_by_geometry(command)
         elif action:
             action.run(command, *texts)
         elif option:
@@ -174,12 +201,7 @@ def _read_words(command: Command, rest: deque[str], nested: bool = False) -> boo
         if word == ")" and nested:
             return False
         if word == "(" and not nested:
-            inner = Command(settings=command.settings)  # As in ImageMagick, settings outlast the parentheses.
-            _read_words(inner, rest, nested=True)
-            if len(inner.images) != 1:
-                raise ValueError("parentheses must hold one image and its options")
-            name, own = inner.take_last()
-            command.images.append(Named(name, len(command.steps), own))
+            command.images.append(_in_parentheses(command, rest))
         elif word in ("(", ")"):
             raise ValueError("parentheses must come in pairs, and can't be nested")
         elif _is_option(word):
@@ -192,13 +214,29 @@ def _read_words(command: Command, rest: deque[str], nested: bool = False) -> boo
     return named
 
 
+def _in_parentheses(command: Command, rest: deque[str]) -> Named:
+    """As in ImageMagick, settings outlast the parentheses. What acts on the image does not."""
+    settings = command.settings
+    outer = settings.strip, settings.strip_but_profile
+    inner = Command(settings=settings)
+    _read_words(inner, rest, nested=True)
+    if len(inner.images) != 1:
+        raise ValueError("parentheses must hold one image and its options")
+    if inner.by_geometry is not None:
+        settings.geometry = Settings.geometry
+    name, own = inner.take_last()
+    named = Named(name, len(command.steps), own, settings.strip, settings.strip_but_profile)
+    settings.strip, settings.strip_but_profile = outer
+    return named
+
+
 def parse(words: Sequence[str]) -> Command:
     """The command that the words give. ValueError says what is wrong with them."""
     command, rest = Command(), deque(words)
-    tool = rest.popleft() if rest and rest[0] in ("convert", "mogrify") else None
+    command.mogrify = bool(rest) and rest[0] in ("convert", "mogrify") and rest.popleft() == "mogrify"
     given = list(rest)
     ends_in_name = _read_words(command, rest)
-    if tool != "mogrify" and command.settings.path is None:
+    if not command.mogrify and command.settings.path is None:
         if not ends_in_name or len(command.images) < 2:
             raise ValueError("name the inputs first, and the output file or folder last")
         command.names_last = _is_option(given[0]) and given[-2:] == [image.name for image in command.images]
@@ -209,5 +247,8 @@ def parse(words: Sequence[str]) -> Command:
         image.own for image in command.images[1:]
     ):
         raise ValueError("all inputs get the same operations, so name them together; an overlay needs -composite")
-    command.steps[:0] = command.images[0].own
+    first = command.images[0]
+    command.steps[:0] = first.own
+    command.settings.strip |= first.strip
+    command.settings.strip_but_profile |= first.strip_but_profile
     return command

@@ -1,35 +1,28 @@
-"""Takes one file through a command's operations."""
+"""Takes one file through a command, and sees that nothing of it is lost in silence."""
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
-
-import numpy as np
-from PIL import Image
+from dataclasses import replace
+from itertools import chain
 
 import magickcl
-from magickcl import dispatch, geometry
-from magickcl.cli import reading, writing
+from magickcl import geometry
 from magickcl.cli.command import Overlay
-from magickcl.cli.formats import TIFF, Format, Frame, check_area
 from magickcl.cli.paths import Source, Task, source_named
+from magickcl.cli.pipeline import Pipeline, Steps
 from magickcl.cli.replacing import replacing
 from magickcl.cli.settings import Settings
-from magickcl.cli.steps import Resize, Step
-from magickcl.engine.picture import Picture
-from magickcl.ops import spaces
+from magickcl.cli.steps import Resize
+from magickcl.files import reading, writing
+from magickcl.files.formats import TIFF, Format
+from magickcl.files.frames import ANOTHER_NAME, Frame, Request
+from magickcl.files.metadata import Loss
 from magickcl.ops.base import Operation
-from magickcl.runtime.devices import Device, use
-from magickcl.spec import DOUBLE, FLOAT, Pixels, Spec
+from magickcl.runtime.devices import Device
 
 # All of a file's frames together may have this many times the pixels that one image may.
 _FRAMES_FACTOR = 4
-# One image's transfers can overlap another's kernels. More would only take the device's memory.
-_ON_DEVICE = 2
 
 
 class FileError(Exception):
@@ -41,75 +34,30 @@ class FileError(Exception):
         super().__init__(f"{path}: {'not enough memory' if isinstance(error, MemoryError) else reason}")
 
 
-@dataclass(frozen=True)
-class _Whole(Step):
-    """The command's steps, within the size limit, and then whatever makes the result fit its format."""
-
-    operations: tuple[Operation, ...]
-    area: int
-    format: Format
-    background: tuple[float, ...]
-    depth: int | None = None
-    floating: bool | None = None
-
-    def __post_init__(self) -> None:
-        self.__dict__["shares_plans"] = all(step.shares_plans for step in self.operations)
-
-    def lower(self, image: Picture) -> Picture:
-        image = image.noted(as_magick=True)
-        for step in self.operations:
-            before, image = image, step.chained_to(image)
-            check_area(image.spec.width, image.spec.height, self.area)
-            if image.home.space != before.home.space and image.spec.declared:
-                image = image.noted(recoloured=True)  # The user says that the profile is wrong.
-        if image.spec.alpha and not self.format.alpha:
-            from magickcl.cli.layers import Flatten
-
-            image = Flatten(self.background).chained_to(image)
-        if image.home.space not in ("sRGB", "linear", "CMYK" if self.format.cmyk else "sRGB"):
-            image = magickcl.CLColorspace("sRGB").chained_to(image)
-        if self.format != TIFF:
-            image = image.rehomed(premultiplied=False)
-        if not self.format.grey:
-            image = spaces.coloured(spaces.settle(image))
-        dtype = self._dtype(image.spec.dtype)
-        return image if dtype == image.spec.dtype else magickcl.CLDepth(dtype).chained_to(image)
-
-    def _dtype(self, present: np.dtype[Any]) -> np.dtype[Any]:
-        bits = min(self.depth or 8 * present.itemsize, self.format.bits)
-        if self.format == TIFF:
-            if self.depth is None and self.floating is None:
-                return present
-            if bits == 64 or self.floating or (self.floating is None and bits == 32 and present.kind == "f"):
-                return DOUBLE if bits == 64 else FLOAT
-        return np.dtype(f"u{bits // 8}")
-
-
 class Converter:
     """A command made ready for any number of files. Threads may share it."""
 
     def __init__(self, steps: Sequence[Operation | Overlay], settings: Settings, device: Device | None) -> None:
-        self._settings, self._device = settings, device
-        self._turn = threading.Semaphore(_ON_DEVICE)
+        self._settings, self._device, self._pipeline = settings, device, Pipeline(settings, device)
         self._steps = tuple(self._loaded(step) if isinstance(step, Overlay) else step for step in steps)
-        self._wholes: dict[Format, _Whole] = {}
 
     def convert(self, task: Task) -> str | None:
         """Returns what the user should be told, if anything."""
-        depth = self._settings.depth
-        frames = self._results(task.source, task.format, may_narrow=8 in (depth, task.format.bits))
-        unread = frames[0].unread_pictures
-        lacks = f"only the first of its {unread + 1} pictures can be read"
+        source, format = task.source, task.format
+        if format is None:
+            reason = "its format can't be written, and may not be readable; to convert it, add -format"
+            raise FileError(source.path, ValueError(reason))
+        frames = self._results(source, format, 8 in (self._settings.depth, format.bits), task.in_place)
+        losses = list(dict.fromkeys(loss for frame in frames for loss in frame.losses))
+        if task.in_place and (grave := next((loss for loss in losses if loss.consent), None)):
+            reason = f"{grave.text}, so it is not replaced; to accept that, {grave.consent}"
+            raise FileError(source.path, ValueError(reason))
         try:
-            if unread and task.in_place:
-                raise ValueError(f"{lacks}, so it is not replaced")
-            if frames[0].deep_avif and task.format.name == "AVIF" and task.in_place and depth != 8:
-                raise ValueError("AVIF is written with 8 bits, and this has more; to replace it anyway, add -depth 8")
             with replacing(task) as file:
-                writing.write(file, task.format, frames, self._settings)
+                writing.write(file, format, frames, self._settings)
         except Exception as error:
             raise FileError(task.output, error) from error
-        return f"{task.source.path}: {lacks}; the others were left out" if unread else None
+        return f"{source.path}: {'; '.join(loss.text for loss in losses)}" if losses else None
 
     def _loaded(self, overlay: Overlay) -> Operation:
         from magickcl.cli.layers import Composite
@@ -117,7 +65,7 @@ class Converter:
 
         name, steps, settings = overlay
         source = source_named(name)
-        plain = Settings(area=self._settings.area, full_size=self._settings.full_size)
+        plain = Settings(area=self._settings.area, full_size=self._settings.full_size, strip=True)
         frames = Converter(steps, plain, self._device)._results(source, TIFF, may_narrow=self._settings.depth == 8)
         if len(frames) > 1:
             raise ValueError(f"the overlay has {len(frames)} frames; choose one, as in {name}[0]")
@@ -128,64 +76,99 @@ class Converter:
         )
         return Composite(operation, settings.gravity)
 
-    def _results(self, source: Source, format: Format, may_narrow: bool) -> list[Frame]:
+    def _results(self, source: Source, format: Format, may_narrow: bool, in_place: bool = False) -> list[Frame]:
+        """Ready to be written."""
+        steps = self._steps
+
+        def reduction(width: int, height: int) -> int:
+            nonlocal steps
+            factor, steps = self._reduced(width, height)
+            return factor
+
+        request = Request(self._settings.area, source.ranges, reduction, may_narrow, thorough=in_place)
         try:
-            return list(self._filtered(source, format, may_narrow))
+            with source.open() as file:
+                frames = reading.read(file, request)
+                first = next(frames)
+                order = request.chosen(first.count)
+                frames = chain([first], frames)
+                if order != list(range(first.count)):
+                    frames = map(_without_stack, frames)
+                if len(order) > 1 and (place := _merging_step(steps)) is not None:
+                    merged = self._merged(self._each(frames, steps[:place], None, order), steps[place])
+                    frames, steps, order = iter([merged]), steps[place + 1 :], [merged.index]
+                if len(order) > 1 and not format.frames:
+                    raise ValueError(f"{format.name} holds one frame, and this has more; choose one: {source.path}[0]")
+                results = self._each(frames, steps, format, order)
+            unasked = _narrowing(first, results[0], format, self._steps, self._settings) if in_place else ()
+            return [writing.fitted(self._as_set(frame, unasked), format) for frame in results]
         except Exception as error:  # Decoders raise every kind on a damaged file.
             raise FileError(source.path, error) from error
 
-    def _filtered(self, source: Source, format: Format, may_narrow: bool) -> Iterator[Frame]:
-        settings, steps = self._settings, self._steps
-        made = _Whole(steps, settings.area, format, settings.background, settings.depth, settings.floating)
-        whole = self._wholes.setdefault(format, made)  # An operation keeps its plans.
-
-        def reduction(width: int, height: int) -> int:
-            """The most that leaves twice the size wanted. Only an exact factor keeps every pixel in its place."""
-            nonlocal whole
-            first = steps[0] if steps else None
-            if settings.full_size or not isinstance(first, Resize) or first.method in ("point", "box"):
-                return 1
+    def _reduced(self, width: int, height: int) -> tuple[int, Steps]:
+        """The most that leaves twice the size wanted. Only an exact factor keeps every pixel in its place."""
+        steps = self._steps
+        first = steps[0] if steps else None
+        if isinstance(first, Resize) and not self._settings.full_size and first.method not in ("point", "box"):
             across, down = geometry.resized(first.text, width, height)
             for factor in (8, 4, 2):
                 if width % factor == height % factor == 0 and min(width / across, height / down) >= 2 * factor:
-                    whole = replace(whole, operations=(replace(first, text=f"{across}x{down}!"), *steps[1:]))
-                    return factor
-            return 1
+                    return factor, (replace(first, text=f"{across}x{down}!"), *steps[1:])
+        return 1, steps
 
-        total = 0
-        with source.open() as file:
-            for index, frame in enumerate(reading.read(file, settings.area, source.frame, reduction, may_narrow)):
-                if index and not format.frames:
-                    raise ValueError(f"{format.name} holds one frame, and this has more; choose one: {source.path}[0]")
-                before = frame.pixels.spec
-                with self._turn, use(self._device):
-                    samples, spec = dispatch.compute(whole, [frame.pixels], partial(_layout, format), self._device)
-                total += max(before.width * before.height, spec.width * spec.height)
-                if total > _FRAMES_FACTOR * settings.area:
-                    raise ValueError(
-                        f"the frames together are past the limit of {_FRAMES_FACTOR * settings.area} pixels; "
-                        "raise it with -limit area"
-                    )
-                result = replace(frame, pixels=Pixels(_labelled(spec), _layout(format, spec), samples))
-                yield self._with_true_metadata(result, before, spec)
+    def _each(self, frames: Iterator[Frame], steps: Steps, format: Format | None, order: Sequence[int]) -> list[Frame]:
+        results, total, limit = {}, 0, _FRAMES_FACTOR * self._settings.area
+        for frame in frames:
+            results[frame.index] = result = self._pipeline.run(frame, steps, format)
+            total += max(one.pixels.spec.width * one.pixels.spec.height for one in (frame, result))
+            if total > limit:
+                raise ValueError(f"the frames together are past the limit of {limit} pixels; raise it with -limit area")
+        return [results[index] for index in order]
 
-    def _with_true_metadata(self, frame: Frame, before: Spec, after: Spec) -> Frame:
-        settings = self._settings
-        if settings.strip or after.recoloured or (before.colours, before.space) != (after.colours, after.space):
-            frame.profile, frame.colour_chunks = None, {}
+    def _merged(self, frames: Sequence[Frame], flatten: Operation) -> Frame:
+        """As in ImageMagick, the first frame gives the size and the metadata."""
+        from magickcl.ops.snapshot import Snapshot
+
+        canvas = self._pipeline.run(_without_stack(frames[0]), (flatten,))
+        for frame in frames[1:]:
+            layer = magickcl.CLOverlay(Snapshot(frame.pixels), operator=getattr(flatten, "compose", "over"))
+            canvas = self._pipeline.run(canvas, (layer,))
+        return canvas
+
+    def _as_set(self, frame: Frame, losses: tuple[Loss, ...]) -> Frame:
+        settings, metadata = self._settings, frame.metadata
         if settings.strip or settings.strip_but_profile:
-            frame.exif, frame.texts = Image.Exif(), {}
-            frame.xmp = frame.iptc = frame.comment = None
-        if settings.depth:
-            frame.stored_as = None
-        frame.dpi = settings.density or frame.dpi
+            metadata = metadata.stripped(keep_profile=not settings.strip)
+        if settings.density:
+            metadata = metadata.with_dpi(*settings.density)
+        return replace(frame, metadata=metadata, losses=frame.losses + losses)
+
+
+def _merging_step(steps: Steps) -> int | None:
+    kinds = [type(step).__name__ == "Flatten" and bool(getattr(step, "compose", None)) for step in steps]
+    return kinds.index(True) if any(kinds) else None
+
+
+def _without_stack(frame: Frame) -> Frame:
+    """For a page that no longer has its place among the file's others."""
+    metadata = frame.metadata
+    if not metadata.calibration:
         return frame
+    return replace(frame, metadata=replace(metadata, calibration=replace(metadata.calibration, is_whole=False)))
 
 
-def _labelled(spec: Spec) -> Spec:
-    """Files have no mode for linear light, so its values are stored as they are."""
-    return spec._replace(space="sRGB") if spec.space == "linear" else spec
-
-
-def _layout(format: Format, spec: Spec) -> str:
-    return writing.layout_for(format, _labelled(spec))
+def _narrowing(source: Frame, result: Frame, format: Format, steps: Steps, settings: Settings) -> tuple[Loss, ...]:
+    """What the format of a file's name can't hold of its pixels. Elsewhere, choosing the format asks for this."""
+    before, after = source.pixels.spec, result.pixels.spec
+    removes_alpha = any(type(step).__name__ in ("Alpha", "Flatten") for step in steps)
+    is_deeper = source.narrowed or before.dtype.itemsize > after.dtype.itemsize
+    found = {
+        Loss(f"{format.name} is written without its alpha", "add -flatten"): (
+            before.alpha and not format.alpha and not removes_alpha
+        ),
+        Loss(f"{format.name} is written with {format.bits} bits, and it has more", f"add -depth {format.bits}"): (
+            is_deeper and settings.depth is None and format != TIFF
+        ),
+        Loss("PGM can't hold its colours", ANOTHER_NAME): before.colours > 1 and not format.colour,
+    }
+    return tuple(loss for loss, applies in found.items() if applies)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 import magickcl
 from magickcl import geometry
 from magickcl.cli.steps import Step
@@ -43,17 +45,21 @@ class Alpha(Operation):
 
 @dataclass(frozen=True)
 class Flatten(Operation):
-    """Lays the image on a colour, which leaves it without alpha."""
+    """Lays the image on a colour. If that is opaque, so is the result."""
 
     background: tuple[float, ...]
+    compose: str | None = None  # If given, a file's later frames are laid on the result, by this operator.
 
     def lower(self, image: Picture) -> Picture:
-        if not image.spec.alpha:
+        *levels, opacity = self.background
+        if not image.spec.alpha or opacity == 0:
             return image
         if image.spec.space != "linear":
             image = spaces.moved_to(image, "sRGB")
         # colour × alpha + background × (1 − alpha) is a colour matrix on the premultiplied pixel.
-        rows = [[*(row == column for column in range(4)), -level, level] for row, level in enumerate(self.background)]
-        weighted = image.premultiplied().relabelled(premultiplied=False)
-        matrix = [[float(weight) for weight in row] for row in rows]
-        return magickcl.CLColorMatrix(matrix).lower(weighted).relabelled(alpha=False)
+        matrix = np.eye(6)
+        matrix[:3, 4:] = np.outer(levels, (-opacity, opacity))
+        if opacity < 1:
+            matrix[4, 4:] = 1 - opacity, opacity
+        weighted = magickcl.CLColorMatrix(matrix).lower(image.premultiplied().relabelled(premultiplied=False))
+        return weighted.relabelled(alpha=opacity < 1, premultiplied=opacity < 1)

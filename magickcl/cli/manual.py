@@ -6,7 +6,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import MISSING, fields
 
-from magickcl.cli.command import ACTIONS, option_names, unsupported
+from magickcl.cli.command import ACTIONS, option_names
+from magickcl.cli.missing import unsupported
 from magickcl.cli.options import arguments_of, class_of, options
 from magickcl.cli.settings import DEFINES, SETTINGS
 from magickcl.ops.fields import range_text, rules_of

@@ -9,14 +9,14 @@ import sys
 from typing import IO, NamedTuple
 
 from magickcl.cli.command import Command
-from magickcl.cli.formats import FORMATS, Format, format_named
+from magickcl.files.formats import FORMATS, OTHER_IMAGES, Format, format_named
 
 STANDARD_STREAM = "-"
 
 
 class Source(NamedTuple):
     path: str
-    frame: int | None = None
+    ranges: tuple[tuple[int, int], ...] = ()  # of frames
 
     def open(self) -> IO[bytes]:
         return io.BytesIO(sys.stdin.buffer.read()) if self.path == STANDARD_STREAM else open(self.path, "rb")
@@ -25,7 +25,7 @@ class Source(NamedTuple):
 class Task(NamedTuple):
     source: Source
     output: str
-    format: Format
+    format: Format | None  # None if one image of a batch is in a format that can't be written
 
     @property
     def in_place(self) -> bool:
@@ -46,25 +46,39 @@ def source_named(name: str) -> Source:
     if os.path.exists(name):
         return Source(name)
     path = _without_prefix(name)[1]
-    match = re.fullmatch(r"(.+)\[([0-9]{1,9})\]", path)
-    return Source(match[1], int(match[2])) if match else Source(path)
+    match = re.fullmatch(r"(.+)\[([^\[\]/]+)\]", path, re.DOTALL)
+    if not match or os.path.exists(path):
+        return Source(path)
+    ranges = [re.fullmatch(r" *(-?[0-9]{1,9})(?:-(-?[0-9]{1,9}))? *", part) for part in match[2].split(",")]
+    if all(ranges):
+        return Source(match[1], tuple((int(one[1]), int(one[2] or one[1])) for one in ranges if one))
+    if re.fullmatch(r"[0-9x+%@!<>^.-]+", match[2]):
+        raise ValueError(f"{name}: a size or region after a file's name is not implemented; use -resize or -crop")
+    return Source(path)
 
 
 def _sources(name: str) -> list[Source]:
     """A folder stands for the images in it, and a pattern that the shell left alone for its matches."""
     source = source_named(name)
     if os.path.isdir(source.path):
-        names = [one for one in os.listdir(source.path) if _extension(one).lower() in FORMATS and one[0] != "."]
-        paths = [os.path.join(source.path, one) for one in names]
-    elif re.search(r"[*?]", source.path) and not os.path.exists(source.path):
+        with os.scandir(source.path) as entries:
+            paths = [one.path for one in entries if _is_image(one.name) and not one.is_dir()]
+    elif re.search(r"[*?\[]", source.path) and not os.path.exists(source.path):
         from glob import glob
 
-        paths = glob(source.path)
+        # Brackets are more often part of a name, as in "Trip [2024]", than a choice of letters.
+        paths = glob(source.path.replace("[", "[[]")) or glob(source.path)
+        if not paths and not re.search(r"[*?]", source.path):
+            return [source]
     else:
         return [source]
     if not paths:
         raise ValueError(f"{name}: there are no images there")
     return [source._replace(path=path) for path in sorted(paths)]
+
+
+def _is_image(name: str) -> bool:
+    return name[0] != "." and _extension(name).lower() in FORMATS.keys() | OTHER_IMAGES
 
 
 def folder_of(command: Command) -> str | None:
@@ -97,7 +111,7 @@ def tasks_of(command: Command) -> list[Task]:
         identity = _identity(task.output)
         if (other := outputs.setdefault(identity, task)) is not task:
             raise ValueError(f"{other.source.path} and {task.source.path} would both be written to {task.output}")
-        if identity in inputs and (folder is not None or inputs[identity] != Source(task.source.path)):
+        if identity in inputs and not (command.mogrify and inputs[identity] == task.source):
             raise ValueError(f"{task.output} is an input; choose another folder, or replace files with mogrify")
     return tasks
 
@@ -107,7 +121,8 @@ def _task(source: Source, folder: str | None, extension: str | None) -> Task:
     if extension:
         path = f"{os.path.splitext(path)[0]}.{extension.lstrip('.')}"
     try:
-        format = format_named(_extension(path))
+        is_other = not extension and _extension(path).lower() in OTHER_IMAGES
+        format = None if is_other else format_named(_extension(path))
     except ValueError as error:
         raise ValueError(f"{source.path}: {error}. Choose one with -format") from None
     return Task(source, path if folder is None else os.path.join(folder, os.path.basename(path)), format)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from magickcl import geometry
 from magickcl.cli.values import fraction, number, truth
+from magickcl.files.formats import Encoding
 from magickcl.ops.channels import channel_letters
 from magickcl.ops.fields import check_choice, check_integer, check_number
 
@@ -17,7 +18,7 @@ DEFAULT_AREA = 2**28
 
 
 @dataclass
-class Settings:
+class Settings(Encoding):
     """Their values at one point of the command line."""
 
     channel: str | None = None
@@ -26,7 +27,7 @@ class Settings:
     gravity: str | None = None
     compose: str = "over"
     geometry: str = "+0+0"
-    background: tuple[float, ...] = (1.0, 1.0, 1.0)
+    background: tuple[float, ...] = (1.0, 1.0, 1.0, 1.0)
     bias: float | None = None
     scale: str | None = None
     filter_blur: float = 1.0
@@ -34,13 +35,6 @@ class Settings:
     merging: str | None = None
     opacity: float = 1.0
 
-    quality: int | None = None
-    sampling: str | None = None
-    progressive: bool = False
-    optimize: bool = False
-    lossless: bool | None = None
-    compression: str = "zlib"
-    png_level: int | None = None
     depth: int | None = None
     floating: bool | None = None
     density: tuple[float, float] | None = None
@@ -91,9 +85,9 @@ def _geometry(text: str) -> str:
 
 
 def _colour(text: str) -> tuple[float, ...]:
-    from PIL import ImageColor
+    from magickcl import colours
 
-    return tuple(min(level, 255) / 255 for level in ImageColor.getrgb(text)[:3])
+    return colours.parse(text)
 
 
 def _density(text: str) -> tuple[float, float]:
@@ -122,13 +116,15 @@ SETTINGS = {
     "filter": Setting("filter", "NAME", "The filter for -resize."),
     "gravity": Setting("gravity", "SIDE", "Where -crop and -composite measure from, such as SouthEast.", _gravity),
     "compose": Setting("compose", "OPERATOR", "How -composite combines the images."),
-    "geometry": Setting("geometry", "WxH+X+Y", "The overlay's size and offset, for -composite.", _geometry),
-    "background": Setting("background", "COLOUR", "What shows through where alpha is removed; white.", _colour),
+    "geometry": Setting(
+        "geometry", "WxH+X+Y", "The overlay's size and offset. With no -composite, a size alone resizes.", _geometry
+    ),
+    "background": Setting("background", "COLOUR", "What -flatten lays the image on; white by default.", _colour),
     "bias": Setting("bias", "LEVEL", "Added to the results of convolutions, such as 50%.", fraction),
     "quality": Setting(
         "quality", "1..100", "For JPEG, WebP and AVIF; for PNG, ten times zlib's level.", _whole(0, 100)
     ),
-    "sampling-factor": Setting("sampling", "4:2:0", "JPEG's chroma subsampling.", _sampling),
+    "sampling-factor": Setting("sampling", "4:2:0", "The chroma subsampling of JPEG and AVIF.", _sampling),
     "interlace": Setting(
         "progressive",
         "TYPE",
@@ -145,13 +141,13 @@ SETTINGS = {
         "depth", "BITS", "Of the output: 8, 16, 32 or 64.", _one_of(**{str(n): n for n in (8, 16, 32, 64)})
     ),
     "density": Setting("density", "DPI", "The resolution to record.", _density),
-    "strip": Setting("strip", "", "Leave out the ICC profile, EXIF, XMP, IPTC and comments."),
+    "strip": Setting("strip", "", "Leave out the ICC profile, EXIF, XMP, IPTC, comments and calibration."),
     "auto-orient": Setting(None, "", "Always done: images are turned upright as they are read."),
     "repage": Setting(None, "", "As +repage. Always done: a crop leaves no offset behind."),
     "coalesce": Setting(None, "", "Always done: an animation's frames are filtered whole."),
     "path": Setting("path", "FOLDER", "Write every result into this folder."),
     "format": Setting("format", "EXTENSION", "The format of the results in a folder; by default each input's."),
-    "quiet": Setting("quiet", "", "Show no progress bar."),
+    "quiet": Setting("quiet", "", "Show no progress bar, and no notes on what was left out."),
 }
 DEFINES = {
     "convolve:scale": Setting("scale", "FACTOR", "Scales the masks of convolutions; ! normalises them."),

@@ -47,6 +47,9 @@ def magick(line):
         "-color-matrix '0 1 0 0 0 1 1 0 0'",
         "-colorspace Gray",
         "-colorspace RGB -resize 50% -colorspace sRGB",
+        "-geometry 50%",
+        "-geometry 20x20 -geometry +1+1 -negate",
+        "( logo.png -geometry 50% ) -composite",
         "logo.png -gravity SouthEast -geometry +3+2 -composite",
         "( logo.png -negate -alpha off ) -compose Multiply -geometry 200%x200%-4+5 -composite",
     ],
@@ -59,3 +62,17 @@ def test_a_command_means_what_it_does_to_imagemagick(cli, options):
     ours, theirs = (np.asarray(Image.open(name).convert("RGB"), int) for name in ("ours.png", "theirs.png"))
     assert ours.shape == theirs.shape
     assert abs(ours - theirs).max() <= 1
+
+
+@pytest.mark.parametrize("pages", ["logo.png", "pages.tif"])
+@pytest.mark.parametrize("colour", ["none", "gray50", "rgba(0,0,255,0.5)", "#0000", "#f008", "SkyBlue3"])
+def test_flatten_lays_every_page_on_a_colour_with_its_alpha(cli, pages, colour):
+    first, *others = (Image.fromarray(noise(*size, 4, seed=size[0])) for size in ((9, 12), (5, 20), (7, 7)))
+    first.save("logo.png")
+    first.save("pages.tif", save_all=True, append_images=others)
+    cli(f"{pages} -background '{colour}' -flatten ours.png")
+    magick(f"{pages} -background '{colour}' -flatten -depth 8 theirs.png")
+    ours, theirs = (
+        np.asarray(Image.open(f"{name}.png").convert("RGBA").convert("RGBa"), int) for name in ("ours", "theirs")
+    )
+    assert abs(ours - theirs).max() <= (1 if pages == "logo.png" else 2)  # Each page is rounded.

@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from magickcl.cli import batch, writing
+from magickcl.cli import batch
+from magickcl.files import writing
 from tests.images import noise
 
 
@@ -174,3 +175,19 @@ def test_a_terminal_gets_a_progress_bar(cli, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert "3/3" in cli("in out/")
     assert cli("in -quiet out/") == ""
+
+
+def test_mogrify_may_name_the_inputs_own_folder(cli):
+    flats(2)
+    cli("mogrify -path in -negate in/1.png")
+    assert level_of("in/1.png") == 254
+
+
+@pytest.mark.parametrize(
+    ("pattern", "names"), [("Trip [2024]/*.png", ["0.png", "1.png", "2.png"]), ("in/[02].png", ["0.png", "2.png"])]
+)
+def test_brackets_in_a_pattern_are_a_name_or_else_a_choice(cli, pattern, names):
+    flats(3, "Trip [2024]")
+    flats(3)
+    cli(f"'{pattern}' out/")
+    assert sorted(os.listdir("out")) == names

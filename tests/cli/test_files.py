@@ -13,7 +13,8 @@ import pytest
 import tifffile
 from PIL import Image, ImageCms, ImageOps, ImageSequence, IptcImagePlugin
 
-from magickcl.cli import reading
+from magickcl.files import reading
+from magickcl.files.frames import Request
 from tests.images import noise
 
 PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -66,7 +67,7 @@ def test_every_orientation_comes_out_upright(cli, orientation):
         ("-strip", False, False),
         ("-thumbnail 100%", True, False),
         ("-colorspace Gray", False, True),
-        ("-color-out Rec.2020", False, True),
+        ("-color-out curves=2.2", False, True),
         ("-set colorspace RGB -colorspace sRGB", False, True),
         ("-colorspace Lab", True, True),
     ],
@@ -221,7 +222,7 @@ def test_tiff_keeps_the_rating_and_title_that_windows_wrote(cli):
 def test_a_jpeg_is_decoded_into_memory_that_kernels_read_in_place(cli):
     photograph("in.jpg")
     with open("in.jpg", "rb") as file:
-        (frame,) = reading.read(file, area=10_000)
+        (frame,) = reading.read(file, Request(area=10_000))
     np.testing.assert_array_equal(frame.pixels.array[..., :3], opened("in.jpg"))
 
 
@@ -325,3 +326,68 @@ def test_pipes(tmp_path):
     command = [sys.executable, "-m", "magickcl", "-", "-negate", "png:-"]
     child = subprocess.run(command, input=(tmp_path / "in.bmp").read_bytes(), capture_output=True, check=True)
     assert np.asarray(Image.open(io.BytesIO(child.stdout), formats=["PNG"])).tolist() == [[200] * 3] * 2
+
+
+def png_with_key(bits, colours, row, key):
+    def chunk(name, data):
+        return struct.pack(">I4s", len(data), name) + data + struct.pack(">I", zlib.crc32(name + data))
+
+    samples = "".join(f"{value:0{bits}b}" for pixel in row for value in [pixel] * colours).ljust(8, "0")
+    line = b"\0" + int(samples, 2).to_bytes(len(samples) // 8, "big")
+    header = struct.pack(">IIBBxxx", len(row), 1, bits, colours - 1)
+    parts = (
+        (b"IHDR", header),
+        (b"tRNS", struct.pack(">H", key) * colours),
+        (b"IDAT", zlib.compress(line)),
+        (b"IEND", b""),
+    )
+    return b"\x89PNG\r\n\x1a\n" + b"".join(chunk(*part) for part in parts)
+
+
+@pytest.mark.parametrize(("bits", "colours"), [(1, 1), (2, 1), (4, 1), (8, 1), (16, 1), (8, 3), (16, 3)])
+def test_a_colour_key_becomes_alpha_at_every_depth(cli, bits, colours):
+    white = 2**bits - 1
+    Path("in.png").write_bytes(png_with_key(bits, colours, [white - 1, white], white))
+    cli("in.png -depth 8 out.png")
+    assert imagecodecs.imread("out.png")[0, :, -1].tolist() == [255, 0]
+
+
+def test_the_fourth_byte_of_a_bmp_is_alpha_unless_it_is_all_zero(cli):
+    pixels = noise(9, 12, 4)
+    for samples, expected in ((pixels, pixels), (pixels * np.uint8([1, 1, 1, 0]), pixels[..., :3])):
+        Image.fromarray(samples).save("in.bmp")
+        cli("in.bmp out.png")
+        np.testing.assert_array_equal(opened("out.png"), expected)
+
+
+@pytest.mark.parametrize("depth", [8, 16])
+def test_a_pgm_is_grey(cli, depth):
+    Image.new("RGB", (2, 1), (0, 255, 0)).save("in.png")
+    cli(f"in.png -depth {depth} out.pgm")
+    assert Path("out.pgm").read_bytes().startswith(b"P5")
+    assert opened("out.pgm").getpixel((0, 0)) == round(0.715158 * (2**depth - 1))
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+def test_avif_at_quality_100_is_lossless_and_keeps_its_metadata(cli, channels):
+    pixels = noise(33, 47, channels)
+    Image.fromarray(pixels).save("in.png", icc_profile=PROFILE)
+    cli("in.png -quality 100 out.avif")
+    np.testing.assert_array_equal(opened("out.avif"), pixels)
+    np.testing.assert_array_equal(imagecodecs.imread("out.avif"), pixels)
+    assert opened("out.avif").info["icc_profile"] == PROFILE
+
+
+def test_a_png_is_compressed_at_any_quality(cli):
+    Image.new("RGB", (200, 200)).save("in.png")
+    for options, is_small in (("-quality 9", True), ("-quality 95", True), ("-define png:compression-level=0", False)):
+        cli(f"in.png {options} out.png")
+        assert (Path("out.png").stat().st_size < 2000) == is_small
+
+
+def test_a_size_in_geometry_is_the_overlays_if_there_is_one(cli):
+    Image.new("L", (8, 8)).save("in.png")
+    Image.new("L", (4, 4), 255).save("logo.png")
+    for options in ("logo.png -geometry 50%", "-geometry 50% logo.png", "( logo.png -geometry 50% )"):
+        cli(f"in.png {options} -composite out.png")
+        assert (opened("out.png").size, opened("out.png").getbbox()) == ((8, 8), (0, 0, 2, 2))

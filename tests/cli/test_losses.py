@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -84,3 +85,96 @@ def test_the_help_prints_in_a_windows_code_page():
     environment = os.environ | {"PYTHONIOENCODING": "cp1252", "PYTHONPATH": os.pathsep.join(sys.path)}
     done = subprocess.run([sys.executable, "-m", "magickcl", "-help"], env=environment, capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"") and b"-resize" in done.stdout
+
+
+def refused_in_place(cli, name, options="-negate"):
+    before = Path(name).read_bytes()
+    message = cli(f"mogrify {options} {name}", status=1)
+    assert Path(name).read_bytes() == before
+    assert f"{name}: " in message
+    return message
+
+
+JPEGS = pytest.mark.parametrize("coding", [{}, {"progressive": True}, {"restart_marker_rows": 1}], ids=str)
+
+
+def jpeg(**coding):
+    Image.fromarray(noise(96, 128)).save("whole.jpg", quality=90, **coding)
+    return Path("whole.jpg").read_bytes()
+
+
+@JPEGS
+@pytest.mark.parametrize("missing", [0.5, 0.01])
+def test_a_jpeg_with_part_of_its_scan_missing_is_never_replaced(cli, coding, missing):
+    data = jpeg(**coding)
+    part = data[: int(len(data) * (1 - missing))]
+    Path("closed.jpg").write_bytes(part + b"\xff\xd9")
+    Path("open.jpg").write_bytes(part)
+    assert "part of its picture is missing" in refused_in_place(cli, "closed.jpg")
+    assert "cut short" in refused_in_place(cli, "open.jpg")
+    assert "open.jpg: the file is cut short" in cli("open.jpg out.png", status=1)
+    assert cli("mogrify -negate whole.jpg") == ""
+
+
+@JPEGS
+@pytest.mark.parametrize("cut", [1, 2])
+def test_a_jpeg_that_lacks_only_its_end_marker_is_converted(cli, coding, cut):
+    Path("in.jpg").write_bytes(jpeg(**coding)[:-cut])
+    assert "in.jpg: the file lacks its end marker" in cli("in.jpg out.png")
+    np.testing.assert_array_equal(imagecodecs.imread("out.png"), imagecodecs.imread("whole.jpg"))
+
+
+def test_a_motion_photo_keeps_its_video_unless_the_picture_is_chosen(cli):
+    Path("in.jpg").write_bytes(jpeg() + b"\0\0\0\x18ftypmp42" + bytes(100))
+    assert "video of this motion photo" in refused_in_place(cli, "in.jpg")
+    assert cli("mogrify -negate in.jpg[0]") == ""
+    assert b"ftyp" not in Path("in.jpg").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["in.gif", "in.png", "in.webp", "in.avif", "in.tif"])
+@pytest.mark.parametrize("kept", [0.5, 0.9])
+def test_any_animation_that_is_cut_short_is_refused(cli, name, kept):
+    picture().save(name, save_all=True, append_images=[picture(seed) for seed in range(1, 6)])
+    os.truncate(name, int(os.path.getsize(name) * kept))
+    refused_in_place(cli, name)
+
+
+def test_a_file_under_the_wrong_extension_is_not_replaced_by_less(cli):
+    Image.fromarray(noise(9, 12, 4)).save("alpha.jpg", "PNG")
+    Path("deep.jpg").write_bytes(imagecodecs.png_encode(noise(9, 12, 3, np.uint16)))
+    picture().save("colour.pgm", "PPM")
+    assert "without its alpha" in refused_in_place(cli, "alpha.jpg")
+    assert "-depth 8" in refused_in_place(cli, "deep.jpg")
+    assert "can't hold its colours" in refused_in_place(cli, "colour.pgm")
+    assert cli("mogrify -flatten -depth 8 alpha.jpg deep.jpg") == ""
+
+
+def test_metadata_that_the_format_cannot_hold_is_reported_unless_it_was_not_wanted(cli):
+    picture().save("in.jpg", xmp=b"<x:xmpmeta/>", comment=b"Hello", icc_profile=b"any")
+    assert cli("in.jpg out.bmp") == "magickcl: in.jpg: BMP can't hold its colour profile, XMP and comment\n"
+    assert cli("in.jpg -strip out.bmp") == cli("in.jpg -quiet out.bmp") == cli("in.jpg out.png") == ""
+
+
+def test_an_image_in_a_folder_is_never_skipped_in_silence(cli):
+    os.mkdir("in")
+    picture().save("in/a.png")
+    picture().save("in/b.jp2")
+    Path("in/c.HEIC").write_bytes(b"\0\0\0\x18ftypheic" + bytes(100))
+    Path("in/notes.txt").write_text("no image")
+    printed = cli("in out/", status=1)
+    assert "b.jp2: " in printed and "c.HEIC: " in printed and "notes" not in printed
+    assert "c.HEIC: this is not an image in a format that can be read" in cli("in -format png out/", status=1)
+    assert sorted(os.listdir("out")) == ["a.png", "b.png"]
+
+
+def test_a_tiffs_masks_and_nested_pictures_are_not_lost(cli):
+    with tifffile.TiffWriter("mask.tif") as tiff:
+        tiff.write(noise(16, 24), metadata=None)
+        tiff.write(np.ones((16, 24), bool), subfiletype=4, photometric="mask", metadata=None)
+    with tifffile.TiffWriter("nested.tif") as tiff:
+        tiff.write(noise(16, 24), subifds=1, metadata=None)
+        tiff.write(noise(16, 24), metadata=None)
+    tifffile.imwrite("shaped.tif", np.zeros((5, 16, 24), np.uint8), truncate=True)
+    assert "mask" in refused_in_place(cli, "mask.tif")
+    assert "nested" in refused_in_place(cli, "nested.tif")
+    assert "first of its 5 pictures" in refused_in_place(cli, "shaped.tif")

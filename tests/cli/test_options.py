@@ -63,8 +63,11 @@ def test_every_operation_has_an_option_and_every_option_has_help(cli):
     ("line", "message"),
     [
         ("in.png -blurr 2 out.png", "-blurr is not supported; the nearest is -blur"),
-        ("in.png +level 10% out.png", "+level is not supported"),
-        ("in.png -define jpeg:extent=1MB out.png", "jpeg:extent is not supported"),
+        ("in.png +level 10% out.png", "+level is an ImageMagick option that is not implemented"),
+        ("in.png -extent 9x9 out.png", "-extent is an ImageMagick option that is not implemented"),
+        ("in.png -define jpeg:extent=1MB out.png", "jpeg:extent is an ImageMagick define that is not implemented"),
+        ("in.png -define webp:losless=true out.png", "the nearest is webp:lossless"),
+        ("in.png[9x9] out.png", "use -resize or -crop"),
         ("in.png -blur out.png", "-blur out.png: expected numbers"),
         ("in.png -blur 0x1e9 out.png", "sigma must be from 0 to 1000"),
         ("in.png -exposure 1,0,3 out.png", "too many values; it takes ev, black"),

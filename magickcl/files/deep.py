@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import logging
 import re
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from PIL import ImageFile
@@ -19,59 +18,38 @@ class OnlyEightBits(ValueError):
         super().__init__(f"{kind} can only be read with 8 bits, and this has more; to accept the loss, add -depth 8")
 
 
-def contents(file: IO[bytes]) -> bytes:
-    file.seek(0)
-    return file.read()
-
-
 def full_range(samples: Array, white: int) -> Array:
     """Samples that run from 0 to `white`, spread over 16 bits, or over 32 if they need them."""
     dtype, top = (USHORT, 2**16 - 1) if white < 2**16 else (UINT, 2**32 - 1)
     return np.asarray(samples if white == top else np.rint(np.minimum(samples, white) * (top / white)), dtype)
 
 
-def samples_of(image: ImageFile.ImageFile, file: IO[bytes]) -> Array | None:
+def samples_of(image: ImageFile.ImageFile, data: bytes) -> Array | None:
     """As they are stored, not turned upright. None if Pillow's own decoding loses nothing."""
-    decode = {"PNG": _png, "PPM": _ppm, "AVIF": _avif, "JPEG2000": _jpeg_2000}.get(image.format or "")
-    return decode(image, file) if decode else None
+    decode = {"PPM": _ppm, "AVIF": _avif, "JPEG2000": _jpeg_2000}.get(image.format or "")
+    return decode(image, data) if decode else None
 
 
-def _png(image: Any, file: IO[bytes]) -> Array | None:
-    position = file.tell()  # Pillow reads an animation's frames from where it left off.
-    file.seek(24)
-    bits = file.read(1)[0]
-    file.seek(position)
-    if bits < 16:
-        return None
-    if image.n_frames > 1:
-        raise ValueError("animated PNG of 16 bits is not supported")
-    from imagecodecs import png_decode
-
-    logging.getLogger("imagecodecs").setLevel(logging.ERROR)  # libpng warns of every interlaced file, needlessly.
-    return png_decode(contents(file))
-
-
-def _ppm(image: Any, file: IO[bytes]) -> Array | None:
+def _ppm(image: Any, data: bytes) -> Array | None:
     codec, _, offset, arguments = image.tile[0]
     white = 65535 if arguments == "I;16B" else arguments[-1] if isinstance(arguments, tuple) else 255
     if white <= 255:
         return None
-    shape, data = (image.height, image.width, len(image.getbands())), contents(file)[offset:]
+    shape, data = (image.height, image.width, len(image.getbands())), data[offset:]
     samples = np.array(data.split(), np.uint16) if codec == "ppm_plain" else np.frombuffer(data, ">u2")
     if samples.size < np.prod(shape):
         raise ValueError("the file is truncated")
     return full_range(samples[: np.prod(shape)], white).reshape(shape)
 
 
-def avif_depths(data: bytes) -> set[int]:
+def _avif_depths(data: bytes) -> set[int]:
     """Those above 8 among the file's pictures, which may include thumbnails and gain maps."""
     flags = [found[0] for found in re.findall(rb"(?s)\0\0..av1C\x81.(.)", data)]
     return {12 if flag & 0x20 else 10 for flag in flags if flag & 0x40}
 
 
-def _avif(image: Any, file: IO[bytes]) -> Array | None:
-    data = contents(file)
-    depths = avif_depths(data)
+def _avif(image: Any, data: bytes) -> Array | None:
+    depths = _avif_depths(data)
     if not depths:
         return None
     if image.n_frames > 1:  # imagecodecs corrupts memory when it decodes one frame of several.
@@ -84,8 +62,7 @@ def _avif(image: Any, file: IO[bytes]) -> Array | None:
     return None if samples.dtype == UCHAR else full_range(samples, 2 ** depths.pop() - 1)
 
 
-def _jpeg_2000(image: Any, file: IO[bytes]) -> Array | None:
-    data = contents(file)
+def _jpeg_2000(image: Any, data: bytes) -> Array | None:
     # The codestream opens with the size marker, which ends in each component's depth and subsampling.
     marker = re.search(rb"(?s)(?:\A|jp2c(?:.{8})??)\xff\x4f\xff\x51.{36}(..)", data)
     if not marker or image.mode in ("P", "PA"):

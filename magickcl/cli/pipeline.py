@@ -1,0 +1,206 @@
+"""Takes one frame through a command's steps, and keeps its metadata true."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import magickcl
+from magickcl import dispatch
+from magickcl.cli.settings import Settings
+from magickcl.cli.steps import Step, view_after
+from magickcl.engine.picture import Picture
+from magickcl.files import writing
+from magickcl.files.formats import TIFF, Format
+from magickcl.files.frames import Frame, check_area, upright
+from magickcl.files.metadata import STRIP, Metadata
+from magickcl.ops import spaces
+from magickcl.ops.base import Operation
+from magickcl.runtime.devices import Device, use
+from magickcl.spec import DOUBLE, FLOAT, Pixels, Spec
+
+Steps = tuple[Operation, ...]
+
+# One image's transfers can overlap another's kernels. More would only take the device's memory.
+_ON_DEVICE = 2
+_MOST_CHAINS = 32
+# Steps on colours or layers, besides those with a working space of their own.
+_NOT_FOR_BANDS = ("CLColorspace", "CLColorMatrix", "CLModulate", "Composite", "Alpha", "Flatten")
+
+
+@dataclass(frozen=True)
+class _Whole(Step):
+    """The command's steps, within the size limit, and then whatever makes the result fit its format."""
+
+    operations: Steps
+    area: int
+    format: Format
+    background: tuple[float, ...]
+    depth: int | None = None
+    floating: bool | None = None
+
+    def __post_init__(self) -> None:
+        self.__dict__["shares_plans"] = all(step.shares_plans for step in self.operations)
+
+    def lower(self, image: Picture) -> Picture:
+        image = image.noted(as_magick=True)
+        for step in self.operations:
+            before, image = image, step.chained_to(image)
+            check_area(image.spec.width, image.spec.height, self.area)
+            if image.home.space != before.home.space and image.spec.declared:
+                image = image.noted(recoloured=True)  # The user says that the profile is wrong.
+        if image.spec.alpha and not self.format.alpha:
+            from magickcl.cli.layers import Flatten
+
+            image = Flatten((*self.background[:3], 1.0)).chained_to(image)
+        if image.home.space not in ("sRGB", "linear", "CMYK" if self.format.cmyk else "sRGB"):
+            image = magickcl.CLColorspace("sRGB").chained_to(image)
+        if self.format != TIFF:
+            image = image.rehomed(premultiplied=False)
+        if not self.format.grey:
+            image = spaces.coloured(spaces.settle(image))
+        if not self.format.colour and image.spec.colours > 1:
+            image = magickcl.CLColorspace("gray").chained_to(image.noted(output_space=None))
+        dtype = self._dtype(image.spec.dtype)
+        return image if dtype == image.spec.dtype else magickcl.CLDepth(dtype).chained_to(image)
+
+    def _dtype(self, present: np.dtype[Any]) -> np.dtype[Any]:
+        bits = min(self.depth or 8 * present.itemsize, self.format.bits)
+        if self.format == TIFF:
+            if self.depth is None and self.floating is None:
+                return present
+            if bits == 64 or self.floating or (self.floating is None and bits == 32 and present.kind == "f"):
+                return DOUBLE if bits == 64 else FLOAT
+        return np.dtype(f"u{bits // 8}")
+
+
+class Pipeline:
+    """Threads may share it."""
+
+    def __init__(self, settings: Settings, device: Device | None) -> None:
+        self._settings, self._device = settings, device
+        self._turn = threading.Semaphore(_ON_DEVICE)
+        self._chains: dict[_Whole, _Whole] = {}
+
+    def run(self, frame: Frame, steps: Steps, format: Format | None = None) -> Frame:
+        """Without a `format`, the result keeps its depth and channels for further steps."""
+        for place, step in enumerate(steps):
+            if _is_output_space(step) and _profile_to_apply(frame):
+                return self._through_profile(frame, steps[:place], steps[place:], format)
+        before = frame.pixels.spec
+        pixels, spec = self._computed(frame.pixels, steps, format)
+        bands = frame.bands
+        if format in (None, TIFF):
+            bands = tuple(self._computed(band, _for_bands(steps), format)[0] for band in bands)
+        metadata = frame.metadata
+        if spec.recoloured or (before.colours, before.space) != (spec.colours, spec.space):
+            has_profile = metadata.profile or metadata.colour_chunks
+            profile = _output_profile(steps) if spec.colours == 3 else None
+            is_grey_as_colour = (before.colours, spec.colours, spec.space) == (1, 3, before.space)
+            if profile or (has_profile and (metadata.profile or spec.recoloured or not is_grey_as_colour)):
+                metadata = metadata.with_profile(profile)
+        stored_as = None if format and self._settings.depth else frame.stored_as
+        result = replace(frame, pixels=pixels, bands=bands, metadata=metadata, stored_as=stored_as)
+        return replace(result, metadata=_moved(result, steps, before, is_last=format is not None))
+
+    def _computed(self, pixels: Pixels, steps: Steps, format: Format | None) -> tuple[Pixels, Spec]:
+        settings = self._settings
+        whole = _Whole(steps, settings.area, format or TIFF, settings.background)
+        if format:
+            whole = replace(whole, depth=settings.depth, floating=settings.floating)
+        if len(self._chains) > _MOST_CHAINS:
+            self._chains.clear()
+        whole = self._chains.setdefault(whole, whole)  # An operation keeps its plans.
+        with self._turn, use(self._device):
+            samples, spec = dispatch.compute(whole, [pixels], partial(_layout, whole.format), self._device)
+        labelled = _labelled(spec) if format else spec._replace(recoloured=False)
+        return Pixels(labelled, _layout(whole.format, spec), samples), spec
+
+    def _through_profile(self, frame: Frame, before: Steps, after: Steps, format: Format | None) -> Frame:
+        """`-color-out` converts from sRGB, so pixels in another profile are brought there first, unclipped."""
+        from magickcl.files import profiles
+        from magickcl.ops.depth import Straight
+
+        dtype = frame.pixels.spec.dtype
+        frame = self.run(frame, (*before, Straight(), magickcl.CLDepth(FLOAT)))
+        if profile := _profile_to_apply(frame):
+            samples, colours = np.asarray(frame.pixels.array), frame.pixels.spec.colours
+            linear = upright(np.dstack([profiles.to_linear(samples[..., :colours], profile), samples[..., colours:]]))
+            linear.spec = linear.spec._replace(space="linear")
+            frame = replace(frame, pixels=linear, metadata=frame.metadata.with_profile(None))
+        return self.run(frame, (after[0], magickcl.CLDepth(dtype), *after[1:]), format)
+
+
+def _is_output_space(step: Operation) -> bool:
+    return type(step).__name__ == "CLColorOut"  # By name, so that asking imports no operation.
+
+
+def _profile_to_apply(frame: Frame) -> bytes | None:
+    metadata, colours = frame.metadata, frame.pixels.spec.colours
+    if not (metadata.profile or metadata.colour_chunks):
+        return None
+    from magickcl.files import profiles
+
+    try:
+        profile = metadata.profile or profiles.of_chunks(metadata.colour_chunks, colours == 1)
+    except LookupError:
+        raise ValueError("-color-out can't convert from this file's HDR or video colours") from None
+    return None if profile is None or profiles.is_srgb(profile, colours) else profile
+
+
+def _output_profile(steps: Steps) -> bytes | None:
+    """That of the standard space which the last -color-out made, unless a later step declares another."""
+    last: Any = next((step for step in reversed(steps) if _is_output_space(step) or _declares(step)), None)
+    if not _is_output_space(last) or last.curves or last.space in (None, "sRGB"):
+        return None
+    from magickcl.files import profiles
+
+    return profiles.named(last.space)
+
+
+def _declares(step: Any) -> bool:
+    return type(step).__name__ == "CLAssume" and step.space is not None
+
+
+def _for_bands(steps: Steps) -> Steps:
+    """Those that treat every channel alike."""
+    from magickcl.cli.layers import Alpha
+
+    def suits(step: Operation) -> bool:
+        is_for_colour = step.working_space or type(step).__name__ in _NOT_FOR_BANDS or _declares(step)
+        return not (is_for_colour or getattr(step, "channel", None))
+
+    return (*filter(suits, steps), Alpha(False))
+
+
+def _moved(result: Frame, steps: Steps, before: Spec, is_last: bool) -> Metadata:
+    """What says where things are, for the result's pixels."""
+    metadata = result.metadata
+    if not (metadata.paths or metadata.calibration):
+        return metadata
+    view = view_after(steps, before.width, before.height)
+    if view.cropped:
+        metadata = metadata.without_paths("cropped")
+    if metadata.calibration:
+        from magickcl.files.tiff import page_of
+
+        page = page_of(result)
+        page = page if is_last else page._replace(dtype=metadata.calibration.page.dtype)
+        calibration, lost = metadata.calibration.after(view, page)
+        metadata = replace(metadata, calibration=calibration)
+        for name in lost:
+            metadata = metadata.losing(f"its {name} can't be made true of the result", STRIP)
+    return metadata
+
+
+def _labelled(spec: Spec) -> Spec:
+    """Files have no mode for linear light, so its values are stored as they are."""
+    return spec._replace(space="sRGB") if spec.space == "linear" else spec
+
+
+def _layout(format: Format, spec: Spec) -> str:
+    return writing.layout_for(format, _labelled(spec))

@@ -1,0 +1,1 @@
+"""Reads and writes image files, with their depth, frames and metadata."""

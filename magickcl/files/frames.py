@@ -1,0 +1,89 @@
+"""A picture from a file, and what its reader is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from magickcl.bridges import arrays, pillow
+from magickcl.files.exif import SIDEWAYS
+from magickcl.files.metadata import Loss, Metadata
+from magickcl.spec import Array, Pixels
+
+_TURNS = dict(zip((2, 4, 8, 3, 6, 5, 7), Image.Transpose, strict=True))
+
+#: How a user accepts the loss of a file's other pictures, and any other loss of pixels.
+CHOOSE_FIRST, ANOTHER_NAME = "add [0] to its name", "write to another name"
+
+
+@dataclass
+class Frame:
+    """An upright image, or one page or whole frame of several."""
+
+    pixels: Pixels
+    metadata: Metadata = field(default_factory=Metadata)
+    index: int = 0
+    count: int = 1  # of the frames in its file
+    duration: float = 0  # in milliseconds
+    plays: int = 1  # 0 is for ever
+    bands: tuple[Pixels, ...] = ()  # samples that are neither colour nor alpha, each as a grey image
+    bands_before_alpha: int = 0
+    stored_as: np.dtype[Any] | None = None  # the file's samples, if they had to be widened
+    narrowed: bool = False  # the file has more than the 8 bits that were read
+    jpeg_coding: dict[str, Any] = field(default_factory=dict)  # what Pillow needs to encode it as it was
+    lossless_webp: bool = False
+    losses: tuple[Loss, ...] = ()  # the file's pixels that are not here
+
+    def as_image(self) -> Image.Image:
+        """For an 8-bit result, whose samples lie as Pillow has them."""
+        return pillow.wrap(None, np.asarray(self.pixels.array), self.pixels.spec)
+
+
+class Request(NamedTuple):
+    area: int  # no frame is decoded if it has more pixels
+    ranges: tuple[tuple[int, int], ...] = ()  # of frames, first and last; negative ones count from the end
+    #: From a JPEG's upright size, the factor by which it may be reduced while it is decoded.
+    reduction: Callable[[int, int], int] | None = None
+    may_narrow: bool = False  # read a deep file with 8 bits, if it can't be read otherwise
+    thorough: bool = False  # look for damage even if that takes a second decoding
+
+    def chosen(self, count: int) -> list[int]:
+        """The frames wanted of `count`, in the order asked for."""
+        indices: list[int] = []
+        for ends in self.ranges or [(0, count - 1)]:
+            first, last = (end + count if end < 0 else end for end in ends)
+            if not (min(first, last) < count and max(first, last) >= 0):
+                raise ValueError(f"there is no frame {ends[0]}; the last is {count - 1}")
+            first, last = (min(max(end, 0), count - 1) for end in (first, last))
+            indices += range(first, last + 1) if first <= last else range(first, last - 1, -1)
+        return indices
+
+
+def check_area(width: int, height: int, limit: int) -> None:
+    if width * height > limit:
+        raise ValueError(
+            f"a {width}x{height} image is past the limit of {limit} pixels; "
+            f"to allow it, add: -limit area {-(-width * height // 10**6)}MP"
+        )
+
+
+def upright(samples: Array, orientation: int = 1, colours: int | None = None, premultiplied: bool = False) -> Pixels:
+    """A sample after the colours is alpha. By default there are one or three colours."""
+    samples = np.atleast_3d(samples.swapaxes(0, 1) if orientation in SIDEWAYS else samples)
+    samples = samples[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
+    colours = colours or (3 if samples.shape[2] >= 3 else 1)
+    alpha = samples.shape[2] > colours
+    # The array bridge knows four channels at most, so it describes the first alone.
+    spec = arrays.describe(samples.shape[:2], samples.dtype)._replace(
+        colours=colours, alpha=alpha, space="CMYK" if colours == 4 else "sRGB", premultiplied=alpha and premultiplied
+    )
+    return Pixels(spec, spec.packed, samples)
+
+
+def upright_image(image: Image.Image, orientation: int = 1) -> Pixels:
+    """The pixels may be Pillow's own, which last until the image moves to another frame."""
+    return pillow.read(image.transpose(_TURNS[orientation]) if orientation in _TURNS else image)

@@ -1,0 +1,190 @@
+"""JPEG. Pillow codes the pixels; the segments that hold metadata are read and written here."""
+
+from __future__ import annotations
+
+import errno
+import io
+import os
+import struct
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from PIL.JpegImagePlugin import JpegImageFile, get_sampling
+
+from magickcl.bridges import pillow
+from magickcl.files import exif, photoshop, segments, xmp
+from magickcl.files.exif import SIDEWAYS, Exif
+from magickcl.files.formats import DEFAULT_QUALITY, Encoding
+from magickcl.files.frames import ANOTHER_NAME, CHOOSE_FIRST, Frame, Request, check_area, upright_image
+from magickcl.files.metadata import Loss, Metadata
+from magickcl.files.segments import APP0, APP1, APP2, APP13, APP14, COMMENT, END, SCAN
+from magickcl.runtime.memory import result_array
+from magickcl.spec import UCHAR, Pixels, Spec
+
+_END = bytes((0xFF, END))
+_PROFILE, _PICTURES = b"ICC_PROFILE\0", b"MPF\0"
+# Other segments that are read, or that hold only previews and encoders' settings.
+_KNOWN = (
+    *(exif.PREFIX[:5], xmp.JPEG_LABEL, xmp.JPEG_EXTENSION_LABEL, photoshop.JPEG_LABEL, _PROFILE, _PICTURES),
+    *(b"JFIF", b"JFXX", b"Adobe", b"Ducky", b"FPXR", b"AMPF", b"urn:iso:"),
+)
+_PICTURE_LIST, _PREVIEW = 0xB002, 1
+# libjpeg reads this far past the last bit that it needs.
+_LOOKAHEAD = 8
+_ARITHMETIC = (0xC9, 0xCA)
+
+
+def read_jpeg(data: bytes, request: Request) -> Iterator[Frame]:
+    found = segments.walk(data)
+    if not any(segment.marker == SCAN for segment in found):
+        raise ValueError("the file is cut short or damaged before its pixels")
+    request.chosen(1)
+    has_end, end = found[-1].marker == END, found[-1].end
+    bodies = [(marker, data[start + 4 : stop]) for marker, start, stop in found if marker >= APP0]
+    # Pillow needs JFIF's and Adobe's segments to know the colour space.
+    coded = [one for one in found if one.marker != END and (one.marker < APP0 or one.marker in (APP0, APP14))]
+    view = memoryview(data)
+    stream = b"".join([view[:2], *(view[start:stop] for _, start, stop in coded)])
+    stream = stream if has_end else stream.removesuffix(b"\xff")
+
+    header = _opened(stream)
+    check_area(header.width, header.height, request.area)
+    metadata = _metadata_of(bodies)
+    orientation = metadata.orientation
+    sideways = orientation in SIDEWAYS
+    factor = request.reduction(*header.size[:: -1 if sideways else 1]) if request.reduction else 1
+
+    markers = [segment.marker for segment in found]
+    pixels = None
+    if any(marker in _ARITHMETIC for marker in markers):  # Its decoder may rightly read zeros past the end.
+        is_whole = has_end
+    elif markers.count(SCAN) == 1 and not header.info.get("progressive"):
+        # libjpeg fills in what is missing if it meets a marker. Without one it asks for more, and Pillow raises.
+        try:
+            pixels, is_whole = _decoded(stream + bytes(_LOOKAHEAD), factor, orientation), True
+        except OSError:
+            is_whole = False
+    else:
+        is_whole = (has_end and not request.thorough) or (coded[-1].marker == SCAN and _ignores_further_data(stream))
+    if not is_whole and not has_end:
+        raise ValueError("the file is cut short")
+    frame = Frame(pixels or _decoded(stream + _END, factor, orientation), metadata.upright(orientation))
+    if not is_whole:
+        frame.losses += (Loss("part of its picture is missing and was filled in", ANOTHER_NAME),)
+    if not has_end:
+        frame.losses += (Loss("the file lacks its end marker, but the picture is whole"),)
+    if not request.ranges:
+        frame.losses += _appended(bodies, view[end:])
+
+    tables = [header.quantization[key] for key in sorted(header.quantization)]
+    sampling = max(0, get_sampling(header))
+    if sideways:
+        tables = [np.reshape(table, (8, 8)).T.ravel().tolist() for table in tables]
+        sampling = 0 if sampling == 1 else sampling  # Pillow can't halve chroma downwards only.
+    frame.jpeg_coding = {"qtables": tables, "subsampling": sampling} if tables else {}
+    yield frame
+
+
+def _opened(stream: bytes) -> Any:
+    try:
+        image = JpegImageFile(io.BytesIO(stream))
+    except SyntaxError as error:
+        raise ValueError(f"this JPEG is damaged, or of a kind that can't be read: {error}") from None
+    image.decodermaxblock = 1 << 22  # Each block takes the GIL again.
+    return image
+
+
+def _decoded(stream: bytes, factor: int, orientation: int) -> Pixels:
+    image = _opened(stream)
+    if factor > 1:
+        image.draft(None, (image.width // factor, image.height // factor))
+    if image.mode == "RGB" and orientation == 1:
+        # Decoded straight into reused memory that kernels can read, which saves a copy and its page faults.
+        spec = Spec(image.width, image.height, 3, False, UCHAR, 255.0, "sRGB")
+        layout = pillow.layout_for(None, spec)
+        samples = result_array((spec.height, spec.width, len(layout)), UCHAR)
+        image.im = core = pillow.wrap(None, samples, spec).im
+        image.load()
+        if image.im is core:
+            return Pixels(spec, layout, samples)
+    return upright_image(image, orientation)
+
+
+def _ignores_further_data(stream: bytes) -> bool:
+    """If the last scan is whole, what follows it makes no difference."""
+    one, other = (_opened(stream + filler + _END).tobytes() for filler in (b"", bytes(range(7, 255, 3)) * 16))
+    return bool(one == other)
+
+
+def _labelled(bodies: list[tuple[int, bytes]], marker: int, label: bytes) -> list[bytes]:
+    return [body[len(label) :] for found, body in bodies if found == marker and body.startswith(label)]
+
+
+def _metadata_of(bodies: list[tuple[int, bytes]]) -> Metadata:
+    # A long block goes on in further segments. One that has its own header is a second block.
+    first, *further = [part[1:] for part in _labelled(bodies, APP1, exif.PREFIX[:5])] or [b""]
+    block = Exif.parse(b"".join([first, *(part for part in further if part[:4] != first[:4])]))
+    packets = (_labelled(bodies, APP1, label) for label in (xmp.JPEG_LABEL, xmp.JPEG_EXTENSION_LABEL))
+    packet, extension = xmp.from_jpeg(*packets)
+    records, paths = photoshop.split(b"".join(_labelled(bodies, APP13, photoshop.JPEG_LABEL)))
+    jfif = b"".join(_labelled(bodies, APP0, b"JFIF\0")).ljust(7, b"\0")
+    unit, across, down = struct.unpack_from(">2xBHH", jfif)
+    per_inch = {1: 1, 2: 2.54}.get(unit)
+    # The parts of a profile are numbered.
+    profile = b"".join(part[2:] for part in sorted(set(_labelled(bodies, APP2, _PROFILE))))
+    metadata = Metadata(
+        exif=block,
+        profile=profile or None,
+        xmp=packet,
+        xmp_extension=extension,
+        iptc=records,
+        paths=paths,
+        comment=b"\n".join(_labelled(bodies, COMMENT, b"")),
+        dpi=(across * per_inch, down * per_inch) if per_inch else block and exif.dpi_of(block.tags),
+    )
+    others = {marker - APP0 for marker, body in bodies if marker != COMMENT and not body.startswith(_KNOWN)}
+    names = ", ".join(f"APP{number}" for number in sorted(others))
+    return metadata.losing(f"its maker's own data ({names}) is left out") if others else metadata
+
+
+def _appended(bodies: list[tuple[int, bytes]], trailer: memoryview) -> tuple[Loss, ...]:
+    """Stereo pairs, gain maps, depth maps and the video of a motion photo follow the first picture."""
+    index = Exif.parse(b"".join(_labelled(bodies, APP2, _PICTURES)))
+    kinds: list[int] = []
+    if index and _PICTURE_LIST in index.tags and len(trailer):
+        entries = index.tags[_PICTURE_LIST].data
+        kinds = np.frombuffer(entries, index.form.order + "u4", len(entries) // 16 * 4)[4::4].tolist()
+    losses = []
+    if others := sum(kind >> 16 & 0xFF != _PREVIEW for kind in kinds):
+        what = "" if any(kind >> 16 & 0xFF == 2 for kind in kinds) else " (the others may be gain or depth maps)"
+        losses.append(Loss(f"only the first of its {others + 1} pictures can be read{what}", CHOOSE_FIRST))
+    if any(mark in bytes(trailer) for mark in (b"ftypmp4", b"ftypisom", b"ftypqt")):
+        losses.append(Loss("the video of this motion photo can't be kept", CHOOSE_FIRST))
+    return tuple(losses)
+
+
+def encode_jpeg(frame: Frame, encoding: Encoding) -> bytes:
+    metadata, quality = frame.metadata, encoding.quality or DEFAULT_QUALITY
+    options = {"subsampling": 0 if quality >= 90 else 2, **frame.jpeg_coding}
+    if encoding.quality or not frame.jpeg_coding:
+        options |= {"quality": quality, "qtables": None}
+    if encoding.sampling:
+        options["subsampling"] = encoding.sampling
+    if metadata.dpi and 1 <= min(metadata.dpi) <= max(metadata.dpi) <= 65535:
+        options["dpi"] = metadata.dpi
+    options["extra"] = (
+        segments.spread(APP1, exif.PREFIX, metadata.exif and metadata.exif.block)
+        + xmp.as_jpeg_segments(metadata.xmp, metadata.xmp_extension)
+        + segments.spread(APP13, photoshop.JPEG_LABEL, photoshop.joined(metadata.iptc, metadata.paths))
+        + segments.spread(COMMENT, b"", metadata.comment)
+    )
+    options |= {"icc_profile": metadata.profile, "progressive": encoding.progressive, "optimize": encoding.optimize}
+    # Pillow releases the GIL only while it encodes to a file descriptor.
+    with open(os.memfd_create("magickcl"), "w+b") if hasattr(os, "memfd_create") else io.BytesIO() as memory:
+        frame.as_image().save(memory, "JPEG", **options)
+        memory.seek(0)
+        data = memory.read()
+    if not data.endswith(_END):  # `ulimit -f` applies to memory files too, and Pillow overlooks a short write.
+        raise OSError(errno.EFBIG, os.strerror(errno.EFBIG))
+    return data

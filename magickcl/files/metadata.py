@@ -1,0 +1,137 @@
+"""What a file holds besides pixels, and how that is kept true as the pixels change."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from magickcl.files import exif, xmp
+from magickcl.files.directories import Directory, number
+from magickcl.files.exif import Exif
+from magickcl.files.xmp import Property
+
+if TYPE_CHECKING:
+    from magickcl.files.calibration import Calibration
+
+#: How a user accepts the loss of metadata.
+STRIP = "add -strip"
+
+_MOST_DPI = 2**31
+_FIRST_PRIVATE_TAG, _CHROMATICITIES = 32768, (318, 319)
+_SRGB, _UNCALIBRATED = 1, 65535  # EXIF's colour spaces
+
+
+class Loss(NamedTuple):
+    """Something that the source has and the result lacks."""
+
+    text: str
+    consent: str | None = None  # If given, the source is not replaced unless the user does this.
+
+
+class View(NamedTuple):
+    """The part of the source that a result shows, in the source's pixels."""
+
+    x: float = 0
+    y: float = 0
+    across: float = 1  # the size of one of the result's pixels
+    down: float = 1
+    cropped: bool = False
+
+
+@dataclass(frozen=True)
+class Metadata:
+    exif: Exif | None = None
+    profile: bytes | None = None
+    #: Stand-ins for a profile, as PNG's chunks. AVIF's colour codes are held as cICP.
+    colour_chunks: Mapping[bytes, bytes] = field(default_factory=dict)
+    xmp: bytes = b""
+    xmp_extension: bytes = b""
+    iptc: bytes = b""
+    paths: bytes = b""  # Photoshop's resources
+    comment: bytes = b""
+    png_chunks: tuple[tuple[bytes, bytes], ...] = ()  # texts, and other chunks that are safe to copy
+    tiff_tags: Directory = field(default_factory=dict)  # those that EXIF has no place for
+    calibration: Calibration | None = None
+    dpi: tuple[float, float] | None = None
+    losses: tuple[Loss, ...] = ()
+
+    @property
+    def orientation(self) -> int:
+        return exif.orientation_of(self.exif.tags) if self.exif else 1
+
+    @property
+    def whole_xmp(self) -> bytes:
+        return xmp.merged(self.xmp, self.xmp_extension) if self.xmp_extension else self.xmp
+
+    def kinds(self) -> list[str]:
+        """Those that it has, in words for the user."""
+        # Programs stamp every PNG with their name and the date.
+        texts = [data for name, data in self.png_chunks if name in (b"tEXt", b"zTXt", b"iTXt")]
+        present = {
+            "colour profile": self.profile,
+            "EXIF": self.exif,
+            "XMP": self.xmp,
+            "IPTC": self.iptc,
+            "clipping paths": self.paths,
+            "comment": self.comment,
+            "PNG text": [data for data in texts if not data.startswith((b"date:", b"Software\0"))],
+            "private TIFF tags": [tag for tag in self.tiff_tags if tag >= _FIRST_PRIVATE_TAG],
+            "calibration": self.calibration and self.calibration.is_physical,
+        }
+        return [kind for kind, value in present.items() if value]
+
+    def losing(self, text: str, consent: str | None = None) -> Metadata:
+        return replace(self, losses=(*self.losses, Loss(text, consent)))
+
+    def upright(self, orientation: int) -> Metadata:
+        """For pixels that were read from the file and turned from this orientation. Previews go."""
+        packets = [xmp.without(one, (*xmp.THUMBNAILS, *xmp.APPENDED)) for one in (self.xmp, self.xmp_extension)]
+        packet, extension = (xmp.without(one, xmp.EMBEDDED) for one in packets)
+        dpi = self.dpi if self.dpi and all(0 < one < _MOST_DPI for one in self.dpi) else None
+        result = replace(
+            self, exif=self.exif and self.exif.without_previews(), xmp=packet, xmp_extension=extension, dpi=dpi
+        )
+        if [packet, extension] != packets:
+            result = result.losing("the depth map or second picture in its XMP can't be kept", STRIP)
+        if orientation == 1:
+            return result
+        tags: dict[int, float] = {exif.ORIENTATION: 1}
+        if orientation in exif.SIDEWAYS:
+            result = replace(result, dpi=dpi and dpi[::-1])
+            across, down = (number(self.exif.tags if self.exif else {}, tag) for tag in (282, 283))
+            if 0 < across < _MOST_DPI and 0 < down < _MOST_DPI:
+                tags |= {exif.X_RESOLUTION: down, exif.Y_RESOLUTION: across}
+        return result._patched(tags, {xmp.ORIENTATION: 1}).without_paths("turned")
+
+    def without_paths(self, how: str) -> Metadata:
+        """Paths are in fractions of the picture's size, so only a resize leaves them true."""
+        if not self.paths:
+            return self
+        return replace(self, paths=b"").losing(f"its clipping paths don't fit the {how} picture", STRIP)
+
+    def sized(self, width: int, height: int) -> Metadata:
+        properties = {**dict.fromkeys(xmp.WIDTHS, width), **dict.fromkeys(xmp.HEIGHTS, height)}
+        return self._patched({256: width, 257: height, 40962: width, 40963: height}, properties)
+
+    def with_dpi(self, across: float, down: float) -> Metadata:
+        tags = {exif.X_RESOLUTION: across, exif.Y_RESOLUTION: down, exif.RESOLUTION_UNIT: 2}
+        texts = (f"{round(across * 1000)}/1000", f"{round(down * 1000)}/1000", "2")
+        calibration = self.calibration and replace(self.calibration, resolution=None)
+        changed = replace(self, dpi=(across, down), calibration=calibration)
+        return changed._patched(tags, dict(zip(xmp.RESOLUTION, texts, strict=True)))
+
+    def with_profile(self, profile: bytes | None) -> Metadata:
+        """For pixels that are no longer in the source's colour space."""
+        tags = {tag: entry for tag, entry in self.tiff_tags.items() if tag not in _CHROMATICITIES}
+        packet = xmp.without(self.xmp, xmp.COLOUR_LABELS)
+        changed = replace(self, profile=profile, colour_chunks={}, xmp=packet, tiff_tags=tags)
+        return changed._patched({exif.COLOUR_SPACE: _UNCALIBRATED if profile else _SRGB}, {})
+
+    def stripped(self, keep_profile: bool) -> Metadata:
+        colour = Metadata(profile=self.profile, colour_chunks=self.colour_chunks) if keep_profile else Metadata()
+        return replace(colour, dpi=self.dpi)
+
+    def _patched(self, tags: Mapping[int, float], properties: Mapping[Property, object]) -> Metadata:
+        packet, extension = (xmp.patched(one, properties) for one in (self.xmp, self.xmp_extension))
+        return replace(self, exif=self.exif and self.exif.patched(tags), xmp=packet, xmp_extension=extension)

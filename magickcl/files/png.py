@@ -1,0 +1,132 @@
+"""PNG, still or animated. Libraries see only the chunks that hold pixels, one frame at a time."""
+
+from __future__ import annotations
+
+import io
+import logging
+import struct
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+from PIL import Image
+
+from magickcl.files import png_chunks
+from magickcl.files.animation import Disposal, Patch, frames_of
+from magickcl.files.formats import Encoding
+from magickcl.files.frames import Frame, Request, check_area, upright, upright_image
+from magickcl.files.png_chunks import Chunk
+from magickcl.spec import UCHAR, Array, Rect
+
+_PALETTE, _WITH_ALPHA = 3, (4, 6)  # colour types
+# A frame's sequence number, width, height, x, y, its delay as a fraction, its disposal and its blending.
+_CONTROL = struct.Struct(">5I2H2B")
+_DISPOSALS = {1: Disposal.CLEAR, 2: Disposal.RESTORE}
+
+
+def read_png(data: bytes, request: Request) -> Iterator[Frame]:
+    chunks = list(png_chunks.split(data))
+    names = [name for name, _ in chunks]
+    if names[:1] != [b"IHDR"] or len(chunks[0][1]) != 13 or b"IDAT" not in names:
+        raise ValueError("the file is cut short, or is not a standard PNG")
+    width, height, bits, kind = struct.unpack_from(">IIBB", chunks[0][1])
+    check_area(width, height, request.area)
+    metadata, leading = png_chunks.metadata_of(chunks), chunks[: names.index(b"IDAT")]
+    header = [chunk for chunk in leading if chunk[0] in (b"IHDR", b"PLTE", b"tRNS")]
+    has_key = b"tRNS" in dict(header)
+    if (animation := dict(leading).get(b"acTL")) and b"fcTL" in names:
+        count, plays = struct.unpack_from(">II", animation)
+        patches = _patches(chunks, header, is_opaque=not has_key and kind not in _WITH_ALPHA)
+        if len(patches) < count and not request.ranges:
+            raise ValueError(f"the file is cut short after {len(patches)} of its {count} frames")
+        if b"fcTL" not in dict(leading):
+            metadata = metadata.losing("the still picture that stands in for its animation is left out")
+        yield from frames_of(patches, Rect(0, 0, width, height), request, metadata, plays)
+        return
+    request.chosen(1)
+    orientation, still = metadata.orientation, [*header, *(chunk for chunk in chunks if chunk[0] == b"IDAT")]
+    # Pillow cuts 16 bits to 8, and compares a colour key with samples of another depth.
+    if bits == 16 or (has_key and kind != _PALETTE):
+        pixels = upright(_samples(still), orientation)
+    else:
+        from PIL.PngImagePlugin import PngImageFile
+
+        pixels = upright_image(PngImageFile(io.BytesIO(png_chunks.joined(still))), orientation)
+    yield Frame(pixels, metadata.upright(orientation))
+
+
+def _samples(chunks: Sequence[Chunk]) -> Array:
+    from imagecodecs import png_decode
+
+    logging.getLogger("imagecodecs").setLevel(logging.ERROR)  # libpng warns of every interlaced file, needlessly.
+    return np.atleast_3d(png_decode(png_chunks.joined(chunks)))
+
+
+def _with_alpha(chunks: Sequence[Chunk]) -> Array:
+    samples = _samples(chunks)
+    if samples.shape[2] % 2 == 0:
+        return samples
+    return np.pad(samples, ((0, 0), (0, 0), (0, 1)), constant_values=np.iinfo(samples.dtype).max)
+
+
+def _patches(chunks: Sequence[Chunk], header: Sequence[Chunk], is_opaque: bool) -> list[Patch]:
+    """Each decodes as a PNG of its own."""
+    found: list[tuple[bytes, list[Chunk]]] = []
+    for name, body in chunks:
+        if name == b"fcTL":
+            found.append((body, []))
+        elif found and name in (b"IDAT", b"fdAT"):
+            found[-1][1].append((b"IDAT", body[4:] if name == b"fdAT" else body))
+    patches = []
+    for control, parts in found:
+        _, width, height, x, y, ticks, per_second, disposal, blends = _CONTROL.unpack(control)
+        own = [(b"IHDR", control[4:12] + header[0][1][8:]), *header[1:], *parts]
+        how = is_opaque, bool(blends), _DISPOSALS.get(disposal, Disposal.KEEP), 1000 * ticks / (per_second or 100)
+        patches += [Patch(Rect(x, y, width, height), partial(_with_alpha, own), *how)] if parts else []
+    return patches
+
+
+def encode_png(frames: Sequence[Frame], encoding: Encoding) -> bytes:
+    # As in ImageMagick, a quality under 10 says nothing about the level.
+    level = (min((encoding.quality or 0) // 10, 9) or 6) if encoding.png_level is None else encoding.png_level
+    if len({frame.pixels.spec[:5] for frame in frames}) > 1:
+        raise ValueError("the pages differ in depth or channels, which only TIFF allows; choose one, as in in.tif[0]")
+    header, *parts = _encoded(frames[0], frames[0].pixels.spec.bounds, level)
+    chunks = [header, *png_chunks.chunks_of(frames[0].metadata)]
+    if len(frames) == 1:
+        return png_chunks.joined([*chunks, *parts])
+    chunks += [(b"acTL", struct.pack(">II", len(frames), frames[0].plays))]
+    sequence = 0
+    for index, frame in enumerate(frames):
+        rect = _changed(frames[index - 1], frame) if index else frame.pixels.spec.bounds
+        seconds = min(frame.duration / 1000, 65535)
+        delay = Fraction(seconds).limit_denominator(int(65535 / max(1, seconds))).as_integer_ratio()
+        chunks.append((b"fcTL", _CONTROL.pack(sequence, *rect[2:], *rect[:2], *delay, 0, 0)))
+        if index:
+            data = b"".join(body for _, body in _encoded(frame, rect, level)[1:])
+            parts = [(b"fdAT", struct.pack(">I", sequence := sequence + 1) + data)]
+        chunks += parts
+        sequence += 1
+    return png_chunks.joined(chunks)
+
+
+def _changed(before: Frame, after: Frame) -> Rect:
+    """At least one pixel."""
+    differs = np.not_equal(np.asarray(before.pixels.array), np.asarray(after.pixels.array))
+    rows, columns = (np.flatnonzero(differs.any(axis=(axis, 2))).tolist() or [0] for axis in (1, 0))
+    return Rect(columns[0], rows[0], columns[-1] + 1 - columns[0], rows[-1] + 1 - rows[0])
+
+
+def _encoded(frame: Frame, rect: Rect, level: int) -> list[Chunk]:
+    """The header, and then the pixels."""
+    if frame.pixels.spec.dtype == UCHAR:
+        image: Image.Image = frame.as_image()
+        image = image if image.size == rect[2:] else image.crop((rect.x, rect.y, rect.right, rect.bottom))
+        image.save(file := io.BytesIO(), "PNG", compress_level=level)
+        data = file.getvalue()
+    else:
+        from imagecodecs import png_encode
+
+        data = bytes(png_encode(np.ascontiguousarray(rect.of(np.asarray(frame.pixels.array))), level))
+    return [chunk for chunk in png_chunks.split(data) if chunk[0] in (b"IHDR", b"IDAT")]

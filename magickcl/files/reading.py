@@ -1,0 +1,118 @@
+"""Image files as upright frames."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import IO, Any
+
+from PIL import Image, ImageFile, UnidentifiedImageError
+
+from magickcl.files import avif, deep, directories, exif
+from magickcl.files.exif import Exif
+from magickcl.files.frames import CHOOSE_FIRST, Frame, Request, check_area, upright, upright_image
+from magickcl.files.metadata import Loss, Metadata
+
+_ANIMATED = ("WEBP", "AVIF")
+
+
+def read(file: IO[bytes], request: Request) -> Iterator[Frame]:
+    """The frames that were asked for, each once, in the file's order."""
+    header = file.read(8)
+    file.seek(0)
+    if header.startswith(b"\xff\xd8\xff"):
+        from magickcl.files.jpeg import read_jpeg
+
+        return read_jpeg(file.read(), request)
+    if header.startswith(b"\x89PNG"):
+        from magickcl.files.png import read_png
+
+        return read_png(file.read(), request)
+    if header.startswith(b"GIF8"):
+        from magickcl.files.gif import read_gif
+
+        return read_gif(file.read(), request)
+    if header.startswith(directories.SIGNATURES):
+        from magickcl.files.tiff import read_tiff
+
+        return read_tiff(file, request)
+    return _through_pillow(file, request)
+
+
+def opened(file: IO[bytes]) -> ImageFile.ImageFile:
+    try:
+        image = Image.open(file)
+    except UnidentifiedImageError:
+        raise ValueError("this is not an image in a format that can be read, or its header is damaged") from None
+    if image.format in ("EPS", "WMF"):  # Pillow would hand these to another program.
+        raise ValueError(f"{image.format} is not supported")
+    return image
+
+
+def _through_pillow(file: IO[bytes], request: Request) -> Iterator[Frame]:
+    image = opened(file)
+    check_area(*image.size, request.area)
+    position = file.tell()
+    file.seek(0)
+    data = file.read()
+    file.seek(position)
+    pictures = getattr(image, "n_frames", 1)
+    count = pictures if image.format in _ANIMATED else 1
+    if image.format == "BMP":
+        image = _with_undeclared_alpha(image, data)
+    metadata = _metadata_of(image)
+    orientation = metadata.orientation
+    if image.format == "AVIF":
+        # Pillow puts the container's orientation into the EXIF, and so rewrites it. Its decoder has the original.
+        original = Exif.parse(image._decoder.get_info()[4])  # type: ignore[attr-defined]
+        labels = {} if metadata.profile else avif.colour_chunks(data)
+        metadata = replace(metadata, exif=original, colour_chunks=labels)
+    metadata = metadata.upright(orientation)
+    losses: tuple[Loss, ...] = ()
+    if pictures > count and image.format != "PSD" and not request.ranges:  # Photoshop's layers make up its picture.
+        losses = (Loss(f"only the first of its {pictures} pictures can be read", CHOOSE_FIRST),)
+    elif image.format == "AVIF" and b"tmap" in data[: data.find(b"mdat")] and not request.ranges:
+        losses = (Loss("its gain map can't be kept", CHOOSE_FIRST),)
+    try:
+        samples, narrowed = deep.samples_of(image, data), False
+    except deep.OnlyEightBits:
+        if not request.may_narrow:
+            raise
+        samples, narrowed = None, True
+    for index in sorted(set(request.chosen(count))):
+        if count > 1:
+            image.seek(index)
+        if samples is None:
+            pixels = upright_image(image.copy() if count > 1 else image, orientation)
+        else:
+            pixels = upright(samples, orientation, 4 if image.mode == "CMYK" else None)
+        frame = Frame(pixels, metadata, index, count, image.info.get("duration", 0), image.info.get("loop", 0))
+        frame.lossless_webp = image.format == "WEBP" and b"VP8 " not in data
+        frame.narrowed, frame.losses = narrowed, losses
+        yield frame
+
+
+def _with_undeclared_alpha(image: Any, data: bytes) -> Any:
+    """A plain 32-bit BMP calls its fourth byte unused. Where that isn't zero, programs put alpha in it."""
+    _, _, offset, (layout, *rows) = image.tile[0]
+    stored = data[offset : offset + 4 * image.width * image.height]
+    if layout != "BGRX" or image.info["compression"] or set(stored[3::4]) <= {0} or set(stored[3::4]) == {255}:
+        return image
+    with_alpha = Image.frombytes("RGBA", image.size, stored, "raw", "BGRA", *rows)
+    with_alpha.info = image.info
+    return with_alpha
+
+
+def _metadata_of(image: Image.Image) -> Metadata:
+    def found(name: str) -> bytes:
+        value: Any = image.info.get(name)
+        return value.encode() if isinstance(value, str) else value if isinstance(value, bytes) else b""
+
+    block, dpi = Exif.parse(found("exif")), image.info.get("dpi")
+    return Metadata(
+        exif=block,
+        profile=found("icc_profile") or None,
+        xmp=found("xmp"),
+        comment=found("comment"),
+        dpi=(float(dpi[0]), float(dpi[1])) if dpi else block and exif.dpi_of(block.tags),
+    )

@@ -1,0 +1,185 @@
+"""TIFF through tifffile, which has every depth. Pillow decodes the pages that aren't plain samples."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import IO, Any
+
+import numpy as np
+import tifffile
+
+from magickcl.files import calibration, deep, directories, exif, reading, tiff_tags
+from magickcl.files.calibration import Page
+from magickcl.files.directories import EXIF_IFD, MAKER_NOTE, Directory, Form
+from magickcl.files.formats import Encoding
+from magickcl.files.frames import CHOOSE_FIRST, Frame, Request, check_area, upright, upright_image
+from magickcl.files.metadata import STRIP, Loss
+from magickcl.spec import Array
+
+_WHITE_IS_ZERO, _GREY, _RGB, _CMYK = 0, 1, 2, 5
+_COLOURS = {_WHITE_IS_ZERO: 1, _GREY: 1, _RGB: 3, _CMYK: 4}
+_BAND, _PREMULTIPLIED, _STRAIGHT = 0, 1, 2  # kinds of extra sample
+_EXTRA_SAMPLES = 338
+_WIDER = {"int8": np.int32, "int16": np.int32, "float16": np.float32}
+
+
+def read_tiff(file: IO[bytes], request: Request) -> Iterator[Frame]:
+    with tifffile.TiffFile(file) as tiff:
+        stored: list[Any] = [page.aspage() for page in tiff.pages]
+        if not stored:
+            raise ValueError("the file is damaged: it has no pages")
+        # tifffile ends the list where it can read no further.
+        file.seek(tiff.pages.next_page_offset or 0)
+        if not request.ranges and file.read(tiff.tiff.offsetsize) != bytes(tiff.tiff.offsetsize):
+            raise ValueError(f"the file is cut short or damaged after page {len(stored)}; to take one, {CHOOSE_FIRST}")
+        if stored[0].is_dng or (stored[0].subifds and stored[0].is_reduced):
+            raise ValueError("camera raw files are not supported")
+        # Previews and the lower levels of a pyramid are not pages of their own.
+        pages = [page for page in stored if not (page.is_reduced or page.is_mask)] or stored[:1]
+        losses = () if request.ranges else _unread(tiff, stored)
+        order = request.chosen(len(pages))
+        for index in sorted(set(order)):
+            page = pages[index]
+            check_area(page.imagewidth, page.imagelength * -(-page.samplesperpixel // 5), request.area)
+            tags, _ = directories.read_directory(file, page.offset, Form(tiff.byteorder, tiff.is_bigtiff))
+            frame = _decoded(file, page, orientation := exif.orientation_of(tags))
+            metadata = tiff_tags.metadata_of(tags, page, page_of(frame), index == order[0]).upright(orientation)
+            if orientation != 1 and (calibrated := metadata.calibration):
+                metadata = replace(metadata, calibration=None)
+                if calibrated.is_physical:
+                    metadata = metadata.losing("its calibration doesn't fit the turned picture", STRIP)
+            yield replace(frame, metadata=metadata, index=index, count=len(pages), plays=0, losses=losses)
+
+
+def page_of(frame: Frame) -> Page:
+    spec = frame.pixels.spec
+    return Page(spec.height, spec.width, spec.channels + len(frame.bands), _stored_dtype(frame))
+
+
+def _unread(tiff: Any, pages: Sequence[Any]) -> tuple[Loss, ...]:
+    children = [child.aspage() for page in pages for child in page.pages or ()]
+    # ImageJ and tifffile give a large stack one directory, and state its length in the description.
+    first = pages[0]
+    stacked = tiff.series[0].size // first.size if len(pages) == 1 and (first.is_imagej or first.is_shaped) else 1
+    stacked = max(stacked, (tiff.imagej_metadata or {}).get("images", 1) if len(pages) == 1 else 1)
+    nested = sum(not (page.is_reduced or page.is_mask) for page in children)
+    found = {
+        Loss(f"only the first of its {stacked} pictures can be read", CHOOSE_FIRST): stacked > 1,
+        Loss(f"{nested} pictures nested in its pages can't be read", CHOOSE_FIRST): nested,
+        Loss("its transparency mask can't be read", CHOOSE_FIRST): any(page.is_mask for page in pages[1:]),
+        Loss("its reduced-size copies are left out"): any(page.is_reduced for page in (*pages[1:], *children)),
+    }
+    return tuple(loss for loss, applies in found.items() if applies)
+
+
+def _decoded(file: IO[bytes], page: Any, orientation: int) -> Frame:
+    if page.photometric not in _COLOURS or page.bitspersample < 8 or page.compression == tifffile.COMPRESSION.OJPEG:
+        image = reading.opened(file)
+        image.seek(page.index)
+        return Frame(upright_image(image))  # Pillow turns a TIFF as it loads it.
+    colours = _COLOURS[page.photometric]
+    if page.imagedepth > 1 or page.samplesperpixel < colours:
+        raise ValueError(f"a page of shape {page.shape} is not supported")
+    ends = [start + size for start, size in zip(page.dataoffsets, page.databytecounts, strict=False)]
+    if page.compression != tifffile.COMPRESSION.NONE and max(ends, default=0) > page.parent.filehandle.size:
+        raise ValueError(f"the file is cut short in page {page.index + 1}")  # Some decoders would fill in the rest.
+    planes = page.asarray(squeeze=False)[:, 0]
+    samples: Array = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
+    dtype = samples.dtype
+    if dtype.kind == "u" and page.bitspersample < 8 * dtype.itemsize:
+        samples = deep.full_range(samples, 2**page.bitspersample - 1)
+    if page.photometric == _WHITE_IS_ZERO:
+        samples[..., 0] = 1 - samples[..., 0] if dtype.kind == "f" else ~samples[..., 0]
+    samples = samples.astype(_WIDER.get(dtype.name, dtype), copy=False)
+
+    extras = range(colours, samples.shape[2])
+    # Early programs wrote alpha without saying so.
+    kinds = [_STRAIGHT] if len(extras) == 1 and _EXTRA_SAMPLES not in page.tags else page.extrasamples
+    alpha = [(place, kind) for place, kind in zip(extras, kinds, strict=False) if kind != _BAND][:1]
+    places = [place for place, _ in alpha]
+    own = (
+        samples[..., : colours + len(alpha)] if places in ([], [colours]) else samples[..., [*range(colours), *places]]
+    )
+    return Frame(
+        upright(own, orientation, colours, any(kind == _PREMULTIPLIED for _, kind in alpha)),
+        bands=tuple(upright(samples[..., place], orientation) for place in extras if place not in places),
+        bands_before_alpha=places[0] - colours if places else len(extras),
+        stored_as=dtype if dtype.name in _WIDER else None,
+    )
+
+
+def write_tiff(file: IO[bytes], frames: Sequence[Frame], encoding: Encoding) -> None:
+    size = sum(np.prod(page[:3]) * page.dtype.itemsize for page in map(page_of, frames))
+    tags = [tiff_tags.tags_of(frame.metadata) for frame in frames]
+    # These two are plain bytes, to be read in the byte order of the file that they came from.
+    note = directories.linked(tags[0], EXIF_IFD).get(MAKER_NOTE)
+    bound = note or tags[0].get(calibration.IMAGEJ[1])
+    form = Form(bound.order if bound else "<", bool(size > 2**31))
+    calibrations = [frame.metadata.calibration for frame in frames]
+    # ImageJ takes the pages of an uncompressed stack to lie end to end.
+    is_stack = encoding.compression == "none" and bool(calibrations[0] and calibrations[0].kind == "ImageJ")
+    with tifffile.TiffWriter(file, byteorder=form.order, bigtiff=form.big) as tiff:  # type: ignore[arg-type]
+        if note and (source := frames[0].metadata.exif):  # The note's offsets stay true if the block lies as it did.
+            file.write(source.block[file.tell() :] + bytes(len(source.block) % 2))
+        for frame, calibrated, own in zip(frames, calibrations, tags, strict=True):
+            spec, (samples, extras) = frame.pixels.spec, _samples_of(frame)
+            *resolution, unit = (calibrated and calibrated.resolution) or (*(frame.metadata.dpi or ()), None)
+            tiff.write(
+                samples[..., 0] if samples.shape[2] == 1 else samples,
+                photometric={1: _GREY, 3: _RGB, 4: _CMYK}[spec.colours],
+                planarconfig="contig" if samples.shape[2] > 1 else None,
+                extrasamples=extras,
+                compression=encoding.compression,
+                predictor=encoding.compression != "none" and samples.dtype.kind == "u" and samples.itemsize <= 2,
+                contiguous=is_stack,
+                resolution=tuple(resolution) or None,  # type: ignore[arg-type]
+                resolutionunit=unit,
+                description=(calibrated and calibrated.description) or None,
+                iccprofile=frame.metadata.profile,
+                extratags=_extra_tags(own, form),
+                metadata=None,
+                software=False,
+            )
+    if any(entry.linked for own in tags for entry in own.values()):
+        _link(file, tags, form)
+
+
+def _stored_dtype(frame: Frame) -> np.dtype[Any]:
+    dtype, narrower = frame.pixels.spec.dtype, frame.stored_as
+    return narrower if narrower is not None and dtype == _WIDER[narrower.name] else dtype
+
+
+def _samples_of(frame: Frame) -> tuple[Array, list[int]]:
+    """And the kinds of those after the colours."""
+    spec, samples, dtype = frame.pixels.spec, np.asarray(frame.pixels.array), _stored_dtype(frame)
+    extras = [_PREMULTIPLIED if spec.premultiplied else _STRAIGHT] * spec.alpha
+    if frame.bands:
+        bands, before = [np.asarray(band.array) for band in frame.bands], frame.bands_before_alpha
+        samples = np.dstack(
+            [samples[..., : spec.colours], *bands[:before], samples[..., spec.colours :], *bands[before:]]
+        )
+        extras = [_BAND] * len(bands[:before]) + extras + [_BAND] * len(bands[before:])
+    if dtype != samples.dtype:
+        limits: Any = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
+        samples = np.asarray(np.clip(samples, limits.min, limits.max), dtype)
+    return samples, extras
+
+
+def _extra_tags(tags: Directory, form: Form) -> list[Any]:
+    """tifffile won't write the tag of a linked directory, so that gets a stand-in one lower."""
+    return [
+        (tag - 1, "I", 1, 0, True) if entry.linked else (tag, entry.type, entry.count, entry.bytes_in(form.order), True)
+        for tag, entry in tags.items()
+    ]
+
+
+def _link(file: IO[bytes], tags: Sequence[Directory], form: Form) -> None:
+    """Appends the EXIF and GPS directories, and puts their tags in the place of the stand-ins."""
+    file.seek(0)
+    with tifffile.TiffFile(file) as tiff:
+        written = [page.aspage().tags for page in tiff.pages]
+    for own, found in zip(tags, written, strict=True):
+        for tag, entry in own.items():
+            if entry.linked and tag - 1 in found:
+                directories.write_entry(file, found[tag - 1].offset, tag, entry, form)

@@ -1,0 +1,125 @@
+"""Frames into image files, with their metadata."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import IO, Any
+
+import numpy as np
+from PIL import Image
+
+from magickcl.bridges import pillow
+from magickcl.files import avif, exif
+from magickcl.files.formats import AVIF, DEFAULT_QUALITY, GIF, JPEG, PNG, TIFF, Encoding, Format
+from magickcl.files.frames import ANOTHER_NAME, Frame
+from magickcl.files.metadata import STRIP, Loss, Metadata
+from magickcl.spec import UCHAR, Spec
+
+
+def layout_for(format: Format, spec: Spec) -> str:
+    """How the format's encoder wants the samples, so that the last kernel writes them so."""
+    return spec.packed if format == TIFF or spec.dtype != UCHAR else pillow.layout_for(None, spec)
+
+
+def fitted(frame: Frame, format: Format) -> Frame:
+    """With its metadata in the forms that the format has. What it can't hold is added to the losses."""
+    spec = frame.pixels.spec
+    metadata = frame.metadata.sized(spec.width, spec.height)
+    has_codes = format == PNG or (format == AVIF and b"cICP" in metadata.colour_chunks)
+    if metadata.colour_chunks and not (has_codes or metadata.profile):
+        from magickcl.files import profiles
+
+        try:
+            metadata = replace(metadata, profile=profiles.of_chunks(metadata.colour_chunks, spec.colours == 1))
+        except LookupError:
+            metadata = metadata.losing(f"{format.name} can't label its HDR or video colours, which will look wrong")
+    if left := [kind for kind in metadata.kinds() if kind not in format.holds]:
+        text = f"{format.name} can't hold its {' and '.join(filter(None, (', '.join(left[:-1]), left[-1])))}"
+        metadata = metadata.losing(text, STRIP)
+    losses = frame.losses + metadata.losses
+    if frame.bands and format != TIFF:
+        losses += (
+            Loss(
+                f"{format.name} can't hold its {len(frame.bands)} further band{'s' * (len(frame.bands) > 1)}",
+                ANOTHER_NAME,
+            ),
+        )
+    return replace(frame, metadata=metadata, losses=losses)
+
+
+def write(file: IO[bytes], format: Format, frames: Sequence[Frame], encoding: Encoding) -> None:
+    """The frames have been `fitted`. `file` can also be read and sought."""
+    if format == TIFF:
+        from magickcl.files.tiff import write_tiff
+
+        write_tiff(file, frames, encoding)
+    elif len({frame.pixels.spec[:2] for frame in frames}) > 1:
+        raise ValueError("the pages differ in size, which only TIFF allows; choose one, as in in.tif[0]")
+    else:
+        # Pillow overlooks a short write to a full disk, so it is never given the real file.
+        file.write(_encoded(format, frames, encoding))
+
+
+def _encoded(format: Format, frames: Sequence[Frame], encoding: Encoding) -> bytes:
+    first = frames[0]
+    if format == JPEG:
+        from magickcl.files.jpeg import encode_jpeg
+
+        return encode_jpeg(first, encoding)
+    if format == PNG:
+        from magickcl.files.png import encode_png
+
+        return encode_png(frames, encoding)
+    if format == GIF:
+        from magickcl.files.gif import encode_gif
+
+        return encode_gif(frames)
+    if first.pixels.spec.dtype != UCHAR:
+        return _deep_ppm(first)
+    image, *others = (frame.as_image() for frame in frames)
+    options = _options_for(first.metadata) | {"quality": encoding.quality or DEFAULT_QUALITY}
+    if others:
+        durations = [round(frame.duration) for frame in frames]
+        options |= {"save_all": True, "append_images": others, "loop": min(first.plays, 65535), "duration": durations}
+    if format == AVIF:
+        return _avif(image, first.metadata, options, encoding)
+    lossless = encoding.lossless
+    if lossless is None:
+        lossless = encoding.quality == 100 or (first.lossless_webp and not encoding.quality)
+    return _saved(image, format, options | {"lossless": lossless})
+
+
+def _options_for(metadata: Metadata) -> dict[str, Any]:
+    options = {
+        "icc_profile": metadata.profile,
+        "exif": metadata.exif and metadata.exif.block,
+        "xmp": metadata.whole_xmp,
+        "dpi": metadata.dpi if metadata.dpi and max(metadata.dpi) < 2**24 else None,
+    }
+    return {name: value for name, value in options.items() if value}
+
+
+def _saved(image: Image.Image, format: Format, options: dict[str, Any]) -> bytes:
+    image.save(memory := io.BytesIO(), format.name, **options)
+    return memory.getvalue()
+
+
+def _avif(image: Image.Image, metadata: Metadata, options: dict[str, Any], encoding: Encoding) -> bytes:
+    sampling = encoding.sampling or ("4:4:4" if encoding.quality == 100 else "4:2:0")
+    # Pillow rewrites the EXIF if it finds an orientation there.
+    options |= {"subsampling": sampling, "exif": metadata.exif and metadata.exif.without(exif.ORIENTATION)}
+    if encoding.quality != 100 or sampling != "4:4:4" or "save_all" in options:
+        return avif.relabelled(_saved(image, AVIF, options), metadata.colour_chunks)
+    blank = Image.new("RGB", image.size)
+    if image.mode == "RGBA":
+        blank.putalpha(image.getchannel("A"))
+    container = avif.relabelled(_saved(blank, AVIF, options), metadata.colour_chunks, is_rgb=True)
+    return avif.with_exact_colours(container, np.asarray(image)[..., :3])
+
+
+def _deep_ppm(frame: Frame) -> bytes:
+    spec = frame.pixels.spec
+    header = f"P{5 if spec.colours == 1 else 6}\n{spec.width} {spec.height}\n65535\n".encode()
+    return header + np.asarray(frame.pixels.array, ">u2").tobytes()
