@@ -15,6 +15,7 @@ from magickcl.masks.strings import parse_weight
 _VALUE = re.compile(
     r"[-+−(]?(?:[.,]?\d[\d.,/e+\-−]*[%)]?|nan|inf|infinity)|[-−]|#.*|n/?a|null|none|true|false", re.IGNORECASE
 )
+_RULE = re.compile(r"[-=_:+|─━═]+")
 _GROUPED_BY_COMMAS = re.compile(r"[-+−]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?")
 _GROUPED_BY_POINTS = re.compile(r"[-+−]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?")
 # Real rows hold a number in every cell, but titles and blank lines need room too.
@@ -37,7 +38,7 @@ def parse_table(text: str) -> Mask:
             rows.append(_Row(number, cells))
         if (count := count + len(cells)) > 2 * MAX_MASK_TAPS:
             raise ValueError(f"the table is past the limit of {MAX_MASK_TAPS} weights")
-    rows = _without_labels(*_without_titles(rows))
+    rows = _without_labels(*_without_titles(_without_rules(rows)))
     first = rows[0]
     check_mask_size(len(first.cells), len(rows))
     _refuse_two_readings(rows, delimiter)
@@ -96,6 +97,19 @@ def _cells(line: str, delimiter: str) -> list[str]:
     while cells and not cells[-1]:
         cells.pop()
     return cells
+
+
+def _without_rules(rows: list[_Row]) -> list[_Row]:
+    """Without the lines drawn in a table. A lone `-` is a hole, unless its row underlines column names."""
+
+    def is_rule(row: _Row, above: _Row | None) -> bool:
+        cells = [cell for cell in row.cells if cell]
+        if not all(map(_RULE.fullmatch, cells)):
+            return False
+        underlines = above and _is_text(above.cells) and len(above.cells) == len(row.cells) > 1
+        return bool(underlines) or any(cell != "-" for cell in cells)
+
+    return [row for row, above in zip(rows, [None, *rows], strict=False) if not is_rule(row, above)]
 
 
 def _without_titles(rows: list[_Row]) -> tuple[list[str], list[_Row]]:

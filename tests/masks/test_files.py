@@ -41,6 +41,11 @@ def saved(tmp_path):
         "[[ 1.  2.5 -1. ]\n [ 0.  1250.  0.125]]",
         "k = [1 2.5 -1; 0 1250 0.125];",
         "| 1 | 2.5 | -1 |\n| 0 | 1250 | 0.125 |\n",
+        "a,b,c\n-,-,-\n1,2.5,-1\n0,1250,0.125\n",
+        "| a | b | c |\n|---|:-:|--:|\n| 1 | 2.5 | -1 |\n| 0 | 1250 | 0.125 |\n",
+        "|a|b|c|\n|-|-|-|\n|1|2.5|-1|\n|0|1250|0.125|\n",
+        "+---+------+-------+\n| 1 | 2.5 | -1 |\n+---+------+-------+\n| 0 | 1250 | 0.125 |\n+---+------+-------+\n",
+        "a b c\n=== ==== =====\n1 2.5 -1\n---------\n0 1250 0.125\n",
         "# a comment\n3x2:\n 1, 2.5, -1\n 0, 1250, 0.125\n",
     ],
 )
@@ -60,6 +65,12 @@ def test_numpy_text_files(tmp_path):
 )
 def test_kernel_text(saved, text):
     assert read_masks(saved(text)) == as_masks(text)
+
+
+def test_dashes_are_holes_unless_they_underline_names(saved):
+    assert read_mask(saved("a,b,c\n-,-,-\n1,2,1\n")) == as_mask("3x1: 1,2,1")
+    for above in ("", "Holes\n", "a,b,c\n-,-,-\n"):
+        assert read_mask(saved(f"{above}-,-,-\n1,2,1\n-,-,-\n")) == as_mask("3x3: -,-,- 1,2,1 -,-,-")
 
 
 def test_one_row_and_one_column(saved):
