@@ -76,7 +76,7 @@ class Arguments:
         with np.errstate(over="ignore"):
             for number, (kind, value) in enumerate(self._slots):
                 if isinstance(value, Measured):
-                    value = value.finish(counts[value.tally])
+                    value = value.finish(*(counts[tally] for tally in (*value.earlier, value.tally)))
                 if kind == "real":
                     slots[number * size : (number + 1) * size] = self._real.type(value).tobytes()
                     continue

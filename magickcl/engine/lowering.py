@@ -58,7 +58,7 @@ class Lowered:
         result = lower(DOUBLE if source.dtype in _NEED_DOUBLES else FLOAT, leeway=0.0 if magick else 1.0)
         if not _bears_its_errors(result):
             result = lower(result.real)
-        stages = upstream(result.stage)
+        stages = upstream(result.stage, earlier=True)
         quanta = [source.dtype, result.spec.dtype, *(stage.spec.dtype for stage in stages)]
         wide = [dtype for dtype in quanta if dtype in _NEED_DOUBLES]
         if wide and not target.doubles:

@@ -195,24 +195,28 @@ class Picture(NamedTuple):
             defines={"COUNTED": counted},
             hooks={"bins_of": bins_of},
         )
-        if not self.on_cpu and bins <= 256:
+        if not self.on_cpu and bins <= 512:
             # Counted in local memory, in blocks large enough to pay for adding that to the totals.
-            schedule = schedule._replace(scratch=4 * 256 * counted, block=(128, 128), group=(32, 8))
+            schedule = schedule._replace(scratch=4 * bins * counted, block=(128, 128), group=(32, 8))
         tally = Tally(self.spec, fitted(schedule, self.target), [self.stage], Edge())
         tally.shape, tally.copies = (counted, bins), copies
         return tally
+
+    def _reading(self, source: Any) -> Picture:
+        """This picture's form, read from a buffer: as it is held now, if it is stored."""
+        held = self.stage.format or Format(self.real, self.spec.packed, 1.0)
+        return self._replace(stage=Input(self.spec._replace(dtype=held.dtype), held.layout, source))
+
+    def beforehand(self) -> Picture:
+        """Computed whole, in tiles of its own, before the steps that follow. It must fit the memory budget."""
+        return self._reading(Repeat(self.stage))
 
     def repeated(self, step: Callable[[Picture], Picture], limit: int, until_stable: bool = False) -> Picture:
         """`step` applied `limit` times to the whole image at once, which must fit the memory budget.
 
         `step` keeps the picture's size and form. Between steps it is held as it is now, if it is stored.
         """
-        held = self.stage.format or Format(self.real, self.spec.packed, 1.0)
-
-        def reading(source: Any) -> Picture:
-            stage = Input(self.spec._replace(dtype=held.dtype), held.layout, source)
-            return self._replace(stage=stage)
-
+        reading = self._reading
         changes = None
         if until_stable:
             differs = reading(0).point(call("pixels.differs"), reading(1), colours=1, alpha=False)

@@ -79,7 +79,7 @@ class Kernel:
 
 class RepeatPlans(NamedTuple):
     start: Plan
-    step: Plan
+    step: Plan | None
     changes: Plan | None
 
 
@@ -125,16 +125,21 @@ class Plan:
 
     def repeat_plans(self, stage: Input) -> RepeatPlans:
         start, step, _, changes = stage.source
-        return RepeatPlans(self.earlier(start, stage), self.earlier(step, stage), changes and self.earlier(changes))
+        return RepeatPlans(
+            self.earlier(start, stage), step and self.earlier(step, stage), changes and self.earlier(changes)
+        )
 
     def passes(self, purpose: str = "", times: int = 1) -> Iterator[tuple[Plan, str, int]]:
         """The plans that run for this one, in order, each with its purpose and how often it may run."""
+        within = {earlier for tally in self.tallies for earlier in self.earlier(tally).tallies}
         for tally in self.tallies:
-            yield from self.earlier(tally).passes(" (counts the whole image)", times)
+            if tally not in within:  # which is counted only once
+                yield from self.earlier(tally).passes(" (counts the whole image)", times)
         for stage in self.repeats:
             start, step, _ = self.repeat_plans(stage)
             yield from start.passes(purpose, times)
-            yield from step.passes(f" (up to {stage.source.limit} times)", times * stage.source.limit)
+            if step:
+                yield from step.passes(f" (up to {stage.source.limit} times)", times * stage.source.limit)
         yield self, purpose, times
 
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from magickcl.engine.calls import Call
-from magickcl.spec import WHITES, Array, Rect, Spec
+from magickcl.spec import WHITES, Rect, Spec
 
 # In the order of the enum in cl_programs/engine/frames.cl.
 EDGE_RULES = ("repeat", "mirror", "tile", "fill")
@@ -152,28 +152,38 @@ class Measured(NamedTuple):
     """An argument that is known only once the whole image has been counted."""
 
     tally: Tally
-    finish: Callable[[Array], Any]
+    finish: Callable[..., Any]  # takes the counts of `earlier`, and then those of `tally`
+    earlier: tuple[Tally, ...] = ()  # tallies on which `tally` itself depends
 
 
 class Repeat(NamedTuple):
     """The source of an Input that applies `step` to the whole of `start`, `limit` times or until stable.
 
     `step` reads argument 0. `changes`, if given, counts in its last bin where arguments 0 and 1 differ.
+    Without a step, `start` is only computed beforehand, in tiles of its own.
     """
 
     start: Stage
-    step: Stage
-    limit: int
-    changes: Tally | None
+    step: Stage | None = None
+    limit: int = 0
+    changes: Tally | None = None
 
 
-def upstream(root: Stage) -> list[Stage]:
-    """`root` and all that it reads, inputs first."""
+def upstream(root: Stage, *, earlier: bool = False) -> list[Stage]:
+    """`root` and all that it reads, inputs first. With `earlier`, also the stages of a Repeat."""
     found = {root}
     pending = [root]
     while pending:
-        for stage in pending.pop().inputs:
-            if stage not in found:
+        last = pending.pop()
+        repeat = last.source if earlier and isinstance(last, Input) and isinstance(last.source, Repeat) else None
+        for stage in (repeat.start, repeat.step) if repeat else last.inputs:
+            if stage and stage not in found:
                 found.add(stage)
                 pending.append(stage)
     return sorted(found, key=lambda stage: stage.serial)
+
+
+def is_swollen(pixels: int, stages: Iterable[Stage]) -> bool:
+    """Whether an intermediate of so many pixels is large, and far larger than every input among `stages`."""
+    sources = (stage.spec.width * stage.spec.height for stage in stages if isinstance(stage, Input))
+    return pixels > 4 * max(1 << 20, *sources)

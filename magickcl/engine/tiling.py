@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from magickcl.engine.plan import Kernel, Plan
 from magickcl.engine.source import Code
-from magickcl.engine.stages import Schedule, Stage, Tally
+from magickcl.engine.stages import Schedule, Stage, Tally, is_swollen
 from magickcl.engine.windows import pieces, windows_for
 from magickcl.errors import DeviceError
 from magickcl.spec import Rect, round_up
@@ -21,6 +21,8 @@ _STRIP_BYTES = 4 << 20
 _GPU_TILE_COST = 2 << 20
 # How much work may be repeated in tiles' margins for the sake of that size.
 _MARGIN_SHARE = 1.25
+# Where intermediates dwarf both the image and the result, a tile should take no more than this.
+_SWOLLEN_TILE_BYTES = 32 << 20
 # Pools round sizes up, so part of a budget is kept back.
 _USABLE = 0.85
 # A CPU's quick methods read far around a tile. The budget must not choose the method, so a tiny one gives way.
@@ -100,6 +102,8 @@ class Tiler:
             most_workers = 1  # they are few and uneven, so all cores share each
         else:
             grid = self._strips(area, most_workers) if most_workers else [area]
+        if self._swells(area):
+            grid = [tile for strip in grid for tile in self._slimmed(strip)]
         workers = max(1, min(most_workers, len(grid)))
         # Tiles that run side by side share the budget, unless that would leave them mostly margin.
         if workers > 1:
@@ -184,6 +188,32 @@ class Tiler:
             count = count * 2 // 3
         return [area]
 
+    def _swells(self, area: Rect) -> bool:
+        if not self._plan.slots:
+            return False
+        *_, windows = self._measure(area)
+        pixels = max(windows[stage].width * windows[stage].height for stage in self._plan.slots)
+        kept = 0 if isinstance(self._plan.root, Tally) else area.width * area.height
+        return pixels > 4 * kept and is_swollen(pixels, self._plan.inputs)
+
+    def _slimmed(self, area: Rect) -> Iterator[Rect]:
+        """Halved until it is small, for as long as that adds little work in the margins."""
+        size = self._measure(area)[1]
+        if size > _SWOLLEN_TILE_BYTES:
+            ways = [halves for across in (False, True) if len(halves := self._halves(area, across)) > 1]
+            totals = [sum(self._measure(half)[1] for half in halves) for halves in ways]
+            if ways and min(totals) <= _MARGIN_SHARE * size:
+                for half in ways[totals.index(min(totals))]:
+                    yield from self._slimmed(half)
+                return
+        yield area
+
+    def _halves(self, area: Rect, halve_width: bool) -> list[Rect]:
+        across, down = self._step
+        width = round_up(-(-area.width // 2), across if area.width > across else 16) if halve_width else area.width
+        height = area.height if halve_width else round_up(-(-area.height // 2), down if area.height > down else 1)
+        return list(_split(area, width, height))
+
     def _fit(self, area: Rect, budget: int) -> Iterator[tuple[Rect, dict[Stage, Rect], int]]:
         size, _, largest, windows = self._measure(area)
         most = self._plan.target.max_allocation * _USABLE
@@ -202,9 +232,7 @@ class Tiler:
             across, down = self._step
             if (area.width > across) != (area.height > down):
                 halve_width = area.width > across
-            width = round_up(-(-area.width // 2), across if area.width > across else 16) if halve_width else area.width
-            height = area.height if halve_width else round_up(-(-area.height // 2), down if area.height > down else 1)
-            for half in _split(area, width, height):
+            for half in self._halves(area, halve_width):
                 yield from self._fit(half, budget)
 
     def _launches(self, windows: dict[Stage, Rect], cores: int, workspace: int) -> Iterator[Launch]:
@@ -215,6 +243,9 @@ class Tiler:
             pixels = int(most_cost / max(one.cost for one in kernel.attempts))
             if kernel.schedule.workspace and target.schedule == "tiles":
                 pixels = min(pixels, workspace // _own_bytes(kernel, on_cpu=False) * block_width * block_height)
+            is_driven_cpu = target.schedule == "strips" and target.device is not None
+            if is_driven_cpu and pixels < block_width * block_height and not kernel.schedule.anchored:
+                block_width, block_height = 16, 1  # a signal can't stop a driver's launch, even within a block
             for piece, held in pieces(windows[kernel.root], kernel.root.spec):
                 corner = (piece.x - held.x, piece.y - held.y) if held.x or held.y else None
                 area = piece.moved(*kernel.core_offset)

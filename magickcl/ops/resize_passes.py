@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
-from magickcl.engine.stages import Schedule
+from magickcl.engine.stages import Core, Schedule, is_swollen, upstream
 from magickcl.engine.stencil import CPU_LANES, GPU_LANES
 from magickcl.ops.resize_weights import Axis
 from magickcl.ops.taps import may_be_infinite
@@ -29,6 +30,9 @@ def resampled(image: Picture, across: Axis, down: Axis, support: float) -> Pictu
         return image.core(_block_means(image, across, down), width=across.new_size, height=down.new_size)
     if _can_permute(image, across, down):
         return image.core(_permuted(image, across, down), width=across.new_size, height=down.new_size)
+    if _is_better_apart(image, across, down):
+        image = resampled(image, Axis.unchanged(across.size), down, support).beforehand()
+        return resampled(image, across, Axis.unchanged(down.new_size), support)
     most_taps = _MOST_TAPS[image.target.schedule]
     if down.taps > most_taps or down.drift(GPU_LANES) > 4 * most_taps:
         image = _long_pass(image, Axis.unchanged(across.size), down, "down")
@@ -42,6 +46,16 @@ def resampled(image: Picture, across: Axis, down: Axis, support: float) -> Pictu
         image = resampled(image, across, Axis.unchanged(down.size), support)
         return resampled(image, Axis.unchanged(across.new_size), down, support)
     return image.core(schedule, width=across.new_size, height=down.new_size)
+
+
+def _is_better_apart(image: Picture, across: Axis, down: Axis) -> bool:
+    """After an enlargement, the smallest tile of a strong reduction may need more room than a whole pass's result."""
+    if not (across.changes and down.changes):
+        return False
+    reach = math.prod(min(axis.size, axis.reads(0, min(16, axis.new_size))[1]) for axis in (across, down))
+    stages = upstream(image.stage)
+    is_computed = any(isinstance(stage, Core) for stage in stages)
+    return is_computed and across.size * down.new_size < reach / 2 and is_swollen(across.size * down.size, stages)
 
 
 def enlargement(image: Picture, across: Axis, down: Axis) -> Schedule:

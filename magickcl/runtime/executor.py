@@ -151,6 +151,8 @@ class Run:
 
     def _repeat(self, plan: Plan, stage: Input) -> Held:
         start, step, changes = plan.repeat_plans(stage)
+        if step is None:
+            return self.to_device(start)
         spec = stage.spec
         size = 2 * spec.width * spec.height * stage.format.pixel_bytes
         if size > self._budget:

@@ -135,3 +135,29 @@ def test_work_is_long_only_if_a_signal_could_not_wait_for_it(target):
 
     assert long_launches(3) == [False]
     assert sum(long_launches(100000)) > len(long_launches(100000)) / 3
+
+
+@pytest.mark.parametrize("workers", [0, 8])
+@pytest.mark.parametrize("size", [(16, 16), (1, 1), (64, 64), (200, 200), (1000, 1000), (16000, 16), (16, 16000)])
+@pytest.mark.parametrize("between", [cl.Chain(), BLUR, cl.CLNormalize()], ids=["alone", "a blur", "a histogram"])
+def test_huge_intermediates_take_only_tiles(target, between, size, workers):
+    swollen = plan(cl.CLResize((16000, 16000)) | between | cl.CLResize(size), target, (16, 16, 3))
+    for one, _, _ in swollen.passes():
+        tiling = Tiler(one).tiling(one.spec.bounds, 1 << 40, workers)
+        assert tiling.memory <= tiling.workers * (64 << 20)
+        assert all(stage.spec.width * stage.spec.height <= 16000 * 200 for stage in one.repeats)
+
+
+def test_an_ordinary_chain_is_not_cut_up(target):
+    target = target._replace(max_allocation=1 << 40)
+    ordinary = plan(BLUR | cl.CLResize((9000, 9000)) | cl.CLResize((20, 20)), target, (6000, 6000, 3))
+    assert not ordinary.repeats
+    assert len(Tiler(ordinary).tiling(ordinary.spec.bounds, 1 << 40, 0).tiles) == 1
+
+
+def test_a_drivers_launch_may_be_less_than_a_block(target):
+    """Only the built-in device can be stopped within one."""
+    driven = target._replace(schedule="strips", device=0, units=2)
+    heavy = plan(cl.CLStatistic("mode", 101), driven, (64, 64, 3), np.float32)
+    (tile,) = Tiler(heavy).tiling(heavy.spec.bounds, 1 << 30, 0).tiles
+    assert len(tile.launches) >= 64 and all(launch.long for launch in tile.launches)

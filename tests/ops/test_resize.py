@@ -200,3 +200,12 @@ def test_a_box_by_whole_factors_averages_blocks(schedule, channels, dtype, size)
     result = operation.apply(array)
     assert ((operation | CLCrop((5, 1, 60, 3))).apply(array) == result[1:3, 5:60]).all()
     assert ((CLCrop((3, 1, 271, 124)) | operation).apply(np.pad(array, ((1, 0), (3, 1), (0, 0)))) == result).all()
+
+
+@pytest.mark.parametrize("size", [(5, 4), (300, 200)])
+def test_a_reduction_of_a_huge_enlargement(schedule, size):
+    image, chain = noise(9, 11, 2, np.uint16), magickcl.CLResize((3300, 3000)) | magickcl.CLResize(size)
+    image[..., 1] |= 0x8000
+    separately = chain.steps[1].apply(chain.steps[0].apply(image))
+    assert_close(chain.apply(image), fractions(separately))
+    assert_close(chain.apply(magickcl.upload(image)).numpy(), fractions(separately))

@@ -14,6 +14,7 @@ import magickcl
 from magickcl.runtime import settings
 from magickcl.runtime.devices import built_in
 from tests.images import noise
+from tests.machine import wait_for
 
 # Threads of which Python knows nothing, and the processor time that each has used.
 POOL = """
@@ -157,31 +158,38 @@ def test_a_signal_ends_a_long_call_and_its_threads(machine, name):
 
 
 @pytest.mark.parametrize(
-    ("files", "options"),
+    ("files", "side", "options"),
     [
-        (1, "-blur 0x1 -statistic mode 101"),
-        (3, "-blur 0x1 -statistic mode 101"),
-        (2, "-resize 1200x1200 -virtual-pixel tile -morphology Convolve:100000 3x1:1,0,0"),
+        (1, 64, "-blur 0x1 -statistic mode 101"),
+        (3, 256, "-blur 0x1 -statistic mode 101"),
+        (2, 256, "-resize 1200x1200 -virtual-pixel tile -morphology Convolve:100000 3x1:1,0,0"),
     ],
     ids=["one long launch", "in threads", "many short launches"],
 )
-def test_sigterm_ends_the_command_and_leaves_its_files(tmp_path, files, options):
+def test_sigterm_ends_the_command_and_leaves_its_files(tmp_path, files, side, options):
     names = [f"{number}.png" for number in range(files)]
     for name in names:
-        Image.fromarray(noise(256, 256)).save(tmp_path / name)
+        Image.fromarray(noise(side, side)).save(tmp_path / name)
     command = [sys.executable, "-m", "magickcl", "mogrify", *options.split(), *names]
     environment = os.environ | {"MAGICKCL_DEVICE": "cpu", "PYTHONPATH": os.pathsep.join(sys.path)}
     with subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True) as process:
         try:
-            while sum(map(int, status_of(process.pid)[11:13])) < 1.5 * os.sysconf("SC_CLK_TCK"):
+            while (used := seconds_used(process.pid)) < 1.5:
                 assert process.poll() is None
                 time.sleep(0.05)
             process.send_signal(signal.SIGTERM)
+            wait_for(lambda: status_of(process.pid)[0] == "Z")
+            # Processor time, which a busy machine doesn't stretch: no core goes on for a second.
+            assert seconds_used(process.pid) - used < os.cpu_count()
             assert process.communicate(timeout=20)[1] == "magickcl: interrupted\n"
         finally:
             process.kill()
     assert sorted(os.listdir(tmp_path)) == names
-    assert all(np.array_equal(Image.open(tmp_path / name), noise(256, 256)) for name in names)
+    assert all(np.array_equal(Image.open(tmp_path / name), noise(side, side)) for name in names)
+
+
+def seconds_used(process):
+    return sum(map(int, status_of(process)[11:13])) / os.sysconf("SC_CLK_TCK")
 
 
 def status_of(process):
