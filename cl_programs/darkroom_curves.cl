@@ -1,13 +1,16 @@
 // Curves of lightness: levels, zones and splines.
 
 #include "darkroom.cl"
+#include "relight.cl"
 
 // `levels` holds black as an L, the reciprocal of the span to white, and the exponent.
 INLINE pixel lab_levels(pixel p, global const real *levels)
 {
     const lane level = kept_between((p.c[0] - levels[0]) * levels[1], 0.0, MOST_LINEAR);
     const lane lightness = kept_between(100.0 * lane_pow(level, levels[2]), 0.0, MOST_LAB);
-    return relit(p, lightness, lightness * lane_recip(lane_max(p.c[0], 0.01)));
+    // No colour within range has 32 times its lightness as chroma. Others would meet a pole at L = 0.
+    const lane least = lane_max(lane_max(lane_abs(p.c[1]), lane_abs(p.c[2])) * (1.0 / 32.0), 0.01);
+    return relit(p, lightness, lightness * lane_recip(lane_max(p.c[0], least)));
 }
 
 // Bins 1 to `last` + 1 are L from 0 to 100. Bin 0 takes what shouldn't count: hidden pixels and NaN.
@@ -77,10 +80,14 @@ INLINE pixel curve_channels(pixel p, global const real *spline)
 }
 
 // The norm is a weighted sum of the three colours and the largest of them.
+INLINE lane norm_of(pixel p, global const real *weights)
+{
+    return weights[0] * p.c[0] + weights[1] * p.c[1] + weights[2] * p.c[2] + weights[3] * brightest(p);
+}
+
 INLINE pixel curve_norm(pixel p, global const real *spline, global const real *weights)
 {
-    const lane norm = weights[0] * p.c[0] + weights[1] * p.c[1] + weights[2] * p.c[2] + weights[3] * brightest(p);
-    const lane gain = norm > 1e-12 ? curved_y(norm, spline) / norm : 1.0;
-    EACH_COLOUR(i) p.c[i] *= gain;
+    const lane norm = norm_of(p, weights);
+    p = relighted(p, norm, norm_of(absolute_colours(p), weights), curved_y(norm, spline));
     return keep_between(p, -MOST_LINEAR, MOST_LINEAR);
 }

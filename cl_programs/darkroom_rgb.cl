@@ -27,25 +27,21 @@ INLINE pixel blend_lch(pixel clipped, pixel original, global const real *weights
     const pixel from = to_lab(clipped), to = to_lab(original);
     const lane start = lane_sqrt(from.c[1] * from.c[1] + from.c[2] * from.c[2]);
     const lane chroma = lane_mix(start, lane_sqrt(to.c[1] * to.c[1] + to.c[2] * to.c[2]), weights[1]);
-    const lane gain = chroma / start;
-    lane a = start > 1e-12 ? from.c[1] * gain : chroma, b = start > 1e-12 ? from.c[2] * gain : 0.0;
-    // Angles are slow, and only a share of the hue needs them.
-    if (weights[2] != 0.0) {
-        const lane hue = lane_mix(lane_atan2(from.c[2], from.c[1]), lane_atan2(to.c[2], to.c[1]), weights[2]);
-        a = chroma * lane_cos(hue);
-        b = chroma * lane_sin(hue);
-    }
+    // The hue is that of the mixed colour. Mixed angles would jump wherever the shorter way round changes.
+    const lane mixed_a = lane_mix(from.c[1], to.c[1], weights[2]), mixed_b = lane_mix(from.c[2], to.c[2], weights[2]);
+    const lane size = lane_sqrt(mixed_a * mixed_a + mixed_b * mixed_b), gain = chroma / size;
+    const lane a = size > 1e-12 ? mixed_a * gain : chroma, b = size > 1e-12 ? mixed_b * gain : 0.0;
     return from_lab(with_lab(clipped, lane_mix(from.c[0], to.c[0], weights[0]), a, b));
 }
 
 // At one hue and saturation, HSL's colour is l + min(l, 1 - l) · direction. The two tables are directions.
 INLINE pixel split_tone(pixel p, global const real *shadow, global const real *highlight, real balance, real gap)
 {
-    const lane level = 0.5 * (brightest(p) + darkest(p)), reach = lane_min(level, 1.0 - level);
+    const lane level = 0.5 * (brightest(p) + darkest(p)), reach = lane_max(lane_min(level, 1.0 - level), 0.0);
     const lane share = lane_min(2.0 * (lane_abs(level - balance) - gap), 1.0);
     UNROLL for (int i = 0; i < 3; i++) {
         const lane tint = level + reach * (level < balance ? (lane)(shadow[i]) : (lane)(highlight[i]));
-        p.c[i] = share > 0.0 ? kept_between((1.0 - share) * p.c[i] + share * tint, 0.0, 1.0) : p.c[i];
+        p.c[i] = share > 0.0 ? (1.0 - share) * p.c[i] + share * tint : p.c[i];
     }
     return p;
 }

@@ -1,5 +1,7 @@
 // The point steps of local contrast and of wavelet denoising.
 
+#include "relight.cl"
+
 INLINE lane detail_luma(pixel p, global const real *shares, const int colours)
 {
     return colours == 1 ? p.c[0] : shares[0] * p.c[0] + shares[1] * p.c[1] + shares[2] * p.c[2];
@@ -7,14 +9,16 @@ INLINE lane detail_luma(pixel p, global const real *shares, const int colours)
 
 INLINE pixel luma_plane(pixel p, global const real *shares, const int colours)
 {
-    return flat_pixel(detail_luma(p, shares, colours));
+    p.c[0] = detail_luma(p, shares, colours);
+    return p;
 }
 
 // Scales the colours so that luma moves away from its surroundings.
-INLINE pixel local_contrast(pixel p, pixel around, global const real *shares, real strength, const int colours)
+INLINE pixel local_contrast(pixel p, pixel around, global const real *shares, real strength, const int as_magick,
+                            const int colours)
 {
     const lane luma = detail_luma(p, shares, colours), change = strength * (luma - around.c[0]);
-    // Dividing the colour first keeps a tiny luma from overflowing. Black has no hue to scale, and stays.
+    if (!as_magick) return relighted(p, luma, detail_luma(absolute_colours(p), shares, colours), luma + change);
     UNROLL for (int i = 0; i < 3; i++) p.c[i] += luma != 0.0 ? p.c[i] / luma * change : 0.0;
     return p;
 }

@@ -1,4 +1,4 @@
-// What follows a weighted sum of pixels.
+// The matte rule: what follows a weighted sum of pixels, and what stands for it in other filters.
 
 INLINE pixel add_bias(pixel p, real bias)
 {
@@ -15,5 +15,11 @@ INLINE pixel unweight(pixel p, real white, real per_opaque, real faintest, real 
     const lane gain = opacity <= faintest ? 0.0 : lane_recip(opacity);
     EACH_COLOUR(i) p.c[i] = p.c[i] * gain + bias;
     p.a = opacity * white;
+    return p;
+}
+
+INLINE pixel hidden_as_black(pixel p)
+{
+    EACH_COLOUR(i) p.c[i] = p.a <= 0.0 ? 0.0 : p.c[i];
     return p;
 }

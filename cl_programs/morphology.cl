@@ -10,12 +10,6 @@ INLINE pixel united(pixel base, pixel top, const int blend, real white, real per
     return base;
 }
 
-INLINE pixel hidden_as_black(pixel p)
-{
-    EACH_COLOUR(i) p.c[i] = p.a > 0.0 ? p.c[i] : 0.0;
-    return p;
-}
-
 // How far the darkest foreground is above the lightest background; with a `sign`, the pixel plus or minus that.
 INLINE pixel pattern_match(pixel p, pixel fore, pixel back, const int sign)
 {

@@ -102,16 +102,35 @@ INLINE pixel from_hue(pixel p, lane hue, lane high, lane chroma)
     return p;
 }
 
-INLINE pixel to_hsv(pixel p)
+// Saturation is chroma over the room that the brightness leaves for it. Colours out of range may have no room at all,
+// so if `unbounded`, whatever doesn't fit is added to 1 instead. That is continuous, and can be undone.
+INLINE lane saturation_of(lane chroma, lane room, const int unbounded)
+{
+    if (!unbounded) return ratio_or_zero(chroma, room);
+    room = lane_abs(room);
+    return chroma > room ? 1.0 + (chroma - room) : ratio_or_zero(chroma, room);
+}
+
+INLINE lane chroma_of(lane saturation, lane room, const int unbounded)
+{
+    if (!unbounded) return saturation * room;
+    room = lane_abs(room);
+    return saturation > 1.0 ? room + (saturation - 1.0) : saturation * room;
+}
+
+INLINE pixel to_hsv(pixel p, const int unbounded)
 {
     const lane high = brightest(p), chroma = high - darkest(p);
     p.c[0] = hue_of(p, high, chroma);
-    p.c[1] = ratio_or_zero(chroma, high);
+    p.c[1] = saturation_of(chroma, high, unbounded);
     p.c[2] = high;
     return p;
 }
 
-INLINE pixel from_hsv(pixel p) { return from_hue(p, p.c[0], p.c[2], p.c[1] * p.c[2]); }
+INLINE pixel from_hsv(pixel p, const int unbounded)
+{
+    return from_hue(p, p.c[0], p.c[2], chroma_of(p.c[1], p.c[2], unbounded));
+}
 
 // These two work at the scale of whole numbers, whose range also lets hue and saturation share a division.
 INLINE pixel to_whole_hsv(pixel p, real white)
@@ -129,19 +148,19 @@ INLINE pixel from_whole_hsv(pixel p, real per_white)
     return from_hue(p, p.c[0] * per_white, p.c[2], p.c[1] * per_white * p.c[2]);
 }
 
-INLINE pixel to_hsl(pixel p)
+INLINE pixel to_hsl(pixel p, const int unbounded)
 {
     const lane high = brightest(p), low = darkest(p), chroma = high - low, sum = high + low;
     p.c[0] = hue_of(p, high, chroma);
-    p.c[1] = ratio_or_zero(chroma, sum <= 1.0 ? sum : (1.0 - high) + (1.0 - low));
+    p.c[1] = saturation_of(chroma, sum <= 1.0 ? sum : (1.0 - high) + (1.0 - low), unbounded);
     p.c[2] = sum * 0.5;
     return p;
 }
 
-INLINE pixel from_hsl(pixel p)
+INLINE pixel from_hsl(pixel p, const int unbounded)
 {
-    const lane reach = p.c[1] * lane_min(p.c[2], 1.0 - p.c[2]);
-    return from_hue(p, p.c[0], p.c[2] + reach, 2.0 * reach);
+    const lane chroma = chroma_of(p.c[1], 2.0 * lane_min(p.c[2], 1.0 - p.c[2]), unbounded);
+    return from_hue(p, p.c[0], p.c[2] + 0.5 * chroma, chroma);
 }
 
 INLINE lane lab_curve(lane t) { return t > 216.0 / 24389.0 ? lane_cbrt(t) : t * (841.0 / 108.0) + 4.0 / 29.0; }
@@ -183,17 +202,18 @@ INLINE pixel from_lab(pixel p)
     return p;
 }
 
-INLINE pixel to_cmyk(pixel p)
+INLINE pixel to_cmyk(pixel p, const int unbounded)
 {
     const lane high = brightest(p);
-    UNROLL for (int i = 0; i < 3; i++) p.c[i] = ratio_or_zero(high - p.c[i], high);
+    UNROLL for (int i = 0; i < 3; i++) p.c[i] = saturation_of(high - p.c[i], high, unbounded);
     p.c[3] = 1.0 - high;
     return p;
 }
 
-INLINE pixel from_cmyk(pixel p)
+INLINE pixel from_cmyk(pixel p, const int unbounded)
 {
-    UNROLL for (int i = 0; i < 3; i++) p.c[i] = (1.0 - p.c[i]) * (1.0 - p.c[3]);
+    const lane high = 1.0 - p.c[3];
+    UNROLL for (int i = 0; i < 3; i++) p.c[i] = unbounded ? high - chroma_of(p.c[i], high, 1) : (1.0 - p.c[i]) * high;
     return p;
 }
 

@@ -67,11 +67,14 @@ INLINE pixel threshold_intensity(pixel p, real white, real level, real level_res
 }
 
 // Moves HSV's value towards a sine's S, or away from it. Hue and saturation stay, so the colours only scale.
-INLINE pixel sine_contrast(pixel p, real per_white, real share)
+// Past black and white the S is level. ImageMagick's goes on waving, and is clamped.
+INLINE pixel sine_contrast(pixel p, real per_white, real share, const int clamps)
 {
-    const lane value = lane_max(lane_max(p.c[0], p.c[1]), p.c[2]) * per_white, root = tone_sine(0.25 * value);
-    const lane moved = lane_clamp(value + share * (root * root - value), 0.0, 1.0);
-    const lane gain = value != 0.0 ? moved / value : 0.0;
+    const lane value = lane_max(lane_max(p.c[0], p.c[1]), p.c[2]) * per_white;
+    const lane root = tone_sine(0.25 * (clamps ? value : lane_clamp(value, 0.0, 1.0)));
+    const lane moved = value + share * (root * root - value);
+    const lane gain = clamps ? (value != 0.0 ? lane_clamp(moved, 0.0, 1.0) / value : 0.0)
+                             : value > 1e-20 ? moved / value : 1.0 - share;
     UNROLL for (int i = 0; i < 3; i++) p.c[i] *= gain;
     return p;
 }
@@ -102,6 +105,17 @@ CHANNELWISE pixel inverse_sigmoid(pixel p, real white, real middle, real reach, 
 {
     MAP_CHANNELS(p, x, middle + reach * tone_atanh(x * rise + first, x * rise + foot, (white - x) * rise + head))
     return p;
+}
+
+// The inverse sigmoid has poles just past black and white, so from those two this goes on with a slope of 1.
+CHANNELWISE pixel extended_inverse_sigmoid(pixel p, real white, real middle, real reach, real first, real rise, real foot,
+                                           real head)
+{
+    pixel inside = p;
+    MAP_CHANNELS(inside, x, lane_clamp(x, 0.0, white))
+    pixel curved = inverse_sigmoid(inside, white, middle, reach, first, rise, foot, head);
+    MAP_CHANNELS(curved, x, x + (ALSO(p) - ALSO(inside)))
+    return curved;
 }
 
 // The highest power comes first.

@@ -55,7 +55,7 @@ OPERATIONS = {
     "exposure": drawn("CLExposure"),
     "gains": drawn("CLWhiteBalance", kelvin=None, tint=None),
     "kelvin": drawn("CLWhiteBalance", gains=None),
-    "highlights": drawn("CLHighlights", mode=st.sampled_from(["clip", "lch"])),
+    "highlights": drawn("CLHighlights", weights=None) | drawn("CLHighlights", mode=st.just("lch")),
     "invert": drawn("CLFilmInvert"),
     "split toning": drawn("CLSplitToning"),
     "vibrance": drawn("CLVibrance"),
@@ -86,7 +86,7 @@ def test_no_nan_builds_up_along_an_srgb_chain(steps):
     assert not np.isnan(magickcl.Chain(steps).apply(EXTREME_PIXELS)).any()
 
 
-@given(drawn("CLHighlights", mode=st.just("lch"), pattern=PATTERNS), st.integers(0, 1000))
+@given(drawn("CLHighlights", mode=st.just("lch"), weights=None, pattern=PATTERNS), st.integers(0, 1000))
 def test_finite_mosaics_give_no_nan(operation, seed):
     assert np.isfinite(operation.apply(np.random.default_rng(seed).choice(EXTREMES, (30, 40)))).all()
 

@@ -26,9 +26,9 @@ def test_modulate_is_the_round_trip(size, seed, brightness, saturation, hue, col
 @given(SIZES, SEEDS, st.integers(1, 256), st.floats(0, 0.99), st.floats(0, 0.99))
 def test_histograms_of_few_levels(size, seed, step, darkest, lightest):
     image = (noise(*size, 2, np.uint8, seed) // np.int32(step) * step).astype(np.uint8)
-    values, pixels = fractions(image), size[0] * size[1]
+    values = fractions(image)
     assert_close(CLEqualize(channel="all").apply(image), tone.equalize(values, linked=False), quanta=0.51)
-    expected = tone.contrast_stretch(values, darkest * pixels, pixels - (pixels - lightest * pixels), linked=False)
+    expected = tone.contrast_stretch(values, darkest, lightest, linked=False)
     assert_close(CLContrastStretch(darkest, lightest, channel="all").apply(image), expected, quanta=0.51)
 
 

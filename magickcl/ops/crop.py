@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_SIDE, check_image_size
 from magickcl.ops import spaces
@@ -18,7 +19,7 @@ def _coordinate(name: str, value: float, low: float, high: float) -> int:
 
 @dataclass(frozen=True)
 class CLCrop(Operation):
-    """Cut out a box. Whatever lies outside the image is zero in every channel, as in Pillow."""
+    """Cut out a box. Outside the image lies black, which is transparent under alpha; in CMYK, no ink."""
 
     box: tuple[int, int, int, int] = number_list(
         REQUIRED, "left, top, right and bottom", (4,), -MAX_SIDE, MAX_SIDE, _coordinate
@@ -37,8 +38,15 @@ class CLCrop(Operation):
 
     def prepare(self, image: Picture) -> Picture:
         # Only padding depends on the colour space.
-        as_it_is = image.spec.bounds.contains(self._rect) or image.spec.space == image.home.space
-        return image if as_it_is else spaces.settle(image)
+        return image if image.spec.bounds.contains(self._rect) else spaces.settle(image)
 
     def lower(self, image: Picture) -> Picture:
-        return image.shifted(self._rect)
+        spec, (left, top, _, _) = image.spec, self._rect
+        result = image.shifted(self._rect)
+        if spec.bounds.contains(self._rect) or spec.space == "CMYK" or spec.premultiplied:
+            return result
+        black = spaces.neutral(image, 0.0)
+        if not any(black):
+            return result
+        inside = {"left": -left, "top": -top, "width": spec.width, "height": spec.height}
+        return result.point(call("pixels.pad_colours", fill=[one * image.white for one in black], **inside))

@@ -156,6 +156,8 @@ class CLToneCurve(DarkroomOperation):
         super().__post_init__()
         if self.needs_colour and self.chroma != "independent":
             raise ValueError(f"nodes_a and nodes_b need chroma='independent', not {self.chroma!r}")
+        if not self.tails and self.chroma != "independent":
+            raise ValueError(f"tails=False needs chroma='independent', not {self.chroma!r}")
         if self.norm and self.chroma != "linked_rgb":
             raise ValueError(f"norm needs chroma='linked_rgb', not {self.chroma!r}")
 

@@ -27,7 +27,7 @@ from magickcl.ops.fields import choice, custom, number, number_list
 from magickcl.spec import Array
 
 _MOST_GAIN = 8.0
-_ONES = (1.0, 1.0, 1.0)
+_ONES, _LIGHTNESS = (1.0, 1.0, 1.0), (1.0, 0.0, 0.0)
 
 
 def _white_level(image: Picture) -> Array:
@@ -147,8 +147,13 @@ class CLHighlights(SensorOperation):
     clip: float = number(1.0, "where highlights begin, as a fraction of the lowest channel's white level", 0, 2)
     mode: str = choice("clip", "clip cuts them off; lch keeps their lightness", ("clip", "lch"))
     weights: tuple[float, ...] = number_list(
-        (1.0, 0.0, 0.0), "for lch on RGB, how much of the unclipped lightness, chroma and hue to keep", (3,), 0, 1
+        _LIGHTNESS, "for lch on RGB, how much of the unclipped lightness, chroma and hue to keep", (3,), 0, 1
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.weights != _LIGHTNESS and self.mode != "lch":
+            raise ValueError("weights need mode='lch'")
 
     @property
     def needs_colour(self) -> bool:
@@ -160,6 +165,8 @@ class CLHighlights(SensorOperation):
             return kept_between(image, -np.inf, limit * image.white)
         image = kept_between(image.unit(), -MOST_FOR_LAB, MOST_FOR_LAB)
         if pattern := mosaic_pattern(image):
+            if self.weights != _LIGHTNESS:
+                raise ValueError("weights are for an RGB image, and this is a mosaic")
             red_y, red_x = divmod(_sites(image, pattern).index(0), 2)
             last = {"last_x": image.spec.width - 1, "last_y": image.spec.height - 1}
             recover = call("darkroom_bayer.recover_bayer", limit=limit, red_x=red_x, red_y=red_y, **last)

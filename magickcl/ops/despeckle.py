@@ -12,6 +12,7 @@ from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.reflection import with_margin
 from magickcl.ops.sweep_schedules import swept, too_little_memory
 from magickcl.ops.sweeps import Op, Program, Tap
+from magickcl.ops.weighting import without_hidden_colour
 
 Hull = tuple[Op, int, int]
 
@@ -41,14 +42,16 @@ def _hulled(image: Picture, hulls: Sequence[Hull]) -> Picture:
     return _hulled(_hulled(image, hulls[:half]), hulls[half:])
 
 
+def _despeckled(image: Picture) -> Picture:
+    # The hulls see zero outside, which would darken the border and make it translucent.
+    padded = with_margin(image, _REACH, _REACH, Edge())
+    padded = padded.stored() if image.stage.format and image.stage.format.dtype == image.spec.dtype else padded
+    return _hulled(padded, _HULLS).shifted(image.spec.bounds.moved(_REACH, _REACH))
+
+
 @dataclass(frozen=True)
 class CLDespeckle(ChannelOperation):
     """Reduce speckle and keep edges, by nudging each pixel towards its neighbours one 8-bit level at a time."""
 
     def lower(self, image: Picture) -> Picture:
-        if follows_magick(image):
-            return _hulled(image, _HULLS)
-        # The hulls see zero outside, which would darken the border and make it translucent.
-        padded = with_margin(image, _REACH, _REACH, Edge())
-        padded = padded.stored() if image.stage.format and image.stage.format.dtype == image.spec.dtype else padded
-        return _hulled(padded, _HULLS).shifted(image.spec.bounds.moved(_REACH, _REACH))
+        return _hulled(image, _HULLS) if follows_magick(image) else without_hidden_colour(image, _despeckled)

@@ -19,6 +19,7 @@ from magickcl.ops.reflection import with_margin
 from magickcl.ops.spaces import LUMA_709
 from magickcl.ops.sums import weighted_sum
 from magickcl.ops.taps import Taps
+from magickcl.ops.weighting import unweighted
 from magickcl.spec import round_up
 
 
@@ -38,10 +39,12 @@ class CLLocalContrast(ChannelOperation):
         image, outside = with_edge(image, self.edge)
         if not self.strength or not (reach or follows_magick(image)):
             return image
-        luma = image.point(call("detail.luma_plane", shares=LUMA_709), colours=1, alpha=False)
+        weighted = image.spec.alpha and not follows_magick(image)
+        luma = image.point(call("detail.luma_plane", shares=LUMA_709), colours=1, alpha=weighted)
         fill = outside.fill[0] if image.spec.colours == 1 else float(np.dot(LUMA_709, outside.fill[:3]))
-        around = _tent_blur(luma, reach, outside._replace(fill=(fill,) * 5))
-        return image.point(call("detail.local_contrast", shares=LUMA_709, strength=self.strength / 100), around)
+        around = _tent_blur(luma.premultiplied(), reach, outside._replace(fill=(*(fill,) * 4, outside.fill[4])))
+        settings = {"shares": LUMA_709, "strength": self.strength / 100, "as_magick": follows_magick(image)}
+        return image.point(call("detail.local_contrast", **settings), unweighted(around) if weighted else around)
 
 
 def _tent_blur(plane: Picture, reach: int, edge: Edge) -> Picture:
@@ -52,5 +55,5 @@ def _tent_blur(plane: Picture, reach: int, edge: Edge) -> Picture:
             return plane.point(call("pixels.rescale", gain=0.0))
         tent[-2:] = 0.0
     margin = round_up(reach, CPU_LANES)
-    blurred = weighted_sum(with_margin(plane, margin, 0), Taps(tent[None], reach, reach, tent), edge)
+    blurred = weighted_sum(with_margin(plane, margin, 0), Taps(tent[None], reach, reach, tent), edge, plane.spec.alpha)
     return blurred.shifted(plane.spec.bounds.moved(margin, 0))

@@ -12,7 +12,7 @@ from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.edges import EDGES, with_edge
 from magickcl.ops.fields import choice, number
 from magickcl.ops.reflection import reflection, surroundings, with_margin
-from magickcl.ops.weighting import with_alpha_of
+from magickcl.ops.weighting import with_alpha_of, without_hidden_colour
 
 #: How much of white noise's deviation each level of the wavelet transform holds.
 _NOISE_SHARES = (0.8002, 0.2735, 0.1202, 0.0585, 0.0291)
@@ -33,6 +33,9 @@ class CLWaveletDenoise(ChannelOperation):
     edge: str | None = choice(None, "what lies outside the image; by default its reflection", EDGES)
 
     def lower(self, image: Picture) -> Picture:
+        return without_hidden_colour(image, self._denoised)
+
+    def _denoised(self, image: Picture) -> Picture:
         image, outside = with_edge(image, self.edge) if self.edge else (image, None)
         # A level's taps must lie closer together than the image's sides.
         shares = _NOISE_SHARES[: (min(image.spec.width, image.spec.height) - 1).bit_length()]

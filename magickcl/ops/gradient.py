@@ -69,13 +69,17 @@ class CLGradient(ChannelOperation):
         "sobel", "sobel, scharr, prewitt, or a pair of masks for gx and gy", _check_operator
     )
     scale: float = number(1.0, "multiplies the result; the masks are not normalised", 0, 1e12)
-    limit: float = number(1.0, "the largest result, as a fraction of white", 0, 1e25)
+    limit: float | None = number(
+        None, "the largest result, as a fraction of white; by default white, or none for floats", 0, 1e25
+    )
     _: KW_ONLY
     edge: str = edge_field()
 
     def lower(self, image: Picture) -> Picture:
         image, outside = with_edge(image, self.edge)
-        limit = self.limit * image.white
+        limit = np.inf
+        if self.limit is not None or image.spec.dtype.kind == "u":
+            limit = (1.0 if self.limit is None else self.limit) * image.white
         if isinstance(self.operator, str):
             corner, middle = _NAMED[self.operator]
             footprint = Footprint.centred(3, 3)

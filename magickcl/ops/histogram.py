@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,9 @@ from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Measured, Point, Shift, Tally
 from magickcl.limits import MAX_OUTPUT_PIXELS
+from magickcl.ops.as_magick import follows_magick
 from magickcl.ops.fields import number
+from magickcl.ops.histogram_keys import Places, ramps_between, spread
 from magickcl.ops.tone_base import Q16, IntensityOperation, gamma_encoded
 from magickcl.spec import UCHAR, Array
 
@@ -27,23 +30,35 @@ def _holds_bytes(image: Picture) -> bool:
     return stage.format is not None and stage.format.dtype == UCHAR
 
 
-def _histograms(image: Picture, operation: IntensityOperation, cumulative: bool) -> Tally:
-    """The intensity's histogram, or one for each channel.
+def _is_unbounded(image: Picture) -> bool:
+    """Whether 65536 levels from black to white could miss the values. ImageMagick has only those."""
+    return image.spec.dtype.itemsize > 2 and not follows_magick(image)
 
-    An 8-bit image needs only 256 bins. Its intensity falls between them, but they still serve where
+
+def _counted(image: Picture, operation: IntensityOperation) -> int:
+    """The intensity has one histogram. Otherwise each channel has its own."""
+    if operation.by_intensity:
+        return 1
+    return image.spec.channels if "a" in operation.channels else image.spec.colours
+
+
+def _histograms(image: Picture, operation: IntensityOperation, cumulative: bool) -> tuple[Tally, int]:
+    """The histograms, and their number of levels from black to white. Any further bin has the hidden colour.
+
+    An 8-bit image needs only 256. Its intensity falls between them, but they still serve where
     all that is wanted is the `cumulative` count up to each 8-bit level.
     """
-    colours = image.spec.colours
-    if operation.by_intensity:
-        image = gamma_encoded(image)
-        coarse = _holds_bytes(image) and (cumulative or colours == 1)
-        bins_of = call("histogram.intensity_bin", to_levels=Q16 / image.white, coarse=coarse, colours=colours)
-        counted = 1
+    linked, colours, magick = operation.by_intensity, image.spec.colours, follows_magick(image)
+    # ImageMagick measures a linear image's encoded values, and then maps the linear ones by them.
+    image = gamma_encoded(image) if linked and magick else image
+    coarse = _holds_bytes(image) and (not linked or cumulative or colours == 1)
+    levels, hides = 256 if coarse else Q16 + 1, image.spec.alpha and not magick
+    shape = {"hidden_bin": levels * hides, "colours": colours}
+    if linked:
+        bins_of = call("histogram.intensity_bin", to_levels=Q16 / image.white, coarse=coarse, **shape)
     else:
-        coarse = _holds_bytes(image)
-        bins_of = call("histogram.channel_bins", to_bins=1 if coarse else Q16 / image.white, colours=colours)
-        counted = image.spec.channels if "a" in operation.channels else colours
-    return image.tally(bins_of, 256 if coarse else Q16 + 1, counted)
+        bins_of = call("histogram.channel_bins", to_bins=(levels - 1) / image.white, **shape)
+    return image.tally(bins_of, levels + hides, _counted(image, operation)), levels
 
 
 def _equalizing_tables(counts: Array) -> Array:
@@ -58,30 +73,43 @@ class CLEqualize(IntensityOperation):
     """Spread the values so that every level is about equally common."""
 
     def lower(self, image: Picture) -> Picture:
-        white, tally = image.white, _histograms(image, self, cumulative=True)
-        counted, bins = tally.shape
-        tables = Measured(tally, lambda counts: white * _equalizing_tables(counts))
-        return image.point(
-            call("histogram.equalize", to_bins=(bins - 1) / white, tables=tables, bins=bins, counted=counted)
-        )
+        white, counted, unbounded = image.white, _counted(image, self), _is_unbounded(image)
+        if unbounded:
+            (image, tally), bins = spread(image, self.by_intensity, counted), Q16 + 1
+        else:
+            tally, bins = _histograms(image, self, cumulative=True)
+        tables = Measured(tally, lambda counts: white * _equalizing_tables(counts[:, :bins]))
+        shape = {"bins": bins, "counted": counted, "keeps_nan": unbounded}
+        to_bins = 1 if unbounded else (bins - 1) / white
+        return image.point(call("histogram.equalize", to_bins=to_bins, tables=tables, **shape))
 
 
-def _ramp(counts: Array, darkest: float, lightest: float, white: float) -> tuple[float, float]:
-    """The bin that becomes black and the gain from there, if at most so many pixels are lost at each end."""
-    low = int(np.searchsorted(np.cumsum(counts), darkest, side="right"))
-    high = max(0, len(counts) - 1 - int(np.searchsorted(np.cumsum(counts[::-1]), lightest, side="right")))
-    if low > high:
+def _ramp(counts: Array, places: Places, white: float) -> tuple[float, float]:
+    """The bin that becomes black, and the gain from there."""
+    running = np.cumsum(counts)
+    low, high = np.searchsorted(running, places(int(running[-1])), side="right").tolist()
+    if low > high and running[-1]:
         return low - 1, white  # the points have crossed, which leaves a threshold
-    return low, white / (high - low) if high > low else 0.0
+    return low, white / (high - low) if high > low and running[-1] else 0.0
 
 
-def _stretched(image: Picture, operation: IntensityOperation, darkest: float, lightest: float) -> Picture:
-    white, tally = image.white, _histograms(image, operation, cumulative=False)
-    counted, bins = tally.shape
-    ramps = Measured(tally, lambda counts: [_ramp(one, darkest, lightest, white) for one in counts])
-    return image.point(
-        call("histogram.stretch_contrast", white=white, to_bins=(bins - 1) / white, ramps=ramps, counted=counted)
-    )
+def _stretched(image: Picture, operation: IntensityOperation, lost: Callable[[float], tuple[float, float]]) -> Picture:
+    """`lost` says how many pixels may be clipped at each end, given the share of all pixels that are counted."""
+    white, counted, unbounded = image.white, _counted(image, operation), _is_unbounded(image)
+    area = image.spec.width * image.spec.height
+
+    def places(pixels: int) -> tuple[int, int]:
+        darkest, lightest = lost(pixels / area)
+        return int(darkest), pixels - 1 - int(lightest)
+
+    if unbounded:
+        ramps, to_bins = ramps_between(image, operation.by_intensity, counted, places), 1.0
+    else:
+        tally, bins = _histograms(image, operation, cumulative=False)
+        ramps = Measured(tally, lambda counts: [_ramp(one[:bins], places, white) for one in counts])
+        to_bins = (bins - 1) / white
+    shape = {"counted": counted, "keeps_nan": unbounded}
+    return image.point(call("histogram.stretch_contrast", white=white, to_bins=to_bins, ramps=ramps, **shape))
 
 
 @dataclass(frozen=True)
@@ -98,9 +126,13 @@ class CLContrastStretch(IntensityOperation):
     def lower(self, image: Picture) -> Picture:
         pixels = image.spec.width * image.spec.height
         points = (self.black_point, self.black_point if self.white_point is None else self.white_point)
-        darkest, lightest = (point * pixels if point <= 1 else point for point in points)
-        # Rounded as on its way through Wand and ImageMagick, which decides ties.
-        return _stretched(image, self, darkest, pixels - (pixels - lightest))
+
+        def lost(share: float) -> tuple[float, float]:
+            darkest, lightest = (point * pixels * share if point <= 1 else point for point in points)
+            # Rounded as on its way through Wand and ImageMagick, which decides ties.
+            return darkest, pixels - (pixels - lightest)
+
+        return _stretched(image, self, lost)
 
 
 @dataclass(frozen=True)
@@ -109,4 +141,5 @@ class CLNormalize(IntensityOperation):
 
     def lower(self, image: Picture) -> Picture:
         width, height = image.spec.width, image.spec.height
-        return _stretched(image, self, 0.02 * width * height, width * height - 0.99 * width * height)
+        darkest, lightest = 0.02 * width * height, width * height - 0.99 * width * height
+        return _stretched(image, self, lambda share: (darkest * share, lightest * share))

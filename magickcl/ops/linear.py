@@ -245,7 +245,9 @@ class CLEmboss(_NeedsSigma, _Convolution):
         taps = SparseTaps.along(np.column_stack([-steps, steps]), np.where(steps, factor * weights, centre))
         image, _ = with_edge(image, self.edge)
         relief = self.filtered(image, taps, self.bias).only_in(self.channels, image)
-        return OnStoredValues(CLEqualize(channel=self.channels, linked=self.linked)).added_to(relief)
+        # ImageMagick equalizes alpha too, by the colours' curve, which can make an opaque image translucent.
+        channels = "rgbk" if self.channel is None and not follows_magick(image) else self.channels
+        return OnStoredValues(CLEqualize(channel=channels, linked=self.linked)).added_to(relief)
 
 
 @dataclass(frozen=True)
@@ -255,6 +257,12 @@ class CLMotionBlur(_NeedsSigma, LinearFilter):
     radius: float = number(0.0, "half the length of the smear, in pixels; 0 lets sigma decide", 0, MAX_RADIUS)
     sigma: float = _sigma()
     angle: float = number(0.0, "where the smear comes from, in degrees clockwise from the right", -1e9, 1e9)
+
+    def __post_init__(self) -> None:
+        lacks_sigma = self.__dict__["sigma"] is None
+        super().__post_init__()
+        if lacks_sigma and self.angle:
+            raise ValueError("an angle alone smears nothing; give a length too, as in CLMotionBlur(sigma=5, angle=30)")
 
     def lower(self, image: Picture) -> Picture:
         count, turn = optimal_width_1d(self.radius, self.sigma), math.pi * self.angle / 180

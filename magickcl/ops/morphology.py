@@ -11,12 +11,14 @@ from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
 from magickcl.limits import MAX_ITERATIONS
 from magickcl.masks import Mask, MaskLike, as_masks
+from magickcl.ops.as_magick import follows_magick
 from magickcl.ops.base import MOST_SHARED_WEIGHTS
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.convolution import CLConvolve
 from magickcl.ops.edges import edge_field, with_edge
 from magickcl.ops.fields import REQUIRED, check_text, choice, custom, flag, integer, number
 from magickcl.ops.morphology_steps import COMPOSES, Count, Extreme, difference_at_once, matched, members, united
+from magickcl.ops.weighting import without_hidden_colour
 
 # Each step is (maximum, with the kernel reflected).
 _ERODE, _DILATE = ((False, False),), ((True, False),)
@@ -67,7 +69,7 @@ class CLMorphology(ChannelOperation):
     )
     bias: float = number(0.0, "for convolve and correlate: a fraction of white, added to colour", -1e6, 1e6)
     edge: str = edge_field()
-    matte: bool = flag(True, "weight convolution by alpha, and take hidden colour as black in differences")
+    matte: bool = flag(True, "weight convolution by alpha, and otherwise take colour under alpha 0 as black")
     with_origin: bool = flag(True, "erosion includes the pixel itself even if the kernel does not")
 
     def __post_init__(self) -> None:
@@ -104,6 +106,14 @@ class CLMorphology(ChannelOperation):
     def lower(self, image: Picture) -> Picture:
         if self.iterations == 0:
             return image
+        if self.method in LINEAR:
+            return self._applied(image)
+        # The command line passes on its settings whatever the method, as ImageMagick does.
+        if (self.scale or self.bias) and not follows_magick(image):
+            raise ValueError(f"scale and bias are for convolve and correlate, not for {self.method}")
+        return without_hidden_colour(image, self._applied) if self.matte else self._applied(image)
+
+    def _applied(self, image: Picture) -> Picture:
         image, edge = with_edge(image, self.edge)
         count = Count(max(image.spec[:2]), True) if self.iterations < 0 else Count(self.iterations, False)
         if self.merging == "lighten" and self.method == "hit_and_miss":
@@ -171,7 +181,7 @@ class CLMorphology(ChannelOperation):
             sides = [steps[0].of_each_channel(image, edge), steps[1].of_each_channel(original, edge)]
         else:
             sides = [reduce(lambda last, step: step.of_each_channel(last, edge), steps, image), original]
-        first, second = (side.point(call("morphology.hidden_as_black")) if hides else side for side in sides)
+        first, second = (side.point(call("matte.hidden_as_black")) if hides else side for side in sides)
         return united(first, second, "difference")
 
     def notes(self) -> list[str]:

@@ -70,7 +70,8 @@ class Extreme(NamedTuple):
         def step(one: Picture) -> Picture:
             return stencil(one, choose, self.shape.footprint, edge, cost=cost).only_in(channels, one)
 
-        return self.repeats.of(step, image) if runs else image
+        only_itself = self.shape.footprint == Footprint(0, 0, 1, 1)
+        return self.repeats.of(step, image) if runs and not only_itself else image
 
 
 def _flat(image: Picture, level: float) -> Picture:

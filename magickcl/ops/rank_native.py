@@ -22,7 +22,7 @@ _BANDS = 4
 _TEAM = 16
 _TALLEST_FOR_TEAMS = 65535 // (_TEAM - 1)
 # Point functions that only pass values on.
-_COPYING = ("add_alpha", "merge_channels", "unchanged")
+_COPYING = ("add_alpha", "merge_channels", "unchanged", "hidden_as_black")
 
 
 class Question(NamedTuple):

@@ -81,12 +81,25 @@ class _Space(NamedTuple):
     leave: Step
 
 
-def _by_functions(parent: str, enter: str, leave: str, colours: int = 3) -> _Space:
+def _by_functions(parent: str, enter: str, leave: str) -> _Space:
     return _Space(
         parent,
-        lambda image: image.point(call(f"spaces.{enter}"), colours=colours or image.spec.colours),
-        lambda image: image.point(call(f"spaces.{leave}"), colours=min(3, colours) or image.spec.colours),
+        lambda image: image.point(call(f"spaces.{enter}")),
+        lambda image: image.point(call(f"spaces.{leave}")),
     )
+
+
+def _by_saturation(name: str, colours: int = 3) -> _Space:
+    """These divide by the brightness, which only floats can take past the pole. ImageMagick's go through it."""
+
+    def step(function: str, colours: int) -> Step:
+        def converted(image: Picture) -> Picture:
+            unbounded = image.spec.dtype.kind == "f" and not (image.home.magick or image.notes.get("as_magick"))
+            return image.point(call(function, unbounded=unbounded), colours=colours)
+
+        return converted
+
+    return _Space("sRGB", step(f"spaces.to_{name}", colours), step(f"spaces.from_{name}", 3))
 
 
 def _by_matrix(parent: str, matrix: Array) -> _Space:
@@ -112,15 +125,15 @@ def _lab(to_xyz: Array) -> _Space:
 
 
 _TREE = {
-    "linear": _by_functions("sRGB", "to_linear", "from_linear", colours=0),
-    "HSV": _by_functions("sRGB", "to_hsv", "from_hsv"),
-    "HSL": _by_functions("sRGB", "to_hsl", "from_hsl"),
+    "linear": _by_functions("sRGB", "to_linear", "from_linear"),
+    "HSV": _by_saturation("hsv"),
+    "HSL": _by_saturation("hsl"),
     "XYZ": _by_matrix("linear", TO_XYZ),
     "Lab": _lab(TO_XYZ),
     "LabD50": _lab(TO_XYZ_D50),
     "YUV": _by_luma("YUV"),
     "YCbCr": _by_luma("YCbCr"),
-    "CMYK": _by_functions("sRGB", "to_cmyk", "from_cmyk", colours=4),
+    "CMYK": _by_saturation("cmyk", colours=4),
 }
 SPACES = ("sRGB", *_TREE)
 

@@ -12,16 +12,19 @@ from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
 from magickcl.engine.stencil import Footprint
 from magickcl.limits import MAX_MASK_SIDE, check_mask_size
+from magickcl.ops.as_magick import follows_magick
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.edges import edge_field, with_edge
-from magickcl.ops.fields import choice, integer
+from magickcl.ops.fields import choice, flag, integer
 from magickcl.ops.rank import commonest, off_peak, ranked, searched
 from magickcl.ops.sums import weighted_sum
 from magickcl.ops.taps import Taps
+from magickcl.ops.weighting import unweighted, without_hidden_colour
 from magickcl.spec import USHORT
 
 # Up to this many pixels, one kernel over the whole window beats four over its rows and columns.
 _LARGEST_DIRECT_VARIANCE = 81
+_MEANS = ("mean", "root_mean_square")
 
 
 def _minimum(image: Picture, window: Footprint, edge: Edge) -> Picture:
@@ -43,7 +46,9 @@ def _gradient(image: Picture, window: Footprint, edge: Edge) -> Picture:
 def _mean(image: Picture, window: Footprint, edge: Edge) -> Picture:
     left, top, width, height = window
     taps = Taps(np.full((1, width), 1 / width), left, top, np.full(height, 1 / height))
-    return image if taps.is_identity() else weighted_sum(image, taps, edge)
+    return (
+        image if taps.is_identity() else weighted_sum(image, taps, edge, image.spec.alpha and image.spec.premultiplied)
+    )
 
 
 def _root_mean_square(image: Picture, window: Footprint, edge: Edge) -> Picture:
@@ -87,6 +92,7 @@ class CLStatistic(ChannelOperation):
     height: int | None = integer(None, "the window's height in pixels; by default its width", 1, MAX_MASK_SIDE)
     _: KW_ONLY
     edge: str = edge_field()
+    matte: bool = flag(True, "weight means by alpha, and otherwise take colour under alpha 0 as black")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -98,6 +104,13 @@ class CLStatistic(ChannelOperation):
         return "rgbk" if self.channel is None and self.stat in ("gradient", "standard_deviation") else super().channels
 
     def lower(self, image: Picture) -> Picture:
+        if not self.matte or follows_magick(image):
+            return self._of_each_channel(image)
+        if self.stat in _MEANS and image.spec.alpha and (self.width, self.height or self.width) != (1, 1):
+            return unweighted(self._of_each_channel(image.premultiplied()))
+        return without_hidden_colour(image, self._of_each_channel)
+
+    def _of_each_channel(self, image: Picture) -> Picture:
         height = self.height or self.width
         scaled, edge = with_edge(image.scaled_to(image.home.white), self.edge)
         if image.spec.dtype.kind != "f":

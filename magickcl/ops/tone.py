@@ -51,7 +51,7 @@ class CLLevel(ToneOperation):
     white: float | None = number(None, "the level that becomes white; by default 1 - black", -_LARGEST, _LARGEST)
     gamma: float = number(1.0, "above 1 lightens the midtones, below 1 darkens them", 1e-3, 1e3)
     _: KW_ONLY
-    clamp: bool = flag(False, "limit the result to black and white, also in floats and within a chain")
+    clamp: bool = flag(False, "limit the result to black and white, also in floats")
 
     def lower(self, image: Picture) -> Picture:
         white = 1 - self.black if self.white is None else self.white
@@ -64,7 +64,7 @@ class CLGamma(ToneOperation):
 
     adjustment_value: float = number(1.0, "above 1 lightens the midtones, below 1 darkens them", 1e-3, 1e3)
     _: KW_ONLY
-    clamp: bool = flag(False, "limit the result to black and white, also in floats and within a chain")
+    clamp: bool = flag(False, "limit the result to black and white, also in floats")
 
     def lower(self, image: Picture) -> Picture:
         return _levelled(image, 0.0, 1.0, self.adjustment_value, self.clamp)
@@ -106,7 +106,8 @@ class CLContrast(Operation):
         return as_rgb(image)
 
     def lower(self, image: Picture) -> Picture:
-        return image.point(call("tone.sine_contrast", per_white=1 / image.white, share=0.5 if self.sharpen else -0.5))
+        share, clamps = 0.5 if self.sharpen else -0.5, follows_magick(image)
+        return image.point(call("tone.sine_contrast", per_white=1 / image.white, share=share, clamps=clamps))
 
 
 @dataclass(frozen=True)
@@ -130,7 +131,7 @@ class CLSigmoidalContrast(ToneOperation):
 
     sharpen: bool = flag(True, "add contrast; otherwise apply the inverse curve")
     strength: float = number(0.0, "0 changes nothing, 3 is usual, and 20 is a lot", 0, 1e4)
-    midpoint: float = number(0.0, "where the curve is steepest, in 16-bit levels: 32768 is middle grey", 0, Q16)
+    midpoint: float = number(Q16 / 2, "where the curve is steepest, in 16-bit levels; by default middle grey", 0, Q16)
 
     def lower(self, image: Picture) -> Picture:
         if self.strength < _EPSILON:
@@ -143,9 +144,8 @@ class CLSigmoidalContrast(ToneOperation):
                 call("tone.sigmoid", slope=slope / white, first=first, gain=gain, **_split(image, middle=middle))
             )
         ends = {"first": first, "rise": (last - first) / white, "foot": 1 + first, "head": 1 - last}
-        return image.point(
-            call("tone.inverse_sigmoid", white=white, middle=middle * white, reach=white / slope, **ends)
-        )
+        inverse = "tone.inverse_sigmoid" if follows_magick(image) else "tone.extended_inverse_sigmoid"
+        return image.point(call(inverse, white=white, middle=middle * white, reach=white / slope, **ends))
 
 
 _DEFAULT_ARGUMENTS: dict[str, tuple[float, ...]] = {

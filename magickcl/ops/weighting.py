@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Protocol
 
 from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
+from magickcl.ops.as_magick import follows_magick
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.edges import edge_field, with_edge
 from magickcl.ops.fields import flag
@@ -55,12 +57,14 @@ def convolved(
         )
     total = weights.total()
     spread = weights.total(absolute=True) / abs(total)
-    rounding = min(1e-3, spread * (2e-14 if image.real == DOUBLE else 3e-6))
-    return unweighted(summed(image.premultiplied(), divided=True), rounding, total, spread, bias)
+    return unweighted(summed(image.premultiplied(), divided=True), None, total, spread, bias)
 
 
-def unweighted(sums: Picture, rounding: float, total: float = 1.0, spread: float = 1.0, bias: float = 0.0) -> Picture:
+def unweighted(
+    sums: Picture, rounding: float | None = None, total: float = 1.0, spread: float = 1.0, bias: float = 0.0
+) -> Picture:
     """Straight colour from sums of premultiplied pixels, whose error is `rounding`. `spread` is Σ|k| / |Σk|."""
+    rounding = rounding or min(1e-3, spread * (2e-14 if sums.real == DOUBLE else 3e-6))
     white, limits = sums.white, {"faintest": 1e-6 * spread, "rounding": rounding}
     unweight = call("matte.unweight", white=white, per_opaque=1 / (total * white), bias=bias, **limits)
     # Rough sums are only ever of opaque pixels.
@@ -73,6 +77,17 @@ def with_alpha_of(result: Picture, original: Picture) -> Picture:
         return result
     merge = call("pixels.merge_channels", changed=15)._replace(gentle=True)
     return result.point(merge, original, alpha=True, premultiplied=False)
+
+
+def without_hidden_colour(image: Picture, step: Callable[[Picture], Picture]) -> Picture:
+    """For a filter that can't weight by alpha: it reads zero under alpha 0. ImageMagick's read what is stored."""
+    if not image.spec.alpha or follows_magick(image):
+        return step(image)
+    cleared, held = image.point(call("matte.hidden_as_black")), image.stage.format
+    if held and held.dtype == image.spec.dtype:
+        cleared = cleared.stored()  # for the quick methods of whole numbers
+    result = step(cleared)
+    return image if result is cleared else result
 
 
 def matte_field() -> Any:

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import magickcl
-from magickcl import CLCrop
+from magickcl import CLAssume, CLColorspace, CLCrop
 from tests.images import noise
 
 BOXES = [(3, 2, 40, 20), (0, 0, 1, 1), (-5, -3, 20, 9), (50, 20, 90, 50), (-9, -9, 99, 99), (70, 50, 75, 52)]
@@ -64,3 +64,23 @@ def test_tiled(schedule):
 def test_bad_boxes(box, error, message):
     with pytest.raises(error, match=message):
         CLCrop(box)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2", "f4"])
+@pytest.mark.parametrize("space", ["Lab", "YCbCr", "YUV", "HSL", "XYZ", "linear"])
+def test_padding_is_black_in_every_space(space, dtype):
+    array, box, there = noise(9, 20, 3, dtype), (-3, -2, 25, 8), CLColorspace(space)
+    black = there.apply(np.zeros((1, 1, 3), dtype))
+    inside = expected(np.ones(array.shape, bool), box)
+    padded = np.where(inside, expected(there.apply(array), box), black)
+    np.testing.assert_allclose((there | CLCrop(box)).apply(array), padded, rtol=0, atol=1e-5)
+    assert abs((there | CLCrop(box) | CLColorspace("sRGB")).apply(array)[~inside]).max() < 1e-6
+
+
+def test_padding_in_lab_is_transparent_under_alpha_and_tiles_alike(schedule):
+    array, chain = noise(300, 400, 4), CLAssume("Lab") | CLCrop((-30, 17, 441, 333))
+    whole = chain.apply(array)
+    assert whole[0, 0].tolist() == whole[-1, -1].tolist() == [0, 128, 128, 0]
+    np.testing.assert_array_equal(whole[:283, 30:430], array[17:])
+    with magickcl.use(schedule.restricted(memory=1 << 17)):
+        np.testing.assert_array_equal(chain.apply(array), whole)

@@ -149,6 +149,8 @@ def test_darktable_chart(name):
         settings, source, expected = json.loads(str(chart["params"]))[name], chart["input"], chart[name]
     settings.pop("version", None)
     error = np.abs((LINEAR | MODULES[name][0](**settings)).apply(source) - expected)
+    if name == "splittoning":  # darktable clamps the pixels that it tints, and so jumps at the others
+        error[((source < 0) | (source > 1)).any(-1)] = 0
     assert error.max() < 1e-3
     assert error[1:3].max() < 1e-4
 

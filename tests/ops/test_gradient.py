@@ -58,3 +58,9 @@ def test_bad_operators_are_named():
         CLGradient([[1, 0, -1], [2, 0, -2], [1, 0, -1]])
     with pytest.raises(ValueError, match="too large"):
         CLGradient(([[1e30]], [[1]]))
+
+
+def test_floats_have_no_limit_unless_asked():
+    step = np.float32([[0, 0, 1, 1]] * 3)
+    assert (CLGradient().apply(step).max(), CLGradient(limit=2).apply(step).max()) == (4, 2)
+    assert CLGradient().apply(np.int32(1000 * step)).max() == 4000

@@ -12,7 +12,6 @@ from magickcl import (
     CLDepth,
     CLEdge,
     CLEmboss,
-    CLEqualize,
     CLGaussianBlur,
     CLLocalContrast,
     CLMotionBlur,
@@ -27,6 +26,7 @@ from magickcl.runtime.devices import current
 from magickcl.spec import UCHAR, Pixels, Spec
 from tests.images import assert_close, fractions, noise
 from tests.reference import linear as reference
+from tests.reference import tone
 from tests.reference.convolution import convolve
 
 SIZES = [(1, 1), (2, 19), (37, 3), (45, 301)]
@@ -92,11 +92,11 @@ def test_unsharp_threshold():
 def test_emboss_equalizes_its_mask():
     image = noise(40, 70, 3, np.uint16)
     for window in [(0, 0.8), (2, 3)]:
-        # The sums are not clamped on their way to the histogram.
-        chain = CLDepth(np.float32) | CLConvolve(np.pad(reference.emboss_mask(*window), 5)) | CLEqualize()
-        expected = (chain | CLDepth(np.uint16)).apply(image)
+        # The sums are not rounded on their way to the histogram.
+        chain = CLDepth(np.float32) | CLConvolve(np.pad(reference.emboss_mask(*window), 5))
+        expected = tone.equalize(fractions(chain.apply(image)))
         # A sum that rounds the other way moves by one bin of the histogram, which holds a pixel or two.
-        assert_close(CLEmboss(*window).apply(image), fractions(expected), quanta=3 * 65535 / (40 * 70))
+        assert_close(CLEmboss(*window).apply(image), expected, quanta=3 * 65535 / (40 * 70))
 
 
 @each_core
@@ -173,7 +173,7 @@ def test_hidden_colour_stays_hidden(operation):
 
 
 def test_local_contrast_keeps_black():
-    image = noise(33, 50, 3, np.float32)
+    image = noise(33, 50, 3, np.uint16)
     image[5:9] = 0
     assert not CLLocalContrast(100, 50).apply(image)[5:9].any()
 

@@ -30,7 +30,9 @@ def test_a_step_in_lab_does_the_same_at_every_depth(step):
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32])
 def test_a_crop_in_lab_pads_as_a_separate_call_does(dtype):
     image, lab, crop = noise(5, 7, 3, dtype), cl.CLColorspace("Lab"), cl.CLCrop((-1, 0, 5, 5))
-    np.testing.assert_array_equal((lab | crop).apply(image)[:, 0], crop.apply(lab.apply(image))[:, 0])
+    np.testing.assert_array_equal(
+        (lab | crop).apply(image)[:, 0], (cl.CLAssume("Lab") | crop).apply(lab.apply(image))[:, 0]
+    )
 
 
 @pytest.mark.parametrize("container", [np.asarray, Image.fromarray])

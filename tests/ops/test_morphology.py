@@ -156,7 +156,7 @@ def test_pillow_modes(mode):
         image = image.point(lambda value: value * 1000 - 200_000)
     values = np.atleast_3d(image).astype(float)
     highest = reference.extreme(values, np.ones((3, 3)), 1, 1, "edge", True)
-    assert (np.atleast_3d(image.filter(CLMorphology("dilate", "Square"))) == highest).all()
+    assert (np.atleast_3d(image.filter(CLMorphology("dilate", "Square", matte=False))) == highest).all()
 
 
 def test_differences_of_int32_do_not_wrap():

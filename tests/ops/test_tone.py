@@ -160,3 +160,8 @@ def test_a_step_after_lab_does_not_magnify_its_rounding_at_16_bits(step):
     image[..., 1] |= 0xE000  # the error is largest in the dark channel of a bright colour
     colours = CLVibrance().apply(fractions(image))
     assert_close((CLVibrance() | step).apply(image), step.apply(colours))
+
+
+def test_a_sigmoid_turns_about_middle_grey_by_default():
+    dark, middle, light = CLSigmoidalContrast(strength=5).apply(np.float32([[0.25, 0.5, 0.75]]))[0]
+    assert dark < 0.25 and light > 0.75 and middle == pytest.approx(0.5)

@@ -11,6 +11,11 @@ def has_alpha(image):
     return image.shape[2] in (2, 4)
 
 
+def without_hidden(image):
+    """With zero for the colour under alpha 0."""
+    return np.where(image[..., -1:] == 0, 0, image) if has_alpha(image) else image
+
+
 def with_alpha(image):
     return image if has_alpha(image) else np.dstack([image, np.ones(image.shape[:2])])
 

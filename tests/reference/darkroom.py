@@ -6,6 +6,8 @@ from functools import wraps
 import numpy as np
 from scipy.interpolate import CubicHermiteSpline, CubicSpline
 
+from tests.reference.tone import relighted
+
 D50 = np.array([0.9642, 1, 0.8249])
 XYZ_D50 = np.array(
     [[0.43604125, 0.38511291, 0.14304584], [0.22248454, 0.71690508, 0.06061038], [0.01392019, 0.09706724, 0.71391257]]
@@ -105,7 +107,7 @@ def levels(lightness, a, b, black=0, grey=0.5, white=1, automatic=False, percent
         grey = black + (white - black) * percentiles[1] / 100
     gamma = 10 ** ((2 * grey - black - white) / (white - black))
     result = 100 * np.maximum(0, (lightness / 100 - black) / (white - black)) ** gamma
-    gain = result / np.maximum(lightness, 0.01)
+    gain = result / np.maximum(np.maximum(lightness, 0.01), np.maximum(abs(a), abs(b)) / 32)
     return result, a * gain, b * gain
 
 
@@ -182,8 +184,9 @@ def tone_curve(
     channels = rgb @ matrix.T
     if norm is None:
         return on_y(channels) @ np.linalg.inv(matrix).T
-    n = {"luminance": rgb @ XYZ_D50[1], "average": channels.mean(-1), "max": channels.max(-1)}[norm][..., None]
-    return rgb * np.where(n > 1e-12, on_y(n) / np.maximum(n, 1e-12), 1)
+    measure = {"luminance": lambda c: c @ _prophoto()[1], "average": lambda c: c.mean(-1), "max": lambda c: c.max(-1)}
+    level, size = (measure[norm](one)[..., None] for one in (channels, abs(channels)))
+    return relighted(channels, level, size, on_y(level)) @ np.linalg.inv(matrix).T
 
 
 def exposure(rgb, ev=0, black=0):
@@ -199,14 +202,13 @@ def film_invert(rgb, film=(1, 1, 1)):
 
 
 def highlights(rgb, clip=1, mode="clip", weights=(1, 0, 0)):
-    def lch(colours):
-        lightness, a, b = lab_of(colours @ XYZ_D65.T)
-        return np.stack([lightness, np.hypot(a, b), np.arctan2(b, a)], -1)
-
     clipped = np.minimum(rgb, clip)
     if mode == "clip":
         return clipped
-    lightness, chroma, hue = np.moveaxis(lch(clipped) + weights * (lch(rgb) - lch(clipped)), -1, 0)
+    (low, *start), (high, *end) = lab_of(clipped @ XYZ_D65.T), lab_of(rgb @ XYZ_D65.T)
+    start, end = start[0] + 1j * start[1], end[0] + 1j * end[1]
+    lightness, chroma = low + weights[0] * (high - low), abs(start) + weights[1] * (abs(end) - abs(start))
+    hue = np.angle(start + weights[2] * (end - start))
     return np.maximum(relative_of(lightness, chroma * np.cos(hue), chroma * np.sin(hue)) @ np.linalg.inv(XYZ_D65).T, 0)
 
 
@@ -218,7 +220,7 @@ def split_toning(
         level = (pixel.max() + pixel.min()) / 2
         hue, saturation = (shadow_hue, shadow_saturation) if level < balance else (highlight_hue, highlight_saturation)
         if w := np.clip(2 * (abs(level - balance) - compress / 220), 0, 1):
-            pixel[:] = np.clip((1 - w) * pixel + w * np.array(colorsys.hls_to_rgb(hue, level, saturation)), 0, 1)
+            pixel[:] = (1 - w) * pixel + w * np.array(colorsys.hls_to_rgb(hue, level, saturation * (0 < level < 1)))
     return result
 
 

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from magickcl.masks import blur_weights, gaussian_weights, optimal_width_1d, optimal_width_2d
-from tests.reference.convolution import convolve, has_alpha, padded, slide, with_alpha
+from tests.reference.convolution import convolve, has_alpha, padded, slide, with_alpha, without_hidden
+from tests.reference.tone import relighted
 
 LUMA = (0.212656, 0.715158, 0.072186)
 
@@ -108,14 +109,24 @@ def local_contrast(image, radius=10, strength=12.5, edge="edge"):
     tent = np.zeros((1, 2 * reach + 1))
     for i in range(2 * reach + 1):
         tent[0, i] = (reach + 1 - abs(i - reach)) / (reach + 1) ** 2
-    down = slide(padded(luma, 0, reach, 0, reach, "black" if edge == "transparent" else edge), tent.T)
-    around = slide(np.pad(down, ((0, 0), (reach, reach), (0, 0)), "reflect"), tent)
-    image[..., :colours] *= 1 + (luma - around) * strength / 100 / np.where(luma == 0, np.inf, luma)
+
+    def blurred(plane, edge):
+        down = slide(padded(plane, 0, reach, 0, reach, edge), tent.T)
+        return slide(np.pad(down, ((0, 0), (reach, reach), (0, 0)), "reflect"), tent)
+
+    alpha = image[..., -1:] if has_alpha(image) else np.ones(luma.shape)
+    weight = blurred(alpha, "black" if edge == "transparent" else "white" if edge in ("black", "gray") else edge)
+    around = blurred(luma * alpha, "black" if edge == "transparent" else edge) / np.where(weight > 1e-6, weight, np.inf)
+    size = abs(luma) if colours == 1 else (abs(image[..., :3]) @ LUMA)[..., None]
+    if reach:
+        image[..., :colours] = relighted(image[..., :colours], luma, size, luma + (luma - around) * strength / 100)
     return image
 
 
 def wavelet_denoise(image, threshold, softness=0, edge=None):
-    image = _for_edge(image, edge)
+    image = _for_edge(
+        without_hidden(image) if threshold and softness != 1 and min(image.shape[:2]) > 1 else image, edge
+    )
     fine = padded(image, 31, 31, 31, 31, edge) if edge else np.pad(image, ((31, 31), (31, 31), (0, 0)), "reflect")
     details = 0
     for level, share in enumerate((0.8002, 0.2735, 0.1202, 0.0585, 0.0291)):

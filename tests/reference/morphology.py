@@ -3,7 +3,7 @@
 import numpy as np
 
 from magickcl.masks import as_masks
-from tests.reference.convolution import convolve, padded, with_alpha
+from tests.reference.convolution import convolve, padded, with_alpha, without_hidden
 
 LUMA = np.array([0.212656, 0.715158, 0.072186])
 MERGES = {
@@ -79,6 +79,7 @@ def _method(image, original, method, mask, times, edge):
 
 def morphology(image, method, kernel, iterations=1, compose=None, edge="edge"):
     """Every channel, with no upper clamp."""
+    image = image if method in ("convolve", "correlate") or not iterations else without_hidden(image)
     image = with_alpha(image) if edge == "transparent" else image
     masks = as_masks(kernel)
     times = max(image.shape[:2]) if iterations < 0 else iterations
@@ -97,7 +98,7 @@ def morphology(image, method, kernel, iterations=1, compose=None, edge="edge"):
 
 def despeckle(image, white):
     """On values in 0..white, so that whole numbers compare exactly."""
-    level, image = white / 255, np.pad(image.astype(np.float64), ((40, 40), (40, 40), (0, 0)), "edge")
+    level, image = white / 255, np.pad(without_hidden(image).astype(np.float64), ((40, 40), (40, 40), (0, 0)), "edge")
 
     def at(dx, dy):
         height, width = image.shape[:2]

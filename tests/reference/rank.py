@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tests.images import white_of
-from tests.reference.convolution import padded
+from tests.reference.convolution import has_alpha, padded
 
 
 def windows(array, width, height, edge="edge"):
@@ -62,7 +62,13 @@ STATISTICS = {
 
 
 def statistic(array, stat, width, height, edge="edge"):
-    return STATISTICS[stat](windows(array, width, height, edge))
+    values = windows(array, width, height, edge)
+    if not has_alpha(values[..., 0]) or (width == height == 1 and stat != "root_mean_square"):
+        return STATISTICS[stat](values)
+    if stat not in ("mean", "root_mean_square"):
+        return STATISTICS[stat](np.where(values[:, :, -1:] == 0, 0, values))
+    alpha = STATISTICS[stat](values[:, :, -1:])
+    return np.dstack([STATISTICS[stat](values[:, :, :-1] * values[:, :, -1:]) / np.where(alpha, alpha, 1), alpha])
 
 
 def pillow_mode(array, size):

@@ -31,6 +31,12 @@ def without_ties(pixels, white):
     return pixels
 
 
+def relighted(colours, level, size, target):
+    """Scaled so that their `level` becomes `target`; what that can't do out of range is added as grey."""
+    gain = np.maximum(0, 1 + (target - level) * np.maximum(level, 0) / np.where(size > 0, size, 1) ** 2)
+    return colours * gain + (target - level * gain)
+
+
 def level(image, black=0.0, white=None, gamma=1.0):
     stretched = (image - black) / ((1 - black if white is None else white) - black)
     return np.where(stretched > 0, abs(stretched) ** (1 / gamma), stretched)
@@ -58,11 +64,11 @@ def _in_model(image, enter, change, leave):
 
 
 def contrast(image, sharpen=True):
-    def change(hue, saturation, value):
-        pull = (np.sin(np.pi * (value - 0.5)) + 1) / 2 - value
-        return hue, saturation, np.clip(value + (pull if sharpen else -pull) / 2, 0, 1)
-
-    return _in_model(image, colorsys.rgb_to_hsv, change, colorsys.hsv_to_rgb)
+    colours, result = 1 if image.shape[2] < 3 else 3, image.copy()
+    value = image[..., :colours].max(2, keepdims=True)
+    pull = (np.sin(np.pi * (np.clip(value, 0, 1) - 0.5)) + 1) / 2 / np.where(value == 0, 1, value) - 1
+    result[..., :colours] *= 1 + (pull if sharpen else -pull) / 2
+    return result
 
 
 def modulate(image, brightness=100, saturation=100, hue=100, colorspace="HSL"):
@@ -85,8 +91,9 @@ def sigmoidal_contrast(image, sharpen, strength, midpoint):
 
     if sharpen:
         return (curve(image) - curve(0)) / (curve(1) - curve(0))
-    height = np.clip(curve(0) + image * (curve(1) - curve(0)), -1 + 1e-12, 1 - 1e-12)
-    return midpoint / Q16 + 2 / strength * np.arctanh(height)
+    inside = np.clip(image, 0, 1)
+    height = np.clip(curve(0) + inside * (curve(1) - curve(0)), -1 + 1e-12, 1 - 1e-12)
+    return midpoint / Q16 + 2 / strength * np.arctanh(height) + (image - inside)
 
 
 def function(image, name, arguments):
@@ -105,32 +112,42 @@ def _levels(values):
     return np.rint(np.clip(values, 0, 1) * Q16)
 
 
-def _by_ranks(image, linked, mapping):
-    """`mapping` takes a channel and the sorted 16-bit levels that govern it."""
-    counted = _levels(np.broadcast_to(intensity(image), image.shape) if linked else image)
-    return np.dstack([mapping(image[..., c], np.sort(counted[..., c], axis=None)) for c in range(image.shape[2])])
+def _by_ranks(image, linked, mapping, levels=_levels):
+    """`mapping` takes a channel and the sorted levels that govern it. Hidden colour and NaN don't count."""
+    counted = levels(np.broadcast_to(intensity(image), image.shape) if linked else image).copy()
+    if has_alpha(image):
+        counted[image[..., -1] == 0, : None if linked else -1] = np.nan
+    ranked = [np.sort(one[np.isfinite(one)]) for one in np.moveaxis(counted, 2, 0)]
+    return np.dstack([mapping(image[..., c], one) for c, one in enumerate(ranked)])
 
 
-def equalize(image, linked=True):
-    def mapping(channel, ranked):
-        lit = ranked[ranked > 0]
-        return np.searchsorted(lit, _levels(channel), side="right") / lit.size if lit.size else channel
-
-    return _by_ranks(image, linked, mapping)
-
-
-def contrast_stretch(image, darkest, lightest, linked=True):
-    """The two are numbers of pixels."""
+def equalize(image, linked=True, exact=False):
+    """In 16-bit levels, unless `exact`."""
+    levels = np.asarray if exact else _levels
 
     def mapping(channel, ranked):
-        low, high = ranked[int(darkest)], ranked[-1 - int(lightest)]
+        lit = ranked[ranked != 0]
+        return np.searchsorted(lit, levels(channel), side="right") / lit.size if lit.size else channel
+
+    return _by_ranks(image, linked, mapping, levels)
+
+
+def contrast_stretch(image, darkest, lightest, linked=True, exact=False):
+    """The two are fractions of the pixels up to 1, and otherwise numbers of them."""
+    levels = (lambda values: values * Q16) if exact else _levels
+
+    def mapping(channel, ranked):
+        area = channel.size
+        first, last = (one * area * (ranked.size / area) if one <= 1 else one for one in (darkest, lightest))
+        if not ranked.size:
+            return channel
+        low, high = ranked[int(first)], ranked[-1 - int(area - (area - last))]
         if low > high:
-            return 1.0 * (_levels(channel) >= low)
+            return 1.0 * (levels(channel) >= low)
         return channel if low == high else np.clip((channel * Q16 - low) / (high - low), 0, 1)
 
-    return _by_ranks(image, linked, mapping)
+    return _by_ranks(image, linked, mapping, levels)
 
 
-def normalize(image, linked=True):
-    pixels = image[..., 0].size
-    return contrast_stretch(image, 0.02 * pixels, 0.01 * pixels, linked)
+def normalize(image, linked=True, exact=False):
+    return contrast_stretch(image, 0.02, 0.01, linked, exact)

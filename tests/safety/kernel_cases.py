@@ -128,6 +128,8 @@ CASES = {
     "mode-histogram": exactly(ImageFilter.ModeFilter(11), image=noise(5, 13, 1) // 32),
     "deviation": job(m.CLStatistic("standard_deviation", 3), channels=1),
     "equalize": job(m.CLEqualize(linked=False)),
+    "equalize-floats": job(m.CLEqualize(), 5, 19, 2, F32),
+    "stretch-floats": job(m.CLContrastStretch(0.1), 5, 19, 1, F32),
     "stretch-16-bit": job(m.CLContrastStretch(0.1), 5, 19, 1, U16),
     "tone": job(m.CLLevel(0.1, 0.9, 1.4) | m.CLModulate(110, 80, 130) | m.CLSigmoidalContrast(True, 3, 3e4), 3),
     "byte-tables": job(m.CLGamma(1.6), 3, 71),

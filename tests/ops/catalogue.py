@@ -1,0 +1,98 @@
+"""Every class with settings that change a picture, for the tests of rules that hold for all."""
+
+import numpy as np
+
+import magickcl as cl
+from magickcl.ops.morphology import METHODS
+from magickcl.ops.overlay import BLENDS
+
+LIFTED = [(0, 0.1), (0.3, 0.5), (1, 0.9)]
+_TINT = np.full((64, 4096, 3), (0.7, 0.4, 0.2), np.float32)
+
+#: Functions of one pixel that treat all hues alike.
+KEEP_HUE = [
+    cl.CLClamp(),
+    cl.CLDepth(np.float32),
+    cl.CLAssume(white=1),
+    cl.CLLevel(0.1, 0.9, 1.5),
+    cl.CLGamma(0.6),
+    cl.CLContrast(),
+    cl.CLContrast(False),
+    cl.CLBrightnessContrast(10, 20),
+    cl.CLSigmoidalContrast(True, 5),
+    cl.CLSigmoidalContrast(False, 5, 20000),
+    cl.CLModulate(90, 130),
+    cl.CLModulate(130, 60),
+    cl.CLModulate(120, 150, colorspace="HSV"),
+    cl.CLFunction("arctan", [2]),
+    cl.CLFunction("arcsin"),
+    cl.CLExposure(1, 0.01),
+    cl.CLHighlights(0.9),
+    cl.CLToneCurve(LIFTED, chroma="linked_rgb", norm="luminance"),
+    cl.CLToneCurve(LIFTED, chroma="linked_rgb", norm="max"),
+    cl.CLColorOut(),
+    cl.CLPointKernel("r *= 0.5f; g *= 0.5f; b *= 0.5f;"),
+]
+#: The other continuous functions of one pixel.
+TINT = [
+    cl.CLNegate(),
+    cl.CLModulate(hue=130),
+    cl.CLFunction("sinusoid", [1]),
+    cl.CLColorMatrix([[0.5, 0.5, 0], [0, 1, 0], [0, -0.2, 1.2]]),
+    cl.CLColorspace("gray"),
+    cl.CLWhiteBalance(kelvin=4000),
+    cl.CLFilmInvert((0.9, 0.7, 0.5)),
+    cl.CLHighlights(0.9, "lch", (1, 0, 0.5)),
+    cl.CLSplitToning(),
+    cl.CLVibrance(60),
+    cl.CLColisa(0.5, 0.2, 0.3),
+    cl.CLColorCorrection(10, -10, -5, 5, 1.2),
+    cl.CLColorContrast(1.3, 5, 0.8, -5),
+    cl.CLLabColorize(),
+    cl.CLLabLevels(0, 0.4, 0.9),
+    cl.CLZoneSystem([0, None, 0.6, None, 1]),
+    *(cl.CLToneCurve(LIFTED, chroma=one) for one in ("linked_lab", "independent", "linked_xyz", "linked_rgb")),
+    cl.CLColorOut("Display P3"),
+    *(cl.CLOverlay(_TINT, operator=one) for one in BLENDS),
+]
+#: Meant to jump.
+STEPS = [cl.CLThreshold(), cl.CLOverexposed()]
+HISTOGRAMS = [
+    cl.CLNormalize(),
+    cl.CLContrastStretch(0.1, channel="rgb"),
+    cl.CLEqualize(),
+    cl.CLLabLevels(automatic=True),
+    cl.CLEmboss(sigma=1),
+]
+#: Filters that leave a flat picture as it is.
+SMOOTH = [
+    cl.CLBlur(sigma=1.5),
+    cl.CLGaussianBlur(sigma=1.5),
+    cl.CLSharpen(sigma=1),
+    cl.CLUnsharpMask(sigma=1.5),
+    cl.CLMotionBlur(sigma=2, angle=30),
+    cl.CLRotationalBlur(20),
+    cl.CLLocalContrast(50, 60),
+    cl.CLWaveletDenoise(0.2),
+    cl.CLDespeckle(),
+    cl.CLConvolve([[1, 2, 1], [2, 4, 2]]),
+    cl.CLResize((31, 17)),
+    cl.CLCrop((1, 2, 20, 15)),
+    *(cl.CLStatistic(one) for one in ("median", "mode", "nonpeak", "minimum", "maximum", "mean", "root_mean_square")),
+    *(cl.CLMorphology(one, "Square") for one in METHODS if one.startswith(("erode", "dilate", "open", "close", "sm"))),
+    cl.CLMorphology("convolve", "Square", scale="!"),
+]
+EDGES = [
+    cl.CLEdge(),
+    cl.CLGradient(),
+    *(cl.CLStatistic(one) for one in ("gradient", "standard_deviation")),
+    *(cl.CLMorphology(one, "Square") for one in ("edge_in", "edge_out", "edge", "top_hat", "bottom_hat")),
+    *(cl.CLMorphology(one, "3x1: 0,1,1") for one in ("hit_and_miss", "thinning", "thicken")),
+]
+ALL = [*KEEP_HUE, *TINT, *STEPS, *HISTOGRAMS, *SMOOTH, *EDGES]
+
+
+def named(operation):
+    """For a test's id."""
+    detail = (getattr(operation, field, None) for field in ("method", "stat", "operator", "chroma", "function"))
+    return "-".join([type(operation).__name__, *(one for one in detail if isinstance(one, str))])
