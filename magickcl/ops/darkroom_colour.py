@@ -6,19 +6,11 @@ import colorsys
 
 import numpy as np
 
+from magickcl.colorimetry import D65, PRIMARIES
 from magickcl.spec import Array
 
 D50 = np.array([0.9642, 1.0, 0.8249])
-_D65 = np.array([0.3127, 0.3290, 0.3583]) / 0.3290
 
-# The x and y of red, green and blue.
-_PRIMARIES = {
-    "sRGB": ((0.64, 0.33), (0.30, 0.60), (0.15, 0.06)),
-    "Display P3": ((0.68, 0.32), (0.265, 0.69), (0.15, 0.06)),
-    "Adobe RGB": ((0.64, 0.33), (0.21, 0.71), (0.15, 0.06)),
-    "Rec.2020": ((0.708, 0.292), (0.170, 0.797), (0.131, 0.046)),
-    "ProPhoto": ((0.7347, 0.2653), (0.1596, 0.8404), (0.0366, 0.0001)),
-}
 # sRGB adapted to D50 as it is commonly published, which differs from spaces.TO_XYZ_D50 in the fifth place.
 _COMMON_TO_XYZ_D50 = np.array(
     [[0.4360747, 0.3850649, 0.1430804], [0.2225045, 0.7168786, 0.0606169], [0.0139322, 0.0971045, 0.7141733]]
@@ -31,8 +23,8 @@ def _xyz(x: float, y: float) -> Array:
 
 def to_xyz(space: str) -> Array:
     """From a named space's linear RGB to XYZ under its own white."""
-    columns = np.column_stack([_xyz(*primary) for primary in _PRIMARIES[space]])
-    return np.asarray(columns * np.linalg.solve(columns, D50 if space == "ProPhoto" else _D65))
+    columns = np.column_stack([_xyz(*primary) for primary in PRIMARIES[space]])
+    return np.asarray(columns * np.linalg.solve(columns, D50 if space == "ProPhoto" else _xyz(*D65)))
 
 
 def hsl_colour(hue: float, saturation: float, lightness: float) -> Array:

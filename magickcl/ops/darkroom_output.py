@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 import reprlib
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
+from magickcl.colorimetry import CURVES, PowerLaw
 from magickcl.engine.calls import call
 from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_CURVE_SAMPLES
@@ -28,26 +29,7 @@ Curve = str | float | tuple[float, ...]
 _LINEAR, _POWER, _TABLE = range(3)
 
 
-class _PowerLaw(NamedTuple):
-    toe_end: float
-    toe_slope: float
-    gain: float
-    exponent: float
-
-    def past_toe(self, x: Array) -> Array:
-        return np.asarray(self.gain * x**self.exponent - (self.gain - 1))
-
-
-_SRGB_CURVE = _PowerLaw(0.0031308, 12.92, 1.055, 1 / 2.4)
-_SPACES = {
-    "sRGB": _SRGB_CURVE,
-    "Display P3": _SRGB_CURVE,
-    "Adobe RGB": _PowerLaw(0, 0, 1, 256 / 563),
-    "Rec.2020": _PowerLaw(0.018053968510807, 4.5, 1.09929682680944, 0.45),
-}
-
-
-def _named(name: str, value: Any, names: tuple[str, ...] = tuple(_SPACES)) -> str:
+def _named(name: str, value: Any, names: tuple[str, ...] = tuple(CURVES)) -> str:
     """Spaces and dots don't matter either: "rec2020" and "display-p3" are found."""
     for one in names:
         if isinstance(value, str) and re.sub(r"[ ._-]", "", value).lower() == re.sub(r"[ .]", "", one).lower():
@@ -57,7 +39,7 @@ def _named(name: str, value: Any, names: tuple[str, ...] = tuple(_SPACES)) -> st
 
 def _check_curve(name: str, value: Any) -> Curve:
     if value is None or isinstance(value, str):
-        return _named(name, LINEAR if value is None else value, (LINEAR, *_SPACES))
+        return _named(name, LINEAR if value is None else value, (LINEAR, *CURVES))
     if not is_sequence(value):
         return check_number(f"{name}, as a gamma,", value, 0.1, 10)
     if not 2 <= len(value) <= MAX_CURVE_SAMPLES:
@@ -79,7 +61,7 @@ def _transfer_table(curve: Curve) -> Array:
         samples = np.array(curve)
         tail = tail_of(lambda x: np.interp(x, np.linspace(0, 1, len(samples)), samples))
         return np.concatenate([(_TABLE, *tail, len(samples) - 1), samples])
-    law = _SPACES[curve] if isinstance(curve, str) else _PowerLaw(0, 0, 1, 1 / curve)
+    law = CURVES[curve] if isinstance(curve, str) else PowerLaw.of_gamma(curve)
     return np.array([_POWER, *tail_of(law.past_toe), *law])
 
 
@@ -89,7 +71,7 @@ class CLColorOut(DarkroomOperation):
 
     working_space: ClassVar[str] = LINEAR
 
-    space: str | None = custom(None, f"one of {', '.join(_SPACES)}; sRGB if there is no matrix", _named)
+    space: str | None = custom(None, f"one of {', '.join(CURVES)}; sRGB if there is no matrix", _named)
     matrix: Rows | None = custom(None, "instead of space, the 3×3 matrix from XYZ (D50) to linear RGB", check_matrix)
     curves: Any = custom(
         None, "one encoding or three: 'linear', a space's name, a gamma, or samples from 0 to 1", _check_curves
