@@ -18,9 +18,9 @@ INLINE pixel modulate(pixel p, real white, real brightness, real saturation, rea
         const lane room = lane_min(sum, (white - high) + (white - low));
         const lane new_room = lane_min(new_sum, 2.0 * white - new_sum);
         if (keeps_hue) {
-            // Past white the room is negative, and near it smaller than the chroma: the formula has a pole there.
-            const lane excess = lane_max(chroma - lane_abs(room), 0.0);
-            stretch = ratio_or_zero(saturation * (lane_abs(new_room) + excess), lane_abs(room) + excess);
+            // Out of range the room is smaller than the chroma, or negative, and the formula has a pole.
+            const lane excess = lane_max(chroma - room, 0.0);
+            stretch = ratio_or_zero(saturation * (lane_max(new_room, 0.0) + excess), lane_max(room, 0.0) + excess);
         } else {
             stretch = ratio_or_zero(saturation * new_room, room);
         }

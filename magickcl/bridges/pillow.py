@@ -186,6 +186,14 @@ def _colour_key(image: Image.Image | Core | None) -> Any:
     return int(key) if fits else None
 
 
+def _scale_key(image: Any) -> None:
+    """Pillow spreads 2-bit and 4-bit grey over 8 bits, but not its key. The depth is known only until it is loaded."""
+    if "transparency" in image.info and image.mode == "L" and (tiles := getattr(image, "tile", None)):
+        gain = {"L;2": 85, "L;4": 17}.get(tiles[0][3], 1) if image.format == "PNG" else 1
+        if image.info["transparency"] * gain <= 255:
+            image.info["transparency"] *= gain
+
+
 def _key_to_alpha(pixels: Pixels, key: int) -> Pixels:
     """For 16-bit grey, which has no mode with alpha."""
     spec = pixels.spec._replace(alpha=True)
@@ -214,6 +222,7 @@ def read(image: Image.Image | Core) -> Pixels:
     core: Core = image
     key = None
     if isinstance(image, Image.Image):
+        _scale_key(image)
         image.load()
         if image.mode in ("P", "PA"):
             image = image.convert("RGBA" if image.has_transparency_data else "RGB")
@@ -241,6 +250,8 @@ def _mode_for(source_mode: str | None, spec: Spec) -> str:
     raise ValueError(
         f"Pillow has no mode for {dtype} {what}{' with alpha' * alpha}{', premultiplied' * premultiplied}; "
         "apply the operation to a NumPy array instead"
+        + ', or first delete info["transparency"] if the alpha comes from that'
+        * alpha
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 from collections.abc import Iterator
 
+from numpy.ctypeslib import as_ctypes_type
 from wand.image import CHANNELS, BaseImage, Image
 
 from magickcl.bridges import wand_api as api
@@ -99,6 +100,12 @@ def _alpha_set_aside(image: BaseImage) -> bool:
         return ctypes.string_at(trait) in (b"Copy", b"Update")
     finally:
         api.DestroyString(trait)
+
+
+def encodes_intensity(image: BaseImage) -> bool:
+    """Whether a linear image's intensity is taken from encoded values. Reading a PNG can turn that off, unseen."""
+    grey = (as_ctypes_type(api.QUANTUM) * 64)(*[int(api.WHITE / 4)] * 64)
+    return bool(api.GetPixelIntensity(api.GetImageFromMagickWand(image.wand), grey) > api.WHITE / 3)
 
 
 def require_plain(image: BaseImage) -> None:

@@ -40,6 +40,8 @@ def run(command: Command) -> bool:
             converter = Converter(command.steps, command.settings, device if is_fixed else None)
         except FileError as error:
             raise OSError(error) from error
+        for note in converter.notes * (not command.settings.quiet):
+            print(f"magickcl: {note}", file=sys.stderr)
         if folder := folder_of(command):
             os.makedirs(folder, exist_ok=True)
         attempt = partial(_attempt, converter)

@@ -107,9 +107,9 @@ def _alpha(command: Command, text: str) -> None:
 
 
 def _flatten(command: Command) -> None:
-    from magickcl.cli.layers import Flatten
+    from magickcl.cli.layers import FlattenAll
 
-    command.steps.append(Flatten(command.settings.background, command.settings.compose))
+    command.steps.append(FlattenAll(command.settings.background, command.settings.compose))
 
 
 def _set(command: Command, name: str, text: str) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 import magickcl
 from magickcl import geometry
@@ -15,7 +16,7 @@ from magickcl.cli.replacing import replacing
 from magickcl.cli.settings import Settings
 from magickcl.cli.steps import Resize
 from magickcl.files import reading, writing
-from magickcl.files.formats import TIFF, Format
+from magickcl.files.formats import GIF, TIFF, Format
 from magickcl.files.frames import ANOTHER_NAME, Frame, Request
 from magickcl.files.metadata import Loss
 from magickcl.ops.base import Operation
@@ -23,6 +24,7 @@ from magickcl.runtime.devices import Device
 
 # All of a file's frames together may have this many times the pixels that one image may.
 _FRAMES_FACTOR = 4
+_SIGNED = "its samples are signed, so it has no agreed white"
 
 
 class FileError(Exception):
@@ -31,6 +33,7 @@ class FileError(Exception):
     def __init__(self, path: str, error: Exception) -> None:
         reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
         reason = reason.replace("CLAssume(white=...) | operation", "-assume white=...")
+        reason = reason.replace("this operation needs to know white, and this int32 image has no agreed one", _SIGNED)
         super().__init__(f"{path}: {'not enough memory' if isinstance(error, MemoryError) else reason}")
 
 
@@ -39,14 +42,16 @@ class Converter:
 
     def __init__(self, steps: Sequence[Operation | Overlay], settings: Settings, device: Device | None) -> None:
         self._settings, self._device, self._pipeline = settings, device, Pipeline(settings, device)
+        #: What the user should be told about the overlays.
+        self.notes: list[str] = []
         self._steps = tuple(self._loaded(step) if isinstance(step, Overlay) else step for step in steps)
 
     def convert(self, task: Task) -> str | None:
         """Returns what the user should be told, if anything."""
         source, format = task.source, task.format
         if format is None:
-            reason = "its format can't be written, and may not be readable; to convert it, add -format"
-            raise FileError(source.path, ValueError(reason))
+            self._results(source._replace(ranges=((0, 0),)), TIFF, may_narrow=True)  # which says if it can't be read
+            raise FileError(source.path, ValueError("its format can't be written; choose another with -format"))
         frames = self._results(source, format, 8 in (self._settings.depth, format.bits), task.in_place)
         losses = list(dict.fromkeys(loss for frame in frames for loss in frame.losses))
         if task.in_place and (grave := next((loss for loss in losses if loss.consent), None)):
@@ -69,6 +74,7 @@ class Converter:
         frames = Converter(steps, plain, self._device)._results(source, TIFF, may_narrow=self._settings.depth == 8)
         if len(frames) > 1:
             raise ValueError(f"the overlay has {len(frames)} frames; choose one, as in {name}[0]")
+        self.notes += [f"{name}: {loss.text}" for loss in frames[0].losses]
         given = geometry.parse(settings.geometry)
         x, y = int(given.x or 0), int(given.y or 0)
         operation = magickcl.CLOverlay(
@@ -78,14 +84,21 @@ class Converter:
 
     def _results(self, source: Source, format: Format, may_narrow: bool, in_place: bool = False) -> list[Frame]:
         """Ready to be written."""
-        steps = self._steps
+        steps, is_calibrated = self._steps, not self._settings.strip
 
         def reduction(width: int, height: int) -> int:
             nonlocal steps
             factor, steps = self._reduced(width, height)
             return factor
 
-        request = Request(self._settings.area, source.ranges, reduction, may_narrow, thorough=in_place)
+        request = Request(
+            self._settings.area,
+            source.ranges,
+            reduction,
+            may_narrow,
+            in_place,
+            keeps_indices=format == TIFF and is_calibrated,
+        )
         try:
             with source.open() as file:
                 frames = reading.read(file, request)
@@ -125,14 +138,16 @@ class Converter:
                 raise ValueError(f"the frames together are past the limit of {limit} pixels; raise it with -limit area")
         return [results[index] for index in order]
 
-    def _merged(self, frames: Sequence[Frame], flatten: Operation) -> Frame:
+    def _merged(self, frames: Sequence[Frame], flatten: Any) -> Frame:
         """As in ImageMagick, the first frame gives the size and the metadata."""
         from magickcl.ops.snapshot import Snapshot
 
         canvas = self._pipeline.run(_without_stack(frames[0]), (flatten,))
         for frame in frames[1:]:
-            layer = magickcl.CLOverlay(Snapshot(frame.pixels), operator=getattr(flatten, "compose", "over"))
+            layer = magickcl.CLOverlay(Snapshot(frame.pixels), operator=flatten.compose)
             canvas = self._pipeline.run(canvas, (layer,))
+        if any(frame.bands for frame in frames[1:]):
+            return replace(canvas, losses=(*canvas.losses, Loss("only its first page's bands are kept", ANOTHER_NAME)))
         return canvas
 
     def _as_set(self, frame: Frame, losses: tuple[Loss, ...]) -> Frame:
@@ -145,8 +160,9 @@ class Converter:
 
 
 def _merging_step(steps: Steps) -> int | None:
-    kinds = [type(step).__name__ == "Flatten" and bool(getattr(step, "compose", None)) for step in steps]
-    return kinds.index(True) if any(kinds) else None
+    from magickcl.cli.layers import FlattenAll
+
+    return next((place for place, step in enumerate(steps) if isinstance(step, FlattenAll)), None)
 
 
 def _without_stack(frame: Frame) -> Frame:
@@ -160,15 +176,20 @@ def _without_stack(frame: Frame) -> Frame:
 def _narrowing(source: Frame, result: Frame, format: Format, steps: Steps, settings: Settings) -> tuple[Loss, ...]:
     """What the format of a file's name can't hold of its pixels. Elsewhere, choosing the format asks for this."""
     before, after = source.pixels.spec, result.pixels.spec
-    removes_alpha = any(type(step).__name__ in ("Alpha", "Flatten") for step in steps)
+    loses_alpha = before.alpha and not format.alpha and not any(map(_removes_alpha, steps))
     is_deeper = source.narrowed or before.dtype.itemsize > after.dtype.itemsize
     found = {
-        Loss(f"{format.name} is written without its alpha", "add -flatten"): (
-            before.alpha and not format.alpha and not removes_alpha
-        ),
+        Loss(f"{format.name} is written without its alpha", "add -flatten"): loses_alpha,
         Loss(f"{format.name} is written with {format.bits} bits, and it has more", f"add -depth {format.bits}"): (
-            is_deeper and settings.depth is None and format != TIFF
+            is_deeper and (settings.depth or 64) > format.bits and format != TIFF
         ),
         Loss("PGM can't hold its colours", ANOTHER_NAME): before.colours > 1 and not format.colour,
+        Loss("GIF holds only 256 of its colours", ANOTHER_NAME): format == GIF and not source.from_gif,
     }
     return tuple(loss for loss, applies in found.items() if applies)
+
+
+def _removes_alpha(step: Operation) -> bool:
+    from magickcl.cli.layers import Alpha, Flatten
+
+    return step == Alpha(False) or (isinstance(step, Flatten) and step.background[3] == 1)

@@ -23,6 +23,7 @@ class Composite(Step):
     """An overlay whose offset is measured from a gravity."""
 
     shares_plans = False
+    mixes_channels = True
 
     overlay: CLOverlay
     gravity: str | None
@@ -37,6 +38,8 @@ class Composite(Step):
 class Alpha(Operation):
     """Adds an opaque alpha channel, or discards the one that is there."""
 
+    mixes_channels = True
+
     wanted: bool
 
     def lower(self, image: Picture) -> Picture:
@@ -47,8 +50,9 @@ class Alpha(Operation):
 class Flatten(Operation):
     """Lays the image on a colour. If that is opaque, so is the result."""
 
+    mixes_channels = True
+
     background: tuple[float, ...]
-    compose: str | None = None  # If given, a file's later frames are laid on the result, by this operator.
 
     def lower(self, image: Picture) -> Picture:
         *levels, opacity = self.background
@@ -63,3 +67,10 @@ class Flatten(Operation):
             matrix[4, 4:] = 1 - opacity, opacity
         weighted = magickcl.CLColorMatrix(matrix).lower(image.premultiplied().relabelled(premultiplied=False))
         return weighted.relabelled(alpha=opacity < 1, premultiplied=opacity < 1)
+
+
+@dataclass(frozen=True)
+class FlattenAll(Flatten):
+    """The same for a file's first frame. Its later ones are then laid on the result, by the operator `compose`."""
+
+    compose: str = "over"

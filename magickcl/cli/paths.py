@@ -99,6 +99,8 @@ def tasks_of(command: Command) -> list[Task]:
             # `-resize 50% *.jpg` would otherwise overwrite the second of two photographs with the first.
             raise ValueError(f"to overwrite {output}, name the input before the operations and settings")
         prefix, path = _without_prefix(output)
+        if re.search("%0?[0-9]?d", path) and not os.path.exists(path):
+            raise ValueError(f"{path}: numbered outputs are not implemented; choose one frame, as in in.gif[0]")
         extension = prefix or _extension(path) or command.settings.format or _extension(sources[0].path)
         if not extension:
             raise ValueError(f"name the output's format, as in png:{path}")

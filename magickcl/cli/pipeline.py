@@ -5,6 +5,8 @@ from __future__ import annotations
 import threading
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import takewhile
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -28,8 +30,6 @@ Steps = tuple[Operation, ...]
 # One image's transfers can overlap another's kernels. More would only take the device's memory.
 _ON_DEVICE = 2
 _MOST_CHAINS = 32
-# Steps on colours or layers, besides those with a working space of their own.
-_NOT_FOR_BANDS = ("CLColorspace", "CLColorMatrix", "CLModulate", "Composite", "Alpha", "Flatten")
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,13 @@ class _Whole(Step):
 
     def lower(self, image: Picture) -> Picture:
         image = image.noted(as_magick=True)
+        if self.format == TIFF and self._dtype(image.spec.dtype).kind == "f" != image.spec.dtype.kind:
+            image = magickcl.CLDepth(self._dtype(image.spec.dtype)).chained_to(image)  # so that nothing is clamped
         for step in self.operations:
+            if image.spec.colours == 1 and _is_output_space(step):
+                if step == magickcl.CLColorOut("sRGB") or step == magickcl.CLColorOut():
+                    continue
+                image = spaces.coloured(spaces.settle(image))
             before, image = image, step.chained_to(image)
             check_area(image.spec.width, image.spec.height, self.area)
             if image.home.space != before.home.space and image.spec.declared:
@@ -97,11 +103,11 @@ class Pipeline:
         if format in (None, TIFF):
             bands = tuple(self._computed(band, _for_bands(steps), format)[0] for band in bands)
         metadata = frame.metadata
-        if spec.recoloured or (before.colours, before.space) != (spec.colours, spec.space):
-            has_profile = metadata.profile or metadata.colour_chunks
+        if spec.recoloured or before.space != spec.space or (before.colours != spec.colours and metadata.profile):
             profile = _output_profile(steps) if spec.colours == 3 else None
-            is_grey_as_colour = (before.colours, spec.colours, spec.space) == (1, 3, before.space)
-            if profile or (has_profile and (metadata.profile or spec.recoloured or not is_grey_as_colour)):
+            if not spec.recoloured and _is_wide(frame):
+                metadata = metadata.losing("its colour profile doesn't fit the result; -color-out sRGB would apply it")
+            if profile or metadata.profile or metadata.colour_chunks:
                 metadata = metadata.with_profile(profile)
         stored_as = None if format and self._settings.depth else frame.stored_as
         result = replace(frame, pixels=pixels, bands=bands, metadata=metadata, stored_as=stored_as)
@@ -126,25 +132,31 @@ class Pipeline:
         from magickcl.ops.depth import Straight
 
         dtype = frame.pixels.spec.dtype
-        frame = self.run(frame, (*before, Straight(), magickcl.CLDepth(FLOAT)))
+        # Neighbouring darkroom steps keep their headroom, so they all run on floats.
+        start = len(before) - len([*takewhile(attrgetter("keeps_headroom"), reversed(before))])
+        end = len([*takewhile(attrgetter("keeps_headroom"), after)])
+        frame = self.run(frame, (*before[:start], magickcl.CLDepth(FLOAT), *before[start:], Straight()))
         if profile := _profile_to_apply(frame):
             samples, colours = np.asarray(frame.pixels.array), frame.pixels.spec.colours
             linear = upright(np.dstack([profiles.to_linear(samples[..., :colours], profile), samples[..., colours:]]))
             linear.spec = linear.spec._replace(space="linear")
             frame = replace(frame, pixels=linear, metadata=frame.metadata.with_profile(None))
-        return self.run(frame, (after[0], magickcl.CLDepth(dtype), *after[1:]), format)
+        return self.run(frame, (*after[:end], magickcl.CLDepth(dtype), *after[end:]), format)
 
 
 def _is_output_space(step: Operation) -> bool:
-    return type(step).__name__ == "CLColorOut"  # By name, so that asking imports no operation.
+    return step.keeps_headroom and isinstance(step, magickcl.CLColorOut)  # The first test spares an import.
 
 
 def _profile_to_apply(frame: Frame) -> bytes | None:
     metadata, colours = frame.metadata, frame.pixels.spec.colours
-    if not (metadata.profile or metadata.colour_chunks):
+    says_adobe_rgb = colours == 3 and metadata.exif and metadata.exif.says_adobe_rgb
+    if not (metadata.profile or metadata.colour_chunks or says_adobe_rgb):
         return None
     from magickcl.files import profiles
 
+    if not (metadata.profile or metadata.colour_chunks):
+        return profiles.named("Adobe RGB")
     try:
         profile = metadata.profile or profiles.of_chunks(metadata.colour_chunks, colours == 1)
     except LookupError:
@@ -152,18 +164,26 @@ def _profile_to_apply(frame: Frame) -> bytes | None:
     return None if profile is None or profiles.is_srgb(profile, colours) else profile
 
 
+def _is_wide(frame: Frame) -> bool:
+    """Whether it would look different without its profile."""
+    try:
+        return bool(frame.metadata.profile and _profile_to_apply(frame))
+    except ValueError:  # A damaged profile changes nothing.
+        return False
+
+
 def _output_profile(steps: Steps) -> bytes | None:
     """That of the standard space which the last -color-out made, unless a later step declares another."""
     last: Any = next((step for step in reversed(steps) if _is_output_space(step) or _declares(step)), None)
-    if not _is_output_space(last) or last.curves or last.space in (None, "sRGB"):
+    if last is None or not _is_output_space(last) or last.curves or last.space in (None, "sRGB"):
         return None
     from magickcl.files import profiles
 
     return profiles.named(last.space)
 
 
-def _declares(step: Any) -> bool:
-    return type(step).__name__ == "CLAssume" and step.space is not None
+def _declares(step: Operation) -> bool:
+    return isinstance(step, magickcl.CLAssume) and step.space is not None
 
 
 def _for_bands(steps: Steps) -> Steps:
@@ -171,7 +191,7 @@ def _for_bands(steps: Steps) -> Steps:
     from magickcl.cli.layers import Alpha
 
     def suits(step: Operation) -> bool:
-        is_for_colour = step.working_space or type(step).__name__ in _NOT_FOR_BANDS or _declares(step)
+        is_for_colour = step.working_space or step.mixes_channels or _declares(step)
         return not (is_for_colour or getattr(step, "channel", None))
 
     return (*filter(suits, steps), Alpha(False))
@@ -193,7 +213,7 @@ def _moved(result: Frame, steps: Steps, before: Spec, is_last: bool) -> Metadata
         calibration, lost = metadata.calibration.after(view, page)
         metadata = replace(metadata, calibration=calibration)
         for name in lost:
-            metadata = metadata.losing(f"its {name} can't be made true of the result", STRIP)
+            metadata = metadata.losing(f"its {name} would be wrong for the result", STRIP)
     return metadata
 
 

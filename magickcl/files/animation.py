@@ -85,3 +85,9 @@ def _blend(top: Array, base: Array) -> None:
         base[partial] = np.rint(mixed * white)
     pixel = f"u{top.shape[2] * top.itemsize}"  # Whole pixels are copied faster than their samples.
     np.copyto(base.view(pixel), top.view(pixel), where=(alpha == white)[..., None])
+
+
+def bounding_box(changed: Array) -> Rect:
+    """Of the true pixels. It holds at least one pixel."""
+    rows, columns = (np.flatnonzero(changed.any(axis=axis)).tolist() or [0] for axis in (1, 0))
+    return Rect(columns[0], rows[0], columns[-1] + 1 - columns[0], rows[-1] + 1 - rows[0])

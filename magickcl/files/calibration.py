@@ -14,7 +14,9 @@ from magickcl.files.metadata import View
 
 PIXEL_SCALE, TIE_POINTS, TRANSFORMATION, GEO_KEYS, GDAL_METADATA, NO_DATA = 33550, 33922, 34264, 34735, 42112, 42113
 GEOTIFF = (PIXEL_SCALE, TIE_POINTS, TRANSFORMATION, GEO_KEYS, 34736, 34737, GDAL_METADATA, NO_DATA)
-IMAGEJ = (50838, 50839)
+IMAGEJ, LOOK_UP_TABLE = (50838, 50839), 320
+#: These are true only of the values as they were stored.
+OF_VALUES = (NO_DATA, LOOK_UP_TABLE)
 #: Instruments' own tags that hold a pixel size or a sensor model. They are true only while no pixel moves.
 INSTRUMENTS = (34118, 34680, 34682, 34683, 50844, 51123)
 
@@ -60,6 +62,8 @@ class Calibration:
         if page.dtype != self.page.dtype and NO_DATA in tags:
             del tags[NO_DATA]
             lost.append("no-data value")
+        if page[2:] != self.page[2:]:
+            tags.pop(LOOK_UP_TABLE, None)
         resolution = self.resolution
         if resolution and self.kind in ("ImageJ", "OME"):  # Elsewhere it is a size to print at, which stays.
             resolution = (resolution[0] / view.across, resolution[1] / view.down, resolution[2])

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from magickcl.files import directories, segments
 from magickcl.files.directories import (
     EXIF_IFD,
+    INTEROP_IFD,
     LONG,
     MAKER_NOTE,
     RATIONAL,
@@ -23,6 +24,7 @@ from magickcl.files.directories import (
 
 PREFIX = b"Exif\0\0"
 ORIENTATION, X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT, COLOUR_SPACE = 274, 282, 283, 296, 40961
+SRGB, UNCALIBRATED = 1, 65535  # colour spaces
 SIDEWAYS = (5, 6, 7, 8)  # the orientations that swap width and height
 
 _HEADER_SIZE = 8
@@ -72,6 +74,13 @@ class Exif(NamedTuple):
                     entry = Entry.of(RATIONAL if tag in (X_RESOLUTION, Y_RESOLUTION) else whole, [value])
                     directories.write_entry(file, directory[tag].place, tag, entry, self.form)
         return self._with(file.getvalue())
+
+    @property
+    def says_adobe_rgb(self) -> bool:
+        """Cameras say so here, and embed no profile."""
+        details = linked(self.tags, EXIF_IFD)
+        index = linked(details, INTEROP_IFD).get(1)
+        return index is not None and index.data.startswith(b"R03") and number(details, COLOUR_SPACE) == UNCALIBRATED
 
     def without(self, tag: int) -> bytes:
         """The block without a tag of its first directory. Later entries move up, and all data stays."""

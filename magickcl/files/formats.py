@@ -25,7 +25,7 @@ PNG = Format("PNG", bits=16, frames=True, holds=(*_COMMON, *_PHOTOSHOP, "comment
 TIFF = Format(
     "TIFF", bits=64, cmyk=True, frames=True, holds=(*_COMMON, *_PHOTOSHOP, "calibration", "private TIFF tags")
 )
-GIF = Format("GIF", grey=False, frames=True, holds=("comment",))
+GIF = Format("GIF", grey=False, frames=True, holds=("colour profile", "XMP", "comment"))
 AVIF = Format("AVIF", grey=False, frames=True, holds=_COMMON)
 PPM = Format("PPM", bits=16, alpha=False)
 

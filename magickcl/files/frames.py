@@ -36,6 +36,7 @@ class Frame:
     narrowed: bool = False  # the file has more than the 8 bits that were read
     jpeg_coding: dict[str, Any] = field(default_factory=dict)  # what Pillow needs to encode it as it was
     lossless_webp: bool = False
+    from_gif: bool = False
     losses: tuple[Loss, ...] = ()  # the file's pixels that are not here
 
     def as_image(self) -> Image.Image:
@@ -50,6 +51,7 @@ class Request(NamedTuple):
     reduction: Callable[[int, int], int] | None = None
     may_narrow: bool = False  # read a deep file with 8 bits, if it can't be read otherwise
     thorough: bool = False  # look for damage even if that takes a second decoding
+    keeps_indices: bool = False  # read an ImageJ picture's values, and not the colours of its look-up table
 
     def chosen(self, count: int) -> list[int]:
         """The frames wanted of `count`, in the order asked for."""

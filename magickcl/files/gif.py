@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import io
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from typing import IO
 
 import numpy as np
 from PIL import Image
 
-from magickcl.files.animation import Disposal, Patch, frames_of
+from magickcl.files.animation import Disposal, Patch, bounding_box, frames_of
 from magickcl.files.frames import CHOOSE_FIRST, Frame, Request
 from magickcl.files.metadata import Metadata
 from magickcl.spec import Array, Rect
@@ -19,10 +21,13 @@ _EXTENSION, _IMAGE, _TRAILER = b"!", b",", b";"
 _CONTROL, _COMMENT, _APPLICATION = b"\xf9", b"\xfe", b"\xff"
 _DISPOSALS = {2: Disposal.CLEAR, 3: Disposal.RESTORE, 4: Disposal.RESTORE}  # Early encoders wrote 4 for 3.
 _GREYS = np.repeat(np.arange(256, dtype=np.uint8), 3).tobytes()
-_XMP_TRAILER = 257
+_LOOP, _PROFILE, _XMP = b"NETSCAPE2.0", b"ICCRGBG1012", b"XMP DataXMP"
+# XMP lies in the file unbroken. Wherever a reader that takes its bytes for lengths lands in this, it finds the end.
+_XMP_TRAILER = bytes([1, *range(255, -1, -1)])
 
 
-def read_gif(data: bytes, request: Request) -> Iterator[Frame]:
+def read(file: IO[bytes], request: Request) -> Iterator[Frame]:
+    data = file.read()
     patches: list[Patch] = []
     extensions: list[tuple[bytes, list[bytes]]] = []
     try:
@@ -31,21 +36,21 @@ def read_gif(data: bytes, request: Request) -> Iterator[Frame]:
         last = max((max(ends) if min(ends) >= 0 else len(patches) for ends in request.ranges), default=len(patches))
         if last >= len(patches):
             advice = f"; to take the first, {CHOOSE_FIRST}" if patches else ""
-            raise ValueError(f"the file is cut short after {len(patches)} frames{advice}") from None
+            raise ValueError(f"the file is cut short in frame {len(patches)}{advice}") from None
         width, height = struct.unpack_from("<HH", data, 6)
     if not patches:
         raise ValueError("the file is damaged: it has no frames")
     named = {blocks[0]: blocks[1:] for label, blocks in extensions if label == _APPLICATION and blocks}
-    loop = next(iter(named.get(b"NETSCAPE2.0") or named.get(b"ANIMEXTS1.0") or ()), b"")
+    loop = next(iter(named.get(_LOOP) or named.get(b"ANIMEXTS1.0") or ()), b"")
     repeats = int.from_bytes(loop[1:3], "little")
     metadata = Metadata(
-        profile=b"".join(named.get(b"ICCRGBG1012", ())) or None,
-        # XMP lies there unbroken, so what looks like each block's length is part of its text.
-        xmp=b"".join(bytes([len(block)]) + block for block in named.get(b"XMP DataXMP", ()))[:-_XMP_TRAILER],
+        profile=b"".join(named.get(_PROFILE, ())) or None,
+        xmp=_with_lengths(named.get(_XMP, ())).removesuffix(_XMP_TRAILER),
         comment=b"\n".join(b"".join(blocks) for label, blocks in extensions if label == _COMMENT),
     )
     canvas = Rect(0, 0, max(width, patches[0].rect.right), max(height, patches[0].rect.bottom))
-    return frames_of(patches, canvas, request, metadata, 1 if not loop.startswith(b"\1") else repeats and repeats + 1)
+    plays = repeats and repeats + 1 if loop.startswith(b"\1") else 1
+    return (replace(frame, from_gif=True) for frame in frames_of(patches, canvas, request, metadata, plays))
 
 
 def _parse(file: io.BytesIO, patches: list[Patch], extensions: list[tuple[bytes, list[bytes]]]) -> tuple[int, int]:
@@ -80,12 +85,16 @@ def _blocks(file: io.BytesIO) -> list[bytes]:
     return list(iter(lambda: _take(file, _take(file, 1)[0]), b""))
 
 
+def _with_lengths(blocks: Iterable[bytes]) -> bytes:
+    return b"".join(bytes([len(block)]) + block for block in blocks)
+
+
 def _palette(file: io.BytesIO, flags: int) -> bytes:
     return _take(file, 6 << (flags & 7)) if flags & 0x80 else b""
 
 
 def _decoded(rect: Rect, blocks: list[bytes], bits: int, interlaced: bool, palette: bytes, key: int | None) -> Array:
-    data = b"".join(bytes([len(block)]) + block for block in (*blocks, b""))
+    data = _with_lengths([*blocks, b""])
     indices = np.asarray(Image.frombytes("L", rect[2:], data, "gif", bits, interlaced, -1))
     colours = np.full((256, 4), 255, np.uint8)
     colours[:, :3] = np.frombuffer(palette.ljust(768, b"\0"), np.uint8).reshape(256, 3)
@@ -95,32 +104,50 @@ def _decoded(rect: Rect, blocks: list[bytes], bits: int, interlaced: bool, palet
 
 
 def encode_gif(frames: Sequence[Frame]) -> bytes:
-    first, *others = images = [_paletted(frame.as_image()) for frame in frames]
-    plays, file = frames[0].plays, io.BytesIO()
-    options: dict[str, object] = {
-        # Without this, earlier frames would show through transparent ones.
-        "disposal": 2 if any("transparency" in image.info for image in images) else 1,
-        "comment": frames[0].metadata.comment,
-    }
-    if others:
-        # GIF counts in hundredths of a second, and Pillow would round down.
-        durations = [min(10 * round(frame.duration / 10), 655350) for frame in frames]
-        options |= {"save_all": True, "append_images": others, "duration": durations}
-        options |= {} if plays == 1 else {"loop": min(plays and plays - 1, 65535)}
-    first.save(file, "GIF", **options)
-    return file.getvalue()
+    """Pillow's writer crops black away where earlier frames are cleared, so it only compresses here."""
+    first, metadata = frames[0], frames[0].metadata
+    parts = [b"GIF89a", struct.pack("<HHBxx", *first.pixels.spec[:2], 0x70)]
+    if len(frames) > 1 and first.plays != 1:
+        parts += [_extension(_APPLICATION, _LOOP, struct.pack("<BH", 1, min(first.plays and first.plays - 1, 65535)))]
+    parts += [_extension(_APPLICATION, _PROFILE, metadata.profile)] if metadata.profile else []
+    parts += [_extension(_COMMENT, metadata.comment)] if metadata.comment else []
+    if metadata.xmp:
+        parts += [_extension(_APPLICATION, _XMP)[:-1], metadata.whole_xmp.replace(b"\0", b""), _XMP_TRAILER, b"\0"]
+    # Each frame must be cleared if the next can be seen through. Otherwise it needs only what has changed.
+    clears = any(frame.pixels.spec.alpha and np.asarray(frame.pixels.array)[..., -1].min() < 128 for frame in frames)
+    before: Array | None = None
+    for frame in frames:
+        samples = np.asarray(frame.pixels.array)
+        words = samples.view(np.uint32)[..., 0] | np.uint32(0xFF << 24)
+        drawn = samples[..., 3] >= 128 if clears and frame.pixels.spec.alpha else np.ones(words.shape, bool)
+        if before is not None and not clears:
+            drawn = words != before
+        rect = frame.pixels.spec.bounds if before is None else bounding_box(drawn)
+        parts += _patch(rect, rect.of(samples)[..., :3], rect.of(drawn), clears, frame.duration)
+        before = words
+    return b"".join([*parts, _TRAILER])
 
 
-def _paletted(image: Image.Image) -> Image.Image:
-    """GIF's pixels are opaque or not at all."""
-    hidden = image.getchannel("A").point(lambda alpha: 255 * (alpha < 128)) if image.mode == "RGBA" else None
-    if hidden is None or not hidden.getbbox():
-        return image.convert("RGB").quantize(256)
-    colours = image.convert("RGB")
-    colours.paste(0, mask=hidden)
-    result = colours.quantize(255)
-    palette = result.getpalette() or []
-    result.putpalette(palette + [0] * (768 - len(palette)))
-    result.paste(255, mask=hidden)
-    result.info["transparency"] = 255
-    return result
+def _extension(label: bytes, *fields: bytes) -> bytes:
+    blocks = (field[start : start + 255] for field in fields for start in range(0, len(field), 255))
+    return _EXTENSION + label + _with_lengths(blocks) + b"\0"
+
+
+def _patch(rect: Rect, colours: Array, drawn: Array, clears: bool, duration: float) -> list[bytes]:
+    """Only the pixels that are `drawn` get colours, so a GIF that is read and written again keeps them exactly."""
+    indices, palette, has_key = np.zeros(drawn.shape, np.uint8), b"", not drawn.all()
+    if drawn.any():
+        result = Image.fromarray(colours[drawn][None]).quantize(256 - has_key)
+        indices[drawn] = np.asarray(result)[0]
+        palette = bytes(result.getpalette() or ())[: 3 * int(indices.max()) + 3]
+    key = len(palette) // 3
+    # Pillow reads no alpha at all unless the first frame names a key.
+    has_key = has_key or (clears and key < 256)
+    indices[~drawn] = key % 256
+    bits = max(1, (key + has_key - 1).bit_length())
+    control = struct.pack("<BHB", (2 if clears else 1) << 2 | has_key, min(round(duration / 10), 65535), key % 256)
+    return [
+        _extension(_CONTROL, control),
+        _IMAGE + struct.pack("<4HB", *rect, 0x80 | bits - 1) + palette.ljust(3 << bits, b"\0"),
+        b"\x08" + Image.fromarray(indices).tobytes("gif", "L") + b"\0",
+    ]

@@ -6,19 +6,23 @@ import errno
 import io
 import os
 import struct
+import threading
 from collections.abc import Iterator
-from typing import Any
+from itertools import product
+from typing import IO, Any
 
 import numpy as np
+from PIL import ImageFile
 from PIL.JpegImagePlugin import JpegImageFile, get_sampling
 
 from magickcl.bridges import pillow
 from magickcl.files import exif, photoshop, segments, xmp
+from magickcl.files.directories import EXIF_IFD, MAKER_NOTE, linked
 from magickcl.files.exif import SIDEWAYS, Exif
 from magickcl.files.formats import DEFAULT_QUALITY, Encoding
 from magickcl.files.frames import ANOTHER_NAME, CHOOSE_FIRST, Frame, Request, check_area, upright_image
-from magickcl.files.metadata import Loss, Metadata
-from magickcl.files.segments import APP0, APP1, APP2, APP13, APP14, COMMENT, END, SCAN
+from magickcl.files.metadata import STRIP, Loss, Metadata
+from magickcl.files.segments import APP0, APP1, APP2, APP13, APP14, COMMENT, END, SCAN, Segment
 from magickcl.runtime.memory import result_array
 from magickcl.spec import UCHAR, Pixels, Spec
 
@@ -33,10 +37,13 @@ _PICTURE_LIST, _PREVIEW = 0xB002, 1
 # libjpeg reads this far past the last bit that it needs.
 _LOOKAHEAD = 8
 _ARITHMETIC = (0xC9, 0xCA)
+# Phones append a few hundred bytes of their own, such as the time.
+_SMALL_TRAILER = 512
+_buffer_lock = threading.Lock()
 
 
-def read_jpeg(data: bytes, request: Request) -> Iterator[Frame]:
-    found = segments.walk(data)
+def read(file: IO[bytes], request: Request) -> Iterator[Frame]:
+    found = segments.walk(data := file.read())
     if not any(segment.marker == SCAN for segment in found):
         raise ValueError("the file is cut short or damaged before its pixels")
     request.chosen(1)
@@ -46,7 +53,7 @@ def read_jpeg(data: bytes, request: Request) -> Iterator[Frame]:
     coded = [one for one in found if one.marker != END and (one.marker < APP0 or one.marker in (APP0, APP14))]
     view = memoryview(data)
     stream = b"".join([view[:2], *(view[start:stop] for _, start, stop in coded)])
-    stream = stream if has_end else stream.removesuffix(b"\xff")
+    stream = stream if has_end else stream.rstrip(b"\0").removesuffix(b"\xff")  # An unfinished download ends in zeros.
 
     header = _opened(stream)
     check_area(header.width, header.height, request.area)
@@ -66,7 +73,8 @@ def read_jpeg(data: bytes, request: Request) -> Iterator[Frame]:
         except OSError:
             is_whole = False
     else:
-        is_whole = (has_end and not request.thorough) or (coded[-1].marker == SCAN and _ignores_further_data(stream))
+        is_whole = _has_every_scan(data, found, len(header.getbands()))
+        is_whole = is_whole and ((has_end and not request.thorough) or _ignores_further_data(stream))
     if not is_whole and not has_end:
         raise ValueError("the file is cut short")
     frame = Frame(pixels or _decoded(stream + _END, factor, orientation), metadata.upright(orientation))
@@ -75,9 +83,10 @@ def read_jpeg(data: bytes, request: Request) -> Iterator[Frame]:
     if not has_end:
         frame.losses += (Loss("the file lacks its end marker, but the picture is whole"),)
     if not request.ranges:
-        frame.losses += _appended(bodies, view[end:])
+        frame.losses += _appended(bodies, data[end:], metadata.exif, end)
 
-    tables = [header.quantization[key] for key in sorted(header.quantization)]
+    # Steps past 255 would make a file that baseline decoders refuse.
+    tables = [[min(step, 255) for step in header.quantization[key]] for key in sorted(header.quantization)]
     sampling = max(0, get_sampling(header))
     if sideways:
         tables = [np.reshape(table, (8, 8)).T.ravel().tolist() for table in tables]
@@ -109,6 +118,16 @@ def _decoded(stream: bytes, factor: int, orientation: int) -> Pixels:
         if image.im is core:
             return Pixels(spec, layout, samples)
     return upright_image(image, orientation)
+
+
+def _has_every_scan(data: bytes, found: list[Segment], components: int) -> bool:
+    """Whether each of the 64 coefficients of each component has been sent down to its last bit."""
+    finished = set()
+    for start in (one.start + 5 for one in found if one.marker == SCAN and one.start + 5 < len(data)):
+        end = start + 2 * data[start - 1]
+        first, last, bits = data[end : end + 3].ljust(3, b"\1")
+        finished |= set(product(data[start:end:2], range(first, last + 1))) if bits & 15 == 0 else set()
+    return len(finished) >= 64 * components
 
 
 def _ignores_further_data(stream: bytes) -> bool:
@@ -143,12 +162,20 @@ def _metadata_of(bodies: list[tuple[int, bytes]]) -> Metadata:
         comment=b"\n".join(_labelled(bodies, COMMENT, b"")),
         dpi=(across * per_inch, down * per_inch) if per_inch else block and exif.dpi_of(block.tags),
     )
-    others = {marker - APP0 for marker, body in bodies if marker != COMMENT and not body.startswith(_KNOWN)}
-    names = ", ".join(f"APP{number}" for number in sorted(others))
-    return metadata.losing(f"its maker's own data ({names}) is left out") if others else metadata
+    others = [(marker, body) for marker, body in bodies if marker != COMMENT and not body.startswith(_KNOWN)]
+    names = ", ".join(f"APP{marker - APP0}" for marker in sorted(dict(others)))
+    # Thermal cameras keep their measurements there, in more than one segment holds.
+    is_large = sum(len(body) for _, body in others) > segments.MOST_BYTES or any(
+        b"FLIR" in one[:4] for _, one in others
+    )
+    return (
+        metadata.losing(f"its maker's own data ({names}) can't be kept", STRIP * is_large or None)
+        if others
+        else metadata
+    )
 
 
-def _appended(bodies: list[tuple[int, bytes]], trailer: memoryview) -> tuple[Loss, ...]:
+def _appended(bodies: list[tuple[int, bytes]], trailer: bytes, block: Exif | None, size: int) -> tuple[Loss, ...]:
     """Stereo pairs, gain maps, depth maps and the video of a motion photo follow the first picture."""
     index = Exif.parse(b"".join(_labelled(bodies, APP2, _PICTURES)))
     kinds: list[int] = []
@@ -159,8 +186,12 @@ def _appended(bodies: list[tuple[int, bytes]], trailer: memoryview) -> tuple[Los
     if others := sum(kind >> 16 & 0xFF != _PREVIEW for kind in kinds):
         what = "" if any(kind >> 16 & 0xFF == 2 for kind in kinds) else " (the others may be gain or depth maps)"
         losses.append(Loss(f"only the first of its {others + 1} pictures can be read{what}", CHOOSE_FIRST))
-    if any(mark in bytes(trailer) for mark in (b"ftypmp4", b"ftypisom", b"ftypqt")):
+    # Older cameras append a preview, which only their maker note announces.
+    is_preview = block is not None and MAKER_NOTE in linked(block.tags, EXIF_IFD) and len(trailer) < size
+    if any(mark in trailer for mark in (b"ftypmp4", b"ftypisom", b"ftypqt")):
         losses.append(Loss("the video of this motion photo can't be kept", CHOOSE_FIRST))
+    elif not (kinds or is_preview) and len(trailer.strip(b"\0\xff")) > _SMALL_TRAILER:
+        losses.append(Loss("another picture or other data after its end can't be kept", CHOOSE_FIRST))
     return tuple(losses)
 
 
@@ -180,6 +211,24 @@ def encode_jpeg(frame: Frame, encoding: Encoding) -> bytes:
         + segments.spread(COMMENT, b"", metadata.comment)
     )
     options |= {"icc_profile": metadata.profile, "progressive": encoding.progressive, "optimize": encoding.optimize}
+    try:
+        return _saved(frame, options)
+    except OSError:
+        if not (encoding.progressive or encoding.optimize):
+            raise
+    # These modes need room for the whole file, and Pillow's guess is too small for a noisy picture.
+    with _buffer_lock:
+        usual, ImageFile.MAXBLOCK = (
+            ImageFile.MAXBLOCK,
+            2 * np.asarray(frame.pixels.array).size + len(options["extra"]) + 65536,
+        )
+        try:
+            return _saved(frame, options)
+        finally:
+            ImageFile.MAXBLOCK = usual
+
+
+def _saved(frame: Frame, options: dict[str, Any]) -> bytes:
     # Pillow releases the GIL only while it encodes to a file descriptor.
     with open(os.memfd_create("magickcl"), "w+b") if hasattr(os, "memfd_create") else io.BytesIO() as memory:
         frame.as_image().save(memory, "JPEG", **options)

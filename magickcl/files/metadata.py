@@ -19,7 +19,6 @@ STRIP = "add -strip"
 
 _MOST_DPI = 2**31
 _FIRST_PRIVATE_TAG, _CHROMATICITIES = 32768, (318, 319)
-_SRGB, _UNCALIBRATED = 1, 65535  # EXIF's colour spaces
 
 
 class Loss(NamedTuple):
@@ -126,7 +125,7 @@ class Metadata:
         tags = {tag: entry for tag, entry in self.tiff_tags.items() if tag not in _CHROMATICITIES}
         packet = xmp.without(self.xmp, xmp.COLOUR_LABELS)
         changed = replace(self, profile=profile, colour_chunks={}, xmp=packet, tiff_tags=tags)
-        return changed._patched({exif.COLOUR_SPACE: _UNCALIBRATED if profile else _SRGB}, {})
+        return changed._patched({exif.COLOUR_SPACE: exif.UNCALIBRATED if profile else exif.SRGB}, {})
 
     def stripped(self, keep_profile: bool) -> Metadata:
         colour = Metadata(profile=self.profile, colour_chunks=self.colour_chunks) if keep_profile else Metadata()

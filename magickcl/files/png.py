@@ -8,12 +8,13 @@ import struct
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import partial
+from typing import IO
 
 import numpy as np
 from PIL import Image
 
 from magickcl.files import png_chunks
-from magickcl.files.animation import Disposal, Patch, frames_of
+from magickcl.files.animation import Disposal, Patch, bounding_box, frames_of
 from magickcl.files.formats import Encoding
 from magickcl.files.frames import Frame, Request, check_area, upright, upright_image
 from magickcl.files.png_chunks import Chunk
@@ -25,8 +26,9 @@ _CONTROL = struct.Struct(">5I2H2B")
 _DISPOSALS = {1: Disposal.CLEAR, 2: Disposal.RESTORE}
 
 
-def read_png(data: bytes, request: Request) -> Iterator[Frame]:
-    chunks = list(png_chunks.split(data))
+def read(file: IO[bytes], request: Request) -> Iterator[Frame]:
+    data = file.read()
+    chunks = list(png_chunks.split(data, may_be_cut=bool(request.ranges)))
     names = [name for name, _ in chunks]
     if names[:1] != [b"IHDR"] or len(chunks[0][1]) != 13 or b"IDAT" not in names:
         raise ValueError("the file is cut short, or is not a standard PNG")
@@ -40,6 +42,8 @@ def read_png(data: bytes, request: Request) -> Iterator[Frame]:
         patches = _patches(chunks, header, is_opaque=not has_key and kind not in _WITH_ALPHA)
         if len(patches) < count and not request.ranges:
             raise ValueError(f"the file is cut short after {len(patches)} of its {count} frames")
+        if not data.rstrip(b"\0").endswith(png_chunks.END) and len(patches) < count:
+            patches = patches[: -1 if names[-1] != b"fcTL" else None] or patches  # The last may be incomplete.
         if b"fcTL" not in dict(leading):
             metadata = metadata.losing("the still picture that stands in for its animation is left out")
         yield from frames_of(patches, Rect(0, 0, width, height), request, metadata, plays)
@@ -112,10 +116,7 @@ def encode_png(frames: Sequence[Frame], encoding: Encoding) -> bytes:
 
 
 def _changed(before: Frame, after: Frame) -> Rect:
-    """At least one pixel."""
-    differs = np.not_equal(np.asarray(before.pixels.array), np.asarray(after.pixels.array))
-    rows, columns = (np.flatnonzero(differs.any(axis=(axis, 2))).tolist() or [0] for axis in (1, 0))
-    return Rect(columns[0], rows[0], columns[-1] + 1 - columns[0], rows[-1] + 1 - rows[0])
+    return bounding_box(np.not_equal(np.asarray(before.pixels.array), np.asarray(after.pixels.array)).any(axis=2))
 
 
 def _encoded(frame: Frame, rect: Rect, level: int) -> list[Chunk]:

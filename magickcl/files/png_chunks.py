@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 
 from magickcl.files import photoshop
 from magickcl.files.exif import Exif
-from magickcl.files.metadata import Metadata
+from magickcl.files.metadata import STRIP, Loss, Metadata
 
-SIGNATURE = b"\x89PNG\r\n\x1a\n"
+SIGNATURE, END = b"\x89PNG\r\n\x1a\n", b"IEND\xaeB`\x82"
 
 #: A name and its data.
 Chunk = tuple[bytes, bytes]
@@ -24,9 +24,14 @@ _TEXTS = (b"tEXt", b"zTXt", b"iTXt")
 _NOT_COPIED = (b"pHYs", b"eXIf", b"exIf", b"oFFs", b"vpAg", b"caNv", b"npTc", b"npOl", b"orNT")
 _XMP, _RAW = b"XML:com.adobe.xmp", b"Raw profile type "
 _METRES_PER_INCH = 0.0254
+_DAMAGED = b"????"  # stands for a chunk of metadata whose checksum is wrong
+_LOST = {
+    _DAMAGED: "some of its metadata is damaged",
+    **dict.fromkeys((b"sCAL", b"pCAL"), "its calibration can't be kept"),
+}
 
 
-def split(data: bytes) -> Iterator[Chunk]:
+def split(data: bytes, may_be_cut: bool = False) -> Iterator[Chunk]:
     """Up to the end of the image, or as far as the data goes."""
     start = len(SIGNATURE)
     while start + 8 <= len(data) and (name := data[start + 4 : start + 8]) != b"IEND":
@@ -34,8 +39,10 @@ def split(data: bytes) -> Iterator[Chunk]:
         body, checksum = data[start + 8 : end], data[end : end + 4]
         if len(checksum) == 4 and zlib.crc32(body, zlib.crc32(name)).to_bytes(4, "big") == checksum:
             yield name, body
-        elif name[:1].isupper() or name in (b"tRNS", b"acTL", b"fcTL", b"fdAT"):
-            raise ValueError(f"the file is {'damaged' if len(checksum) == 4 else 'cut short'} in a {name!r} chunk")
+        elif name[:1].islower() and name not in (b"tRNS", b"acTL", b"fcTL", b"fdAT"):
+            yield _DAMAGED, name
+        elif len(checksum) == 4 or not may_be_cut:
+            raise ValueError(f"the file is {'damaged' if len(checksum) == 4 else 'cut short'} in its pixels")
         start = end + 4
 
 
@@ -82,8 +89,7 @@ def metadata_of(chunks: Iterable[Chunk]) -> Metadata:
         key = body[:80].partition(b"\0")[0] if name in _TEXTS else b""
         if key == _XMP or key.startswith(_RAW):
             texts.setdefault(key.removeprefix(_RAW).lower(), (name, body))
-        # The last letter marks a chunk as safe to copy. ImageMagick repeats EXIF as text, old size and all.
-        elif name[3:].islower() and name not in _NOT_COPIED and not key.startswith(b"exif:"):
+        elif name[3:].islower() and name not in _NOT_COPIED:  # The last letter marks a chunk as safe to copy.
             copied.append((name, body))
 
     def raw(*kinds: bytes) -> bytes:
@@ -91,14 +97,20 @@ def metadata_of(chunks: Iterable[Chunk]) -> Metadata:
 
     wrapped, (records, paths) = raw(b"iptc"), photoshop.split(raw(b"8bim"))
     across, down, unit = struct.unpack_from(">IIB", named.get(b"pHYs", b"").ljust(9, b"\0"))
+    if unit == 0 and across != down:  # only the pixels' shape
+        copied.append((b"pHYs", named[b"pHYs"]))
+    exif = Exif.parse(named.get(b"eXIf") or named.get(b"exIf") or raw(b"exif", b"app1"))
+    # ImageMagick repeats EXIF as text, with the old size and orientation.
+    stale = (b"exif:",) if exif else (b"exif:Pixel", b"exif:Image", b"exif:ExifImage", b"exif:Orient", b"exif:thumb")
     return Metadata(
-        exif=Exif.parse(named.get(b"eXIf") or named.get(b"exIf") or raw(b"exif", b"app1")),
+        exif=exif,
         profile=(_text(b"iCCP", named[b"iCCP"]) if b"iCCP" in named else raw(b"icc", b"icm")) or None,
         colour_chunks={name: named[name] for name in _COLOUR if name in named},
         xmp=_text(*texts[_XMP.lower()]) if _XMP.lower() in texts else raw(b"xmp"),
         iptc=(photoshop.split(wrapped)[0] if wrapped.startswith(b"8BIM") else wrapped) or records,
         paths=paths,
-        png_chunks=tuple(copied),
+        png_chunks=tuple(chunk for chunk in copied if not chunk[1].startswith(stale)),
+        losses=tuple(Loss(text, STRIP) for name, text in _LOST.items() if name in named),
         dpi=(across * _METRES_PER_INCH, down * _METRES_PER_INCH) if unit == 1 else None,
     )
 
@@ -120,4 +132,4 @@ def chunks_of(metadata: Metadata) -> Iterator[Chunk]:
     for kind, data in ((b"iptc", photoshop.joined(metadata.iptc)), (b"8bim", metadata.paths)):
         if data:
             yield b"tEXt", b"%s%s\0\n%s\n%8d\n%s\n" % (_RAW, kind, kind, len(data), data.hex("\n", -36).encode())
-    yield from metadata.png_chunks
+    yield from (chunk for chunk in metadata.png_chunks if not (metadata.dpi and chunk[0] == b"pHYs"))

@@ -2,46 +2,44 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterator
 from dataclasses import replace
+from importlib import import_module
 from typing import IO, Any
 
 from PIL import Image, ImageFile, UnidentifiedImageError
 
-from magickcl.files import avif, deep, directories, exif
+from magickcl.files import avif, deep, directories, exif, webp
 from magickcl.files.exif import Exif
 from magickcl.files.frames import CHOOSE_FIRST, Frame, Request, check_area, upright, upright_image
 from magickcl.files.metadata import Loss, Metadata
 
 _ANIMATED = ("WEBP", "AVIF")
+# By a file's first bytes. Each is imported only when it is needed.
+_READERS = {(b"\xff\xd8\xff",): "jpeg", (b"\x89PNG",): "png", (b"GIF8",): "gif", directories.SIGNATURES: "tiff"}
 
 
 def read(file: IO[bytes], request: Request) -> Iterator[Frame]:
     """The frames that were asked for, each once, in the file's order."""
-    header = file.read(8)
+    header = file.read(12)
     file.seek(0)
-    if header.startswith(b"\xff\xd8\xff"):
-        from magickcl.files.jpeg import read_jpeg
-
-        return read_jpeg(file.read(), request)
-    if header.startswith(b"\x89PNG"):
-        from magickcl.files.png import read_png
-
-        return read_png(file.read(), request)
-    if header.startswith(b"GIF8"):
-        from magickcl.files.gif import read_gif
-
-        return read_gif(file.read(), request)
-    if header.startswith(directories.SIGNATURES):
-        from magickcl.files.tiff import read_tiff
-
-        return read_tiff(file, request)
-    return _through_pillow(file, request)
-
-
-def opened(file: IO[bytes]) -> ImageFile.ImageFile:
+    if header[4:8] == b"ftyp" and header[8:].startswith(b"he"):
+        raise ValueError("HEIC can't be read")
+    module = next((name for marks, name in _READERS.items() if header.startswith(marks)), None)
     try:
-        image = Image.open(file)
+        yield from (import_module(f"magickcl.files.{module}").read if module else _through_pillow)(file, request)
+    except Exception as error:  # Decoders raise every kind on a damaged file, in words of their own.
+        if type(error) in (ValueError, deep.OnlyEightBits, MemoryError) or getattr(error, "errno", None):
+            raise
+        raise ValueError(
+            f"the file can't be decoded, and may be cut short or damaged ({error or type(error).__name__})"
+        ) from error
+
+
+def _opened(data: bytes) -> ImageFile.ImageFile:
+    try:
+        image = Image.open(io.BytesIO(webp.with_true_flag(data)))
     except UnidentifiedImageError:
         raise ValueError("this is not an image in a format that can be read, or its header is damaged") from None
     if image.format in ("EPS", "WMF"):  # Pillow would hand these to another program.
@@ -50,12 +48,8 @@ def opened(file: IO[bytes]) -> ImageFile.ImageFile:
 
 
 def _through_pillow(file: IO[bytes], request: Request) -> Iterator[Frame]:
-    image = opened(file)
+    image = _opened(data := file.read())
     check_area(*image.size, request.area)
-    position = file.tell()
-    file.seek(0)
-    data = file.read()
-    file.seek(position)
     pictures = getattr(image, "n_frames", 1)
     count = pictures if image.format in _ANIMATED else 1
     if image.format == "BMP":

@@ -8,23 +8,24 @@ from typing import IO, Any
 
 import numpy as np
 import tifffile
+from PIL.TiffImagePlugin import TiffImageFile
 
-from magickcl.files import calibration, deep, directories, exif, reading, tiff_tags
+from magickcl.files import calibration, deep, directories, exif, tiff_tags
 from magickcl.files.calibration import Page
 from magickcl.files.directories import EXIF_IFD, MAKER_NOTE, Directory, Form
 from magickcl.files.formats import Encoding
-from magickcl.files.frames import CHOOSE_FIRST, Frame, Request, check_area, upright, upright_image
-from magickcl.files.metadata import STRIP, Loss
-from magickcl.spec import Array
+from magickcl.files.frames import ANOTHER_NAME, CHOOSE_FIRST, Frame, Request, check_area, upright, upright_image
+from magickcl.files.metadata import STRIP, Loss, Metadata
+from magickcl.spec import UCHAR, Array
 
-_WHITE_IS_ZERO, _GREY, _RGB, _CMYK = 0, 1, 2, 5
+_WHITE_IS_ZERO, _GREY, _RGB, _PALETTE, _CMYK, _YCBCR, _LAB = 0, 1, 2, 3, 5, 6, (8, 9, 10)
 _COLOURS = {_WHITE_IS_ZERO: 1, _GREY: 1, _RGB: 3, _CMYK: 4}
 _BAND, _PREMULTIPLIED, _STRAIGHT = 0, 1, 2  # kinds of extra sample
 _EXTRA_SAMPLES = 338
 _WIDER = {"int8": np.int32, "int16": np.int32, "float16": np.float32}
 
 
-def read_tiff(file: IO[bytes], request: Request) -> Iterator[Frame]:
+def read(file: IO[bytes], request: Request) -> Iterator[Frame]:
     with tifffile.TiffFile(file) as tiff:
         stored: list[Any] = [page.aspage() for page in tiff.pages]
         if not stored:
@@ -37,19 +38,37 @@ def read_tiff(file: IO[bytes], request: Request) -> Iterator[Frame]:
             raise ValueError("camera raw files are not supported")
         # Previews and the lower levels of a pyramid are not pages of their own.
         pages = [page for page in stored if not (page.is_reduced or page.is_mask)] or stored[:1]
-        losses = () if request.ranges else _unread(tiff, stored)
+        stacked = _stacked(tiff, stored)
+        losses = () if request.ranges else _unread(stored, stacked)
         order = request.chosen(len(pages))
         for index in sorted(set(order)):
             page = pages[index]
             check_area(page.imagewidth, page.imagelength * -(-page.samplesperpixel // 5), request.area)
             tags, _ = directories.read_directory(file, page.offset, Form(tiff.byteorder, tiff.is_bigtiff))
-            frame = _decoded(file, page, orientation := exif.orientation_of(tags))
+            orientation, as_grey = exif.orientation_of(tags), request.keeps_indices and tiff.is_imagej
+            photometric = _GREY if as_grey and page.photometric == _PALETTE else page.photometric
+            frame = _decoded(file, page, photometric, orientation)
             metadata = tiff_tags.metadata_of(tags, page, page_of(frame), index == order[0]).upright(orientation)
-            if orientation != 1 and (calibrated := metadata.calibration):
-                metadata = replace(metadata, calibration=None)
-                if calibrated.is_physical:
-                    metadata = metadata.losing("its calibration doesn't fit the turned picture", STRIP)
-            yield replace(frame, metadata=metadata, index=index, count=len(pages), plays=0, losses=losses)
+            is_as_stored = photometric in (_GREY, _RGB, _CMYK, _YCBCR) and page.bitspersample in (8, 16, 32, 64)
+            frame.metadata = _calibrated(metadata, orientation, is_as_stored, stacked)
+            lab = (Loss("its Lab colours become 8-bit RGB", ANOTHER_NAME),) * (photometric in _LAB)
+            yield replace(frame, index=index, count=len(pages), plays=0, losses=losses + lab)
+
+
+def _calibrated(metadata: Metadata, orientation: int, is_as_stored: bool, stacked: int) -> Metadata:
+    """With as much of the calibration as is true of the pixels that were read."""
+    calibrated = metadata.calibration
+    assert calibrated
+    if calibrated.is_physical and orientation != 1:
+        metadata = metadata.losing("its calibration doesn't fit the turned picture", STRIP)
+    elif calibrated.is_physical and not is_as_stored:
+        metadata = metadata.losing(
+            "its stored values become colours or are rescaled, so they no longer measure anything", STRIP
+        )
+    tags = {tag: entry for tag, entry in calibrated.tags.items() if is_as_stored or tag not in calibration.OF_VALUES}
+    return replace(
+        metadata, calibration=replace(calibrated, tags=tags, is_whole=stacked == 1) if orientation == 1 else None
+    )
 
 
 def page_of(frame: Frame) -> Page:
@@ -57,33 +76,42 @@ def page_of(frame: Frame) -> Page:
     return Page(spec.height, spec.width, spec.channels + len(frame.bands), _stored_dtype(frame))
 
 
-def _unread(tiff: Any, pages: Sequence[Any]) -> tuple[Loss, ...]:
-    children = [child.aspage() for page in pages for child in page.pages or ()]
-    # ImageJ and tifffile give a large stack one directory, and state its length in the description.
+def _stacked(tiff: Any, pages: Sequence[Any]) -> int:
+    """ImageJ and tifffile give a large stack one directory, and state its length in the description."""
     first = pages[0]
-    stacked = tiff.series[0].size // first.size if len(pages) == 1 and (first.is_imagej or first.is_shaped) else 1
-    stacked = max(stacked, (tiff.imagej_metadata or {}).get("images", 1) if len(pages) == 1 else 1)
+    if len(pages) > 1 or not (first.is_imagej or first.is_shaped):
+        return 1
+    return int(max(1, tiff.series[0].size // first.size, (tiff.imagej_metadata or {}).get("images", 1)))
+
+
+def _unread(pages: Sequence[Any], stacked: int) -> tuple[Loss, ...]:
+    children = [child.aspage() for page in pages for child in page.pages or ()]
     nested = sum(not (page.is_reduced or page.is_mask) for page in children)
     found = {
         Loss(f"only the first of its {stacked} pictures can be read", CHOOSE_FIRST): stacked > 1,
-        Loss(f"{nested} pictures nested in its pages can't be read", CHOOSE_FIRST): nested,
+        Loss("the pictures nested in its pages can't be read", CHOOSE_FIRST): nested,
         Loss("its transparency mask can't be read", CHOOSE_FIRST): any(page.is_mask for page in pages[1:]),
         Loss("its reduced-size copies are left out"): any(page.is_reduced for page in (*pages[1:], *children)),
     }
     return tuple(loss for loss, applies in found.items() if applies)
 
 
-def _decoded(file: IO[bytes], page: Any, orientation: int) -> Frame:
-    if page.photometric not in _COLOURS or page.bitspersample < 8 or page.compression == tifffile.COMPRESSION.OJPEG:
-        image = reading.opened(file)
-        image.seek(page.index)
-        return Frame(upright_image(image))  # Pillow turns a TIFF as it loads it.
-    colours = _COLOURS[page.photometric]
-    if page.imagedepth > 1 or page.samplesperpixel < colours:
-        raise ValueError(f"a page of shape {page.shape} is not supported")
+def _decoded(file: IO[bytes], page: Any, photometric: int, orientation: int) -> Frame:
     ends = [start + size for start, size in zip(page.dataoffsets, page.databytecounts, strict=False)]
     if page.compression != tifffile.COMPRESSION.NONE and max(ends, default=0) > page.parent.filehandle.size:
         raise ValueError(f"the file is cut short in page {page.index + 1}")  # Some decoders would fill in the rest.
+    if photometric not in _COLOURS or page.bitspersample < 8 or page.compression == tifffile.COMPRESSION.OJPEG:
+        file.seek(0)
+        try:
+            image = TiffImageFile(file)
+            image.seek(page.index)
+        except SyntaxError:
+            kind = getattr(page.photometric, "name", "unknown").lower()
+            raise ValueError(f"a {page.bitspersample}-bit TIFF of the kind {kind!r} can't be read") from None
+        return Frame(upright_image(image))  # Pillow turns a TIFF as it loads it.
+    colours = _COLOURS[photometric]
+    if page.imagedepth > 1 or page.samplesperpixel < colours:
+        raise ValueError(f"a page of shape {page.shape} is not supported")
     planes = page.asarray(squeeze=False)[:, 0]
     samples: Array = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
     dtype = samples.dtype
@@ -125,9 +153,15 @@ def write_tiff(file: IO[bytes], frames: Sequence[Frame], encoding: Encoding) -> 
         for frame, calibrated, own in zip(frames, calibrations, tags, strict=True):
             spec, (samples, extras) = frame.pixels.spec, _samples_of(frame)
             *resolution, unit = (calibrated and calibrated.resolution) or (*(frame.metadata.dpi or ()), None)
+            table = (
+                own.pop(calibration.LOOK_UP_TABLE)
+                if calibration.LOOK_UP_TABLE in own and samples.dtype == UCHAR
+                else None
+            )
             tiff.write(
                 samples[..., 0] if samples.shape[2] == 1 else samples,
-                photometric={1: _GREY, 3: _RGB, 4: _CMYK}[spec.colours],
+                photometric=_PALETTE if table else {1: _GREY, 3: _RGB, 4: _CMYK}[spec.colours],
+                colormap=np.array(table.numbers, np.uint16).reshape(3, -1) if table else None,
                 planarconfig="contig" if samples.shape[2] > 1 else None,
                 extrasamples=extras,
                 compression=encoding.compression,

@@ -44,7 +44,7 @@ def metadata_of(tags: Directory, page: Any, shape: Page, leads: bool) -> Metadat
     is_sound = 1e-9 < min(resolution[:2]) <= max(resolution[:2]) < 2**31 and resolution[2] in (1, 2, 3)
     calibrated = Calibration(
         shape,
-        {tag: tags[tag] for tag in _CALIBRATION if tag in tags},
+        {tag: tags[tag] for tag in (*_CALIBRATION, *[calibration.LOOK_UP_TABLE] * (kind == "ImageJ")) if tag in tags},
         kind,
         description,
         page.ndim,

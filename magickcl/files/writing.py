@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from magickcl.bridges import pillow
-from magickcl.files import avif, exif
+from magickcl.files import avif, exif, webp
 from magickcl.files.formats import AVIF, DEFAULT_QUALITY, GIF, JPEG, PNG, TIFF, Encoding, Format
 from magickcl.files.frames import ANOTHER_NAME, Frame
 from magickcl.files.metadata import STRIP, Loss, Metadata
@@ -88,7 +88,7 @@ def _encoded(format: Format, frames: Sequence[Frame], encoding: Encoding) -> byt
     lossless = encoding.lossless
     if lossless is None:
         lossless = encoding.quality == 100 or (first.lossless_webp and not encoding.quality)
-    return _saved(image, format, options | {"lossless": lossless})
+    return webp.with_true_flag(_saved(image, format, options | {"lossless": lossless}))
 
 
 def _options_for(metadata: Metadata) -> dict[str, Any]:

@@ -33,6 +33,8 @@ class Operation(MultibandFilter):
     shares_plans: ClassVar[bool] = True
     #: Two neighbouring steps that both say so pass values out of range on, even on whole numbers.
     keeps_headroom: ClassVar[bool] = False
+    #: It mixes colours or works on layers, so it means nothing for a band that stands alone.
+    mixes_channels: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         values = self.__dict__

@@ -25,6 +25,8 @@ _LARGEST_WEIGHT = 1e12
 class CLColorspace(Operation):
     """Convert to another colour space."""
 
+    mixes_channels = True
+
     to: str = choice(REQUIRED, "the space to convert to", (*spaces.SPACES, "gray"))
 
     def prepare(self, image: Picture) -> Picture:
@@ -69,6 +71,8 @@ def _matrix(name: str, value: Any) -> tuple[tuple[float, ...], ...]:
 @dataclass(frozen=True)
 class CLColorMatrix(Operation):
     """Make each channel a weighted sum of all the channels, plus an offset."""
+
+    mixes_channels = True
 
     matrix: Any = custom(REQUIRED, "3x3 to 6x6, for red, green, blue, black, alpha and an offset", _matrix)
 

@@ -32,7 +32,7 @@ def _holds_bytes(image: Picture) -> bool:
 
 def _is_unbounded(image: Picture) -> bool:
     """Whether 65536 levels from black to white could miss the values. ImageMagick has only those."""
-    return image.spec.dtype.itemsize > 2 and not follows_magick(image)
+    return image.spec.dtype.itemsize > 2 and not image.home.magick
 
 
 def _counted(image: Picture, operation: IntensityOperation) -> int:

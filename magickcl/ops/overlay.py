@@ -45,6 +45,7 @@ class CLOverlay(ChannelOperation):
     """Composite another image onto this one, with a Porter-Duff operator or a blend mode."""
 
     shares_plans = False
+    mixes_channels = True
 
     other: Any = custom(REQUIRED, "the image to lay on top, of any kind, depth and size", snapshot)
     x: int = integer(0, "where the overlay's left edge lies", -MAX_SIDE, MAX_SIDE)

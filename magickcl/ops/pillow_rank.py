@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import wraps
 from typing import Any
 
-from PIL import ImageFilter
+from PIL import Image, ImageFilter
 
 from magickcl.bridges.pillow import filtered_as_grey
 from magickcl.engine.picture import Picture
@@ -60,7 +61,24 @@ class FixedMode(_BandFilter):
         return commonest(image, Footprint.centred(side, side), None, fewest=3)
 
 
-class RankFilter(Editable, ImageFilter.RankFilter):
+class _BandByBand(Editable):
+    """Pillow hands its rank and mode filters one band at a time, so a subclass's own `filter` expects that."""
+
+    def __init_subclass__(cls) -> None:
+        if (own := cls.__dict__.get("filter")) is None:
+            return
+
+        @wraps(own)
+        def filter(self: Any, image: Any) -> Any:
+            if image.bands == 1:
+                return own(self, image)
+            bands = [own(self, image.getband(band)) for band in range(image.bands)]
+            return Image.core.merge(image.mode, *bands)  # type: ignore[attr-defined]
+
+        cls.filter = filter  # type: ignore[method-assign]
+
+
+class RankFilter(_BandByBand, ImageFilter.RankFilter):
     """Sort each square window and take the value at `rank`."""
 
     def __init__(self, size: int, rank: int) -> None:
@@ -92,7 +110,7 @@ class MaxFilter(RankFilter, ImageFilter.MaxFilter):
         super().__init__(size, check_integer("size", size) ** 2 - 1)
 
 
-class ModeFilter(Editable, ImageFilter.ModeFilter):
+class ModeFilter(_BandByBand, ImageFilter.ModeFilter):
     """Take the commonest value of each square window, if it occurs at least three times."""
 
     def __init__(self, size: int = 3) -> None:

@@ -199,6 +199,8 @@ class CLFunction(ToneOperation):
 class CLModulate(Operation):
     """Scale brightness and saturation, and turn the hue."""
 
+    mixes_channels = True
+
     brightness: float = number(100.0, "in percent", 0, _LARGEST)
     saturation: float = number(100.0, "in percent", 0, _LARGEST)
     hue: float = number(100.0, "100 changes nothing; 0 and 200 are half a turn", -_LARGEST, _LARGEST)

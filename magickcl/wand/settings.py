@@ -35,6 +35,7 @@ def link_settings(
     mask = bridge.channel_mask(image, channel) if own_mask or channel is not None else bridge.DEFAULT_CHANNELS
     linked = bool(mask & CHANNELS["sync_channels"]) if by_sync_flag else mask == bridge.DEFAULT_CHANNELS
     spec = bridge.describe(image)
-    if linked and (bridge.artifact(image, "intensity") or (spec.space, spec.colours) == ("linear", 1)):
+    is_luma = spec.space != "linear" or (spec.colours > 1 and bridge.encodes_intensity(image))
+    if linked and (bridge.artifact(image, "intensity") or not is_luma):
         raise NotAccelerated("only the default intensity, Rec709Luma, is accelerated, and not for linear grey")
     return {"channel": bridge.channels_in(mask), "linked": linked}

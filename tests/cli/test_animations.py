@@ -110,3 +110,28 @@ def test_frames_are_chosen_as_in_imagemagick(cli, name, choice, levels):
     frames = ImageSequence.Iterator(Image.open(io.BytesIO(Path("out.png").read_bytes())))
     assert [frame.getpixel((0, 0))[0] for frame in frames] == levels
     assert "there is no frame 4; the last is 3" in cli(f"{name}[4] out.png", status=1)
+
+
+@pytest.mark.parametrize("name", ["out.gif", "out.webp", "out.png"])
+@pytest.mark.parametrize("kind", ["opaque rectangles", "black after a clear", "opaque"])
+def test_frames_come_back_as_they_were_written(cli, name, kind):
+    pages = np.zeros((3, 16, 16, 4), np.uint8)
+    pages[1:, ..., 3] = 255 * (kind != "opaque rectangles")
+    pages[0, ..., 3] = 255 * (kind == "opaque")
+    for index, page in enumerate(pages):
+        page[4:10, 6:12] = (80 * index, 255, 0, 255)
+    tifffile.imwrite("in.tif", pages, photometric="rgb", extrasamples=["unassalpha"])
+    cli(f"in.tif -define webp:lossless=true {name}")
+    np.testing.assert_array_equal(frames_from(cli, name), premultiplied(pages / 255))
+    others = [
+        frame.convert("RGBA") for frame in ImageSequence.Iterator(Image.open(io.BytesIO(Path(name).read_bytes())))
+    ]
+    np.testing.assert_array_equal(premultiplied(np.array(others) / 255), premultiplied(pages / 255))
+
+
+def test_the_whole_frames_of_a_cut_png_can_be_chosen(cli):
+    first, *others = (Image.fromarray(noise(16, 16, seed=seed)) for seed in range(6))
+    first.save("in.png", save_all=True, append_images=others)
+    Path("in.png").write_bytes(Path("in.png").read_bytes()[:3000])
+    cli("in.png[1] out.tif")
+    np.testing.assert_array_equal(tifffile.imread("out.tif"), others[0])

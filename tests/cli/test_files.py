@@ -391,3 +391,18 @@ def test_a_size_in_geometry_is_the_overlays_if_there_is_one(cli):
     for options in ("logo.png -geometry 50%", "-geometry 50% logo.png", "( logo.png -geometry 50% )"):
         cli(f"in.png {options} -composite out.png")
         assert (opened("out.png").size, opened("out.png").getbbox()) == ((8, 8), (0, 0, 2, 2))
+
+
+@pytest.mark.parametrize("options", ["-quality 100 -interlace plane", "-quality 94 -define jpeg:optimize-coding=true"])
+def test_noise_can_be_written_as_a_progressive_or_optimised_jpeg(cli, options):
+    Image.fromarray(noise(600, 600)).save("in.bmp")
+    cli(f"in.bmp {options} out.jpg")
+    assert abs(np.asarray(opened("out.jpg"), int) - noise(600, 600)).mean() < 6
+
+
+@pytest.mark.parametrize("bits", [2, 4])
+def test_apply_finds_the_key_of_a_shallow_grey_png(bits):
+    from magickcl import CLNegate
+
+    image = Image.open(io.BytesIO(png_with_key(bits, 1, [0, 2**bits - 1], 2**bits - 1)))
+    assert [np.asarray(CLNegate().apply(image))[0, :, 1].tolist() for _ in range(2)] == [[255, 0]] * 2

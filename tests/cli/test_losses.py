@@ -1,6 +1,7 @@
 """Nothing is lost or damaged in silence."""
 
 import os
+import re
 import struct
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import pytest
 import tifffile
 from PIL import Image, PngImagePlugin
 
+from magickcl.files import png_chunks
 from tests.images import noise
 
 
@@ -163,7 +165,7 @@ def test_an_image_in_a_folder_is_never_skipped_in_silence(cli):
     Path("in/notes.txt").write_text("no image")
     printed = cli("in out/", status=1)
     assert "b.jp2: " in printed and "c.HEIC: " in printed and "notes" not in printed
-    assert "c.HEIC: this is not an image in a format that can be read" in cli("in -format png out/", status=1)
+    assert "c.HEIC: HEIC can't be read" in cli("in -format png out/", status=1)
     assert sorted(os.listdir("out")) == ["a.png", "b.png"]
 
 
@@ -178,3 +180,54 @@ def test_a_tiffs_masks_and_nested_pictures_are_not_lost(cli):
     assert "mask" in refused_in_place(cli, "mask.tif")
     assert "nested" in refused_in_place(cli, "nested.tif")
     assert "first of its 5 pictures" in refused_in_place(cli, "shaped.tif")
+
+
+@JPEGS
+def test_an_unfinished_download_that_ends_in_zeros_is_refused(cli, coding):
+    data = jpeg(**coding)
+    for kept in (0.1, 0.5, 0.98):
+        Path("in.jpg").write_bytes(data[: int(len(data) * kept)].ljust(len(data), b"\0"))
+        assert "cut short" in refused_in_place(cli, "in.jpg")
+
+
+def test_a_progressive_jpeg_without_its_later_scans_is_not_whole(cli):
+    data = jpeg(progressive=True)
+    first_scan = data[: data.index(b"\xff\xc4", data.index(b"\xff\xda"))]
+    Path("open.jpg").write_bytes(first_scan)
+    Path("closed.jpg").write_bytes(first_scan + b"\xff\xd9")
+    assert "cut short" in refused_in_place(cli, "open.jpg")
+    assert "closed.jpg: part of its picture is missing" in cli("closed.jpg out.png")
+    assert "closed.jpg: part of its picture is missing" in cli("whole.jpg closed.jpg -composite out.png")
+
+
+def test_what_else_a_file_holds_is_not_lost_by_replacing_it(cli):
+    Path("two.jpg").write_bytes(jpeg() * 2)
+    picture().save("thermal.jpg", extra=b"\xff\xe1\0\x0aFLIR\0\1\0\0")
+    header, *rest = png_chunks.split(bytes(imagecodecs.png_encode(noise(8, 8))))
+    Path("scaled.png").write_bytes(png_chunks.joined([header, (b"sCAL", b"\x011\x001"), *rest]))
+    picture().save("damaged.png", icc_profile=b"profile")
+    Path("damaged.png").write_bytes(Path("damaged.png").read_bytes().replace(b"ICC Profile", b"ICC profile"))
+    picture().save("colours.gif", "PNG")
+    picture().convert("LAB").save("lab.tif")
+    for name in ("two.jpg", "thermal.jpg", "scaled.png", "damaged.png", "colours.gif", "lab.tif"):
+        assert "so it is not replaced" in refused_in_place(cli, name)
+
+
+def test_only_an_option_that_asks_for_a_loss_allows_it(cli):
+    Image.fromarray(noise(9, 12, 4)).save("alpha.jpg", "PNG")
+    Path("deep.avif").write_bytes(imagecodecs.avif_encode(noise(8, 8, 3, np.uint16) >> 6, bitspersample=10, speed=10))
+    assert "-depth 8" in refused_in_place(cli, "deep.avif", "-depth 16")
+    for options in ("-alpha on", "-background none -flatten"):
+        assert "without its alpha" in refused_in_place(cli, "alpha.jpg", options)
+
+
+def test_numbered_outputs_are_refused(cli):
+    picture().save("in.gif")
+    assert "numbered outputs are not implemented" in cli("in.gif f%03d.png", status=2)
+
+
+@pytest.mark.parametrize("name", ["in.webp", "in.png", "in.tif"])
+def test_a_decoders_complaint_is_put_in_plain_words(cli, name):
+    Image.fromarray(noise(64, 64)).save(name, compression="jpeg")
+    os.truncate(name, os.path.getsize(name) // 2)
+    assert re.search("cut short|damaged", cli(f"{name} out.bmp", status=1))

@@ -260,3 +260,40 @@ def test_damage_to_any_byte_of_exif_costs_no_picture(order):
             frame.pixels = reading.upright(noise(4, 6, 4))
             writing.write(file := io.BytesIO(), TIFF, [writing.fitted(frame, TIFF)], Encoding(compression="none"))
             assert writing.fitted(frame, JPEG).pixels.array.tobytes() in file.getvalue()
+
+
+def test_a_gif_keeps_its_profile_xmp_and_comment(cli):
+    picture().save("in.jpg", xmp=packet(), comment=b"c" * 300, icc_profile=b"p" * 600)
+    assert cli("in.jpg out.gif") == cli("mogrify -negate out.gif") == cli("out.gif back.jpg") == ""
+    assert opened("out.gif").convert("RGB").size == (24, 16)
+    assert [opened("back.jpg").info[key] for key in ("xmp", "comment", "icc_profile")] == [
+        packet(),
+        b"c" * 300,
+        b"p" * 600,
+    ]
+
+
+def test_color_out_keeps_the_headroom_of_its_neighbours(cli):
+    Image.new("RGB", (8, 8), (240,) * 3).save("in.png", icc_profile=imagecodecs.cms_profile("adobergb"))
+    cli("in.png -exposure 2 -color-out sRGB -exposure -2 out.png")
+    assert in_srgb("out.png").min() > 230  # Clamped highlights would come back as 137.
+
+
+def test_color_out_knows_a_cameras_adobe_rgb_and_passes_grey(cli):
+    exif = Image.Exif()
+    exif[34665] = {40961: 65535, 40965: {1: "R03"}}
+    Image.new("RGB", (8, 8), (177, 100, 56)).save("in.png", exif=exif)
+    cli("in.png -color-out sRGB out.png")
+    assert abs(in_srgb("out.png") - (200, 100, 50)).max() <= 1
+    assert opened("out.png").getexif().get_ifd(34665)[40961] == 1
+    Image.new("L", (8, 8), 99).save("grey.png")
+    cli("grey.png -color-out sRGB out.png")
+    assert opened("out.png").getpixel((0, 0)) == 99
+    cli("grey.png -color-out 'Adobe RGB' out.png")
+    assert abs(in_srgb("out.png") - 99).max() <= 1
+
+
+def test_dropping_a_profile_that_changes_the_look_is_reported(cli):
+    picture().save("in.png", icc_profile=imagecodecs.cms_profile("adobergb"))
+    assert "-color-out sRGB would apply it" in cli("in.png -colorspace gray out.png")
+    assert cli("in.png -color-out sRGB -colorspace gray out.png") == ""

@@ -119,3 +119,44 @@ def test_an_instruments_own_tags_are_kept_until_pixels_move(cli):
         assert (50844 in whole.pages[0].tags, 50844 in half.pages[0].tags) == (True, False)
         assert half.pages[0].tags[65000].value == "note"
     cli("mogrify -resize 50% -strip in.tif")
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_an_imagej_picture_keeps_its_values_and_look_up_table(cli, dtype):
+    table, values = np.outer((257, 0, 100), np.arange(256)).astype(np.uint16), noise(16, 24, 1, dtype)[..., 0]
+    tifffile.imwrite("in.tif", np.stack([values] * 2), imagej=True, colormap=table, metadata={"axes": "ZYX"})
+    assert cli("mogrify -crop 9x8+0+0 in.tif") == ""
+    with tifffile.TiffFile("in.tif") as tiff:
+        np.testing.assert_array_equal(tiff.asarray(), [values[:8, :9]] * 2)
+        np.testing.assert_array_equal(tiff.pages[0].colormap, table)
+
+
+def test_a_map_whose_values_are_converted_is_not_replaced_and_loses_its_no_data_value(cli):
+    table = np.zeros((3, 256), np.uint16)
+    tifffile.imwrite("in.tif", noise(8, 8, 1)[..., 0], colormap=table, extratags=[(42113, "s", 0, "0")])
+    assert "no longer measure anything" in cli("mogrify -crop 4x4+0+0 in.tif", status=1)
+    cli("in.tif out.tif")
+    with tifffile.TiffFile("out.tif") as tiff:
+        assert 42113 not in tiff.pages[0].tags
+
+
+@pytest.mark.parametrize("imagej", [False, True])
+def test_the_first_picture_of_a_one_directory_stack_is_no_stack(cli, imagej):
+    tifffile.imwrite("in.tif", np.ones((5, 8, 8), np.uint8), imagej=imagej, truncate=True)
+    cli("mogrify -negate in.tif[0]")
+    assert tifffile.imread("in.tif").tolist() == [[254] * 8] * 8
+
+
+def test_flatten_says_that_later_pages_lose_their_bands(cli):
+    tifffile.imwrite("in.tif", np.ones((2, 8, 8, 4), np.uint8), photometric="rgb", extrasamples=[0])
+    assert "first page's bands" in cli("in.tif -flatten out.tif")
+    assert tifffile.imread("out.tif").shape == (8, 8, 4)
+
+
+def test_floats_are_stretched_by_their_own_range_and_never_clamped(cli):
+    tifffile.imwrite("in.tif", np.linspace(100, 1000, 2500, dtype=np.float32).reshape(50, 50))
+    cli("in.tif -normalize out.tif")
+    assert np.percentile(tifffile.imread("out.tif"), [0, 50, 100]) == pytest.approx([0, 0.495, 1], abs=0.002)
+    Image.fromarray(np.uint8([[0, 0, 255, 255, 0, 0]] * 3)).save("in.png")
+    cli("in.png -define quantum:format=floating-point -morphology convolve Sobel out.tif")
+    assert np.ptp(tifffile.imread("out.tif")) == pytest.approx(8)

@@ -117,3 +117,16 @@ def test_pillow_runs_radii_that_are_past_our_limit(name, radius):
     assert_matches(image, ours, getattr(Pillow, name)(radius))
     with pytest.raises(ValueError, match=r"only in image\.filter"):
         ours.apply(np.asarray(image))
+
+
+def test_a_subclass_of_a_rank_filter_gets_one_band_at_a_time():
+    from PIL import Image
+    from PIL import ImageFilter as Pillows
+
+    from magickcl import ImageFilter as Ours
+    from tests.images import noise
+
+    image = Image.fromarray(noise(9, 12))
+    own = {"filter": lambda self, band: band.expand(1).rankfilter(3, 4)}
+    theirs, ours = (image.filter(type("Own", (module.MedianFilter,), own)()) for module in (Pillows, Ours))
+    assert ours.tobytes() == theirs.tobytes()

@@ -81,3 +81,8 @@ def test_saturation_is_continuous_and_keeps_the_hue_past_white(settings):
 def test_brightening_a_warm_highlight_does_not_paint_it_blue():
     red, green, blue = cl.CLModulate(120, 150).apply(np.full((1, 1, 3), (255, 240, 200), np.uint8))[0, 0]
     assert red >= green >= blue
+
+
+def test_brightening_does_not_turn_a_highlights_noise_into_colour():
+    near_white = 255 - np.eye(3, dtype=np.uint8)[None]
+    assert (cl.CLModulate(120, 150).apply(near_white) == 255).all()

@@ -74,7 +74,7 @@ def contrast(image, sharpen=True):
 def modulate(image, brightness=100, saturation=100, hue=100, colorspace="HSL"):
     gains = (brightness / 100, saturation / 100)
     # Past white, HSL's own formula gives the opposite hue.
-    enter, leave = colorsys.rgb_to_hls, lambda h, light, s: colorsys.hls_to_rgb(h, light, -s if light > 1 else s)
+    enter, leave = colorsys.rgb_to_hls, lambda h, light, s: colorsys.hls_to_rgb(h, light, s * (light < 1))
     if colorspace != "HSL":
         enter, leave, gains = colorsys.rgb_to_hsv, colorsys.hsv_to_rgb, gains[::-1]
     return _in_model(image, enter, lambda h, u, v: ((h + (hue - 100) / 200) % 1, u * gains[0], v * gains[1]), leave)

@@ -141,3 +141,14 @@ def test_signatures_are_wands(name):
         return [(one.name, one.default) for one in inspect.signature(function).parameters.values()][1:]
 
     assert described(getattr(magickcl.wand, name)) == described(getattr(Image, name))
+
+
+def test_intensity_of_a_linear_png():
+    from wand.image import Image
+
+    import magickcl.wand
+
+    blob = to_wand(noise(9, 12, 3, np.uint16), "rgb").make_blob("png")
+    theirs, ours = Image(blob=blob), magickcl.wand.Image(blob=blob)
+    theirs.normalize(), ours.normalize()
+    assert abs(from_wand(ours) - from_wand(theirs)).max() <= 1 / 65535
