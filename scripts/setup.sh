@@ -18,7 +18,7 @@ apt_install() {
 }
 
 pip_install() {
-    "$python" -m pip install --quiet --disable-pip-version-check "$@"
+    "$python" -m pip install --quiet --quiet --disable-pip-version-check "$@"
 }
 
 make_venv() {

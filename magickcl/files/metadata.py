@@ -87,7 +87,7 @@ class Metadata:
         """For pixels that were read from the file and turned from this orientation. Previews go."""
         packets = [xmp.without(one, (*xmp.THUMBNAILS, *xmp.APPENDED)) for one in (self.xmp, self.xmp_extension)]
         packet, extension = (xmp.without(one, xmp.EMBEDDED) for one in packets)
-        dpi = self.dpi if self.dpi and all(0 < one < _MOST_DPI for one in self.dpi) else None
+        dpi = self.dpi if self.dpi and all(1 / _MOST_DPI < one < _MOST_DPI for one in self.dpi) else None
         result = replace(
             self, exif=self.exif and self.exif.without_previews(), xmp=packet, xmp_extension=extension, dpi=dpi
         )

@@ -127,6 +127,6 @@ def test_a_subclass_of_a_rank_filter_gets_one_band_at_a_time():
     from tests.images import noise
 
     image = Image.fromarray(noise(9, 12))
-    own = {"filter": lambda self, band: band.expand(1).rankfilter(3, 4)}
+    own = {"filter": lambda self, band: Pillows.MedianFilter.filter(self, band)}
     theirs, ours = (image.filter(type("Own", (module.MedianFilter,), own)()) for module in (Pillows, Ours))
     assert ours.tobytes() == theirs.tobytes()
