@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import magickcl as cl
-from magickcl.ops.spaces import TO_XYZ_D50
+from magickcl.methods.spaces import TO_XYZ_D50
 from magickcl.spec import Array
 
 EV, BALANCE, VIBRANCE = -0.3, (1.1, 1.0, 0.9), 40

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import magickcl
-from magickcl.ops.darkroom_splines import INTERPOLATIONS, Spline
+from magickcl.ops.darkroom.splines import INTERPOLATIONS, Spline
 from magickcl.ops.fields import rules_of
 from tests.images import assert_close, noise
 from tests.reference import darkroom as reference

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from PIL import ImageFilter as Pillow
 
 from magickcl import ImageFilter
-from tests.imagefilter.against_pillow import assert_matches, picture
+from tests.ops.pillow.against_pillow import assert_matches, picture
 
 seeds = st.integers(0, 2**32)
 images = st.builds(picture, st.just("RGB"), st.integers(1, 600), st.integers(1, 90), seeds)

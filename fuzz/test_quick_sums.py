@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 import magickcl
 from conftest import device_for
 from magickcl import CLConvolve, CLCrop, Mask
-from magickcl.ops import byte_sums, opaque
+from magickcl.methods.convolve import byte_products as byte_sums
+from magickcl.methods.convolve import opaque
 from tests.images import assert_close, fractions, noise
 from tests.reference.convolution import convolve, quick_slide
 
@@ -25,7 +26,7 @@ def at_any_size():
     # Plans are kept by target, so a budget of its own keeps these from other tests.
     with (
         magickcl.use(device_for("strips").restricted(memory=987_654_321)),
-        mock.patch.object(opaque, "LEAST_PIXELS", 0),
+        mock.patch.object(opaque, "MIN_PIXELS", 0),
         mock.patch.object(byte_sums, "has_byte_products", lambda _: True),
     ):
         yield

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from magickcl import CLStatistic
-from magickcl.ops.pillow_rank import ModeFilter, RankFilter
+from magickcl.ops.pillow.rank import ModeFilter, RankFilter
 from tests.reference import rank as reference
 
 EDGES = st.sampled_from(["edge", "mirror", "tile", "black", "white", "gray"])

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 import magickcl
 from magickcl import CLCrop, CLResize
+from magickcl.methods.resample.weights import FILTERS, Axis
 from magickcl.ops.resize import BLURS
-from magickcl.ops.resize_weights import FILTERS, Axis
 from tests.images import assert_close, fractions, noise
 from tests.reference import resize as reference
 

@@ -2,8 +2,8 @@
 
 from PIL.ImageFilter import Filter, MultibandFilter
 
-from magickcl.ops.pillow_blurs import BoxBlur, GaussianBlur, UnsharpMask
-from magickcl.ops.pillow_kernels import (
+from magickcl.ops.pillow.blurs import BoxBlur, GaussianBlur, UnsharpMask
+from magickcl.ops.pillow.kernels import (
     BLUR,
     CONTOUR,
     DETAIL,
@@ -17,8 +17,8 @@ from magickcl.ops.pillow_kernels import (
     BuiltinFilter,
     Kernel,
 )
-from magickcl.ops.pillow_lut import Color3DLUT
-from magickcl.ops.pillow_rank import MaxFilter, MedianFilter, MinFilter, ModeFilter, RankFilter
+from magickcl.ops.pillow.lut import Color3DLUT
+from magickcl.ops.pillow.rank import MaxFilter, MedianFilter, MinFilter, ModeFilter, RankFilter
 
 __all__ = [
     "BLUR",

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from magickcl import dispatch
 from magickcl.bridges.planes import Frame, byte_array, check_stride, own_rows, plane, rows_in
+from magickcl.calls import dispatch
 from magickcl.limits import check_image_size
-from magickcl.ops import spaces
+from magickcl.methods import spaces
 from magickcl.ops.fields import check_choice, check_integer, check_number
 from magickcl.ops.video import STANDARDS, Decode, MixPlanes
 from magickcl.spec import Array, Pixels

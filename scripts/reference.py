@@ -34,7 +34,7 @@ def _allowed(rule: Rule) -> str:
 
 
 def _section(operation: type[magickcl.Operation]) -> Iterator[str]:
-    page = _PAGES[operation.__module__.split(".")[-1].split("_")[0]]
+    page = _PAGES[operation.__module__.split(".")[2].split("_")[0]]
     summary = " ".join((inspect.getdoc(operation) or "").split("\n\n")[0].split())
     yield f"## {operation.__name__}\n\n{summary} [More]({page})\n"
     rules = rules_of(operation)

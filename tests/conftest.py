@@ -1,6 +1,7 @@
 """Whatever could hang or kill the interpreter runs as a script."""
 
 import os
+import shlex
 import textwrap
 
 import pytest
@@ -55,3 +56,19 @@ def schedule_name(request):
     if request.param == "tiles":
         opencl_device()
     return request.param
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Runs a command line in an empty folder, checks its exit status, and returns what it printed."""
+    from magickcl.cli import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status=0):
+        found = main(shlex.split(line))
+        printed = capsys.readouterr()
+        assert found == status, printed.err
+        return printed.err if status else printed.out + printed.err
+
+    return run

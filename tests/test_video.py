@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import magickcl
-from magickcl import CLConvolve, CLCrop, CLOverlay, CLResize, dispatch
+from magickcl import CLConvolve, CLCrop, CLOverlay, CLResize
+from magickcl.calls import dispatch
 from magickcl.video import UYVY, YUV420, rgb_to_yuv
 from tests.images import assert_close, noise
 from tests.reference.resize import resize

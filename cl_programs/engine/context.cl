@@ -58,7 +58,7 @@ INLINE int stopped(const context *k) { return 0; }
 // Leaves the block to the schedule's retry, which overwrites whatever has been stored of it.
 INLINE void give_up(const context *k) { atomic_xchg(k->given_up, -1); }
 
-// store() clips a lane to the area, runs the following point stages and writes it.
+// store() clips a vector to the area, runs the following point stages and writes it.
 #define DEFINE_STORE                                                                 \
     INLINE void store(const context *k, int x, int y, pixel p)                       \
     {                                                                                \
@@ -66,8 +66,8 @@ INLINE void give_up(const context *k) { atomic_xchg(k->given_up, -1); }
         if (count > 0 && y < k->area.y + k->area.height) store_some(k, x, y, count, p); \
     }
 
-// load() reads a lane of a core's input from anywhere, by the edge rule. load_direct() skips every
-// check, and is for lanes within what direct_part() returned, a whole number of lanes from its left.
+// load() reads a vector of a core's input from anywhere, by the edge rule. load_direct() skips every
+// check, and is for vectors within what direct_part() returned, an integer of vectors from its left.
 #define DEFINE_LOADS(n, width, height, rule, fill0, fill1, fill2, fill3, fill_alpha)                \
     INLINE pixel load_direct##n(const context *k, int x, int y)                                     \
     {                                                                                               \
@@ -78,6 +78,6 @@ INLINE void give_up(const context *k) { atomic_xchg(k->given_up, -1); }
         const place wanted = place_at(x, y, 0), at = folded(wanted, width, height, rule);           \
         const pixel p = input##n##_at(k, at);                                                       \
         if ((at.in_order && at.y == y) || rule != EDGE_FILL) return p;                              \
-        const pixel fill = {{(lane)(fill0), (lane)(fill1), (lane)(fill2), (lane)(fill3)}, (lane)(fill_alpha)}; \
+        const pixel fill = {{(vector)(fill0), (vector)(fill1), (vector)(fill2), (vector)(fill3)}, (vector)(fill_alpha)}; \
         return choose_pixel(within(wanted, width, height), p, fill);                                \
     }

@@ -8,7 +8,7 @@ INLINE void each_pixel(const context *k, SCRATCH real *scratch, box b)
 }
 
 #ifdef STRIPS
-typedef ilane any_bytes __attribute__((aligned(1)));
+typedef ivector any_bytes __attribute__((aligned(1)));
 
 // For a crop that changes no format.
 INLINE void copy_rows(const context *k, global real *scratch, box b, int dx, int dy, const int pixel_bytes)
@@ -18,7 +18,7 @@ INLINE void copy_rows(const context *k, global real *scratch, box b, int dx, int
         global const uchar *from = row_of(k->in[0], y + dy) + (long)column_of(k->in[0], b.x + dx) * pixel_bytes;
         global uchar *to = address_in(k->out, b.x, y, pixel_bytes);
         long i = 0;
-        for (; i + (long)sizeof(lane) <= count; i += sizeof(lane)) *(global any_bytes *)(to + i) = *(global const any_bytes *)(from + i);
+        for (; i + (long)sizeof(vector) <= count; i += sizeof(vector)) *(global any_bytes *)(to + i) = *(global const any_bytes *)(from + i);
         NO_UNROLL for (; i < count; i++) to[i] = from[i];
     }
 }

@@ -10,8 +10,8 @@ INLINE box box_of(int x, int y, int width, int height)
 
 INLINE box overlap(box a, box b)
 {
-    int x = most(a.x, b.x), y = most(a.y, b.y);
-    return box_of(x, y, least(a.x + a.width, b.x + b.width) - x, least(a.y + a.height, b.y + b.height) - y);
+    int x = max_int(a.x, b.x), y = max_int(a.y, b.y);
+    return box_of(x, y, min_int(a.x + a.width, b.x + b.width) - x, min_int(a.y + a.height, b.y + b.height) - y);
 }
 
 // A buffer holds a window of its image. A window may run off the far side and continue at the near one.
@@ -24,7 +24,7 @@ typedef struct {
 typedef struct { global uchar *memory; frame at; } view;
 
 // The buffer's column or row for a coordinate of the image. Coordinates outside the window belong
-// to lanes that are thrown away, and get some valid slot.
+// to vectors that are thrown away, and get some valid slot.
 INLINE int slot(int coordinate, int start, int length, int period)
 {
     int i = coordinate - start;
@@ -45,9 +45,9 @@ INLINE global uchar *address_in(view v, int x, int y, const int pixel_bytes)
     return v.memory + v.at.offset + (y - v.at.window.y) * v.at.pitch + (long)(x - v.at.window.x) * pixel_bytes;
 }
 
-// The image coordinates of a lane's pixels.
+// The image coordinates of a vector's pixels.
 typedef struct {
-    ilane x;
+    ivector x;
     int y;
     int first;    // x of the first pixel, where `in_order`
     int in_order; // false where an edge rule has folded x
@@ -68,12 +68,12 @@ INLINE place moved(place at, int dx, int dy)
     return at;
 }
 
-INLINE ilane within(place at, int width, int height)
+INLINE ivector within(place at, int width, int height)
 {
-    return (at.x >= 0) & (at.x < width) & (ilane)(at.y >= 0 && at.y < height ? -1 : 0);
+    return (at.x >= 0) & (at.x < width) & (ivector)(at.y >= 0 && at.y < height ? -1 : 0);
 }
 
-// Whether a whole lane lies left or right of the image, as it does beside an overlay. Nothing keeps its values.
+// Whether a whole vector lies left or right of the image, as it does beside an overlay. Nothing keeps its values.
 INLINE int beside(view v, place at) { return at.in_order && (at.first <= -LANES || at.first >= v.at.image_width); }
 
 // In the order of EDGE_RULES in engine/stages.py.
@@ -89,7 +89,7 @@ INLINE int fold(int i, int size, int rule)
     return phase < (uint)size ? phase : period - 1 - phase;
 }
 
-OUTLINE void fold_lane(ilane_parts *folded, int first, int size, int rule)
+OUTLINE void fold_vector(ivector_parts *folded, int first, int size, int rule)
 {
     for (int i = 0; i < LANES; i++) folded->at[i] = fold(first + i, size, rule);
 }
@@ -98,20 +98,20 @@ INLINE place folded(place at, int width, int height, int rule)
 {
     at.y = fold(at.y, height, rule);
     if (at.first < 0 || at.first > width - LANES) {
-        ilane_parts x;
+        ivector_parts x;
 #ifdef STRIPS
-        // Most of a small image's lanes touch an edge.
-        if (rule != EDGE_MIRROR && rule != EDGE_TILE) x.all = ilane_min(ilane_max(LANE_NUMBERS + at.first, 0), width - 1);
+        // Most of a small image's vectors touch an edge.
+        if (rule != EDGE_MIRROR && rule != EDGE_TILE) x.all = ivector_min(ivector_max(LANE_NUMBERS + at.first, 0), width - 1);
         else
 #endif
-            fold_lane(&x, at.first, width, rule);
+            fold_vector(&x, at.first, width, rule);
         at.x = x.all;
         at.in_order = 0;
     }
     return at;
 }
 
-// A GPU moves a lane's pixels as words of up to 16 bytes, which must be aligned. A CPU doesn't care.
+// A GPU moves a vector's pixels as words of up to 16 bytes, which must be aligned. A CPU doesn't care.
 #define WORD_BYTES(pixel_bytes) ((pixel_bytes) % 4 == 0 ? 16 : (pixel_bytes) % 2 == 0 ? 8 : 4)
 
 INLINE int is_aligned(view v, int column, const int pixel_bytes)

@@ -8,8 +8,8 @@ INLINE box block_at(const launch *l, int across, int down)
 {
     box b = box_of(l->grid.x + across * l->grid.width, l->grid.y + down * l->grid.height, l->grid.width,
                    l->grid.height);
-    b.width = least(b.width, l->area.x + l->area.width - b.x);
-    b.height = least(b.height, l->area.y + l->area.height - b.y);
+    b.width = min_int(b.width, l->area.x + l->area.width - b.x);
+    b.height = min_int(b.height, l->area.y + l->area.height - b.y);
     return b;
 }
 
@@ -19,7 +19,7 @@ INLINE void take_block(context *k, SCRATCH real *scratch, box b, int first)
 #ifdef RETRY
     if (RETRY == 0 && first) *k->given_up = 0;
     if (RETRY > 0 && !*k->given_up) return;
-    // A lane that overhangs the block must not overwrite what the other kernel made of the next one.
+    // A vector that overhangs the block must not overwrite what the other kernel made of the next one.
     k->area = overlap(b, k->area);
     if (RETRY == 2) b = k->area;
 #endif
@@ -79,7 +79,7 @@ kernel __attribute__((reqd_work_group_size(GROUP_X, GROUP_Y, 1))) void run(const
 #endif
 )
 {
-    local lane scratch[SCRATCH_LANES];
+    local vector scratch[SCRATCH_VECTORS];
     const int down = get_group_id(1);
 #ifdef PHASE
     const int across = (uint)get_group_id(0) / l.parts, part = get_group_id(0) - across * l.parts;

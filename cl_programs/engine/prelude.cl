@@ -1,6 +1,6 @@
 // What every program starts with.
 
-#include "engine/lanes.cl"
+#include "engine/vectors.cl"
 #include "engine/bytes.cl"
 #include "engine/maths.cl"
 #include "engine/frames.cl"

@@ -1,6 +1,6 @@
 // Pixels from and to memory: the only code that knows the quantum. It is repeated for each buffer, with
 //   NAMED(f)   this buffer's name for f
-//   QUANTUM    the sample type; FLOATING unless it is a whole number; RANGE, the stored value of opaque
+//   QUANTUM    the sample type; FLOATING unless it is an integer; RANGE, the stored value of opaque
 //   SAMPLES    samples in a pixel; SAMPLE_BYTES
 //   SLOTS      which plane each sample holds: 0 to 3 colour, 4 alpha, 5 opacity, 6 padding
 //   COLOURS_HELD, ALPHA_HELD
@@ -77,20 +77,20 @@ typedef union {
 
 #ifdef STRIPS
 
-OUTLINE void NAMED(gather)(QUANTUM *into, global const uchar *row, const ilane_parts *x, int start, int length,
+OUTLINE void NAMED(gather)(QUANTUM *into, global const uchar *row, const ivector_parts *x, int start, int length,
                            int period)
 {
-    // slot(), for a whole lane.
-    ilane_parts columns = {x->all - start};
+    // slot(), for a whole vector.
+    ivector_parts columns = {x->all - start};
     columns.all += (columns.all < 0) & period;
-    columns.all = (columns.all >= 0) & (columns.all < length) ? columns.all : (ilane)(length - 1);
+    columns.all = (columns.all >= 0) & (columns.all < length) ? columns.all : (ivector)(length - 1);
     UNROLL for (int i = 0; i < LANES; i++) {
         global const QUANTUM *from = (global const QUANTUM *)row + (long)columns.at[i] * SAMPLES;
         UNROLL for (int s = 0; s < SAMPLES; s++) into[i * SAMPLES + s] = from[s];
     }
 }
 
-INLINE void NAMED(read_samples)(lane samples[SAMPLES], view v, place at)
+INLINE void NAMED(read_samples)(vector samples[SAMPLES], view v, place at)
 {
     NAMED(run) run;
     int column = at.first - v.at.window.x;
@@ -104,24 +104,24 @@ INLINE void NAMED(read_samples)(lane samples[SAMPLES], view v, place at)
     } else if (beside(v, at)) {
         run = 0;
     } else {
-        ilane_parts x = {at.x};
+        ivector_parts x = {at.x};
         NAMED(run) gathered;
         NAMED(gather)((QUANTUM *)&gathered, row_of(v, at.y), &x, v.at.window.x, v.at.window.width, v.at.image_width);
         run = gathered;
     }
 #if SAMPLE_BYTES == 1 && SAMPLES == 4
-    UNROLL for (int s = 0; s < 4; s++) samples[s] = LANE_OF(real, as_int16(as_uint16(run) >> 8 * s & 255));
+    UNROLL for (int s = 0; s < 4; s++) samples[s] = VECTOR_OF(real, as_int16(as_uint16(run) >> 8 * s & 255));
 #elif SAMPLE_BYTES == 1 && SAMPLES == 3 && AVX512 == 2
     UNROLL for (int s = 0; s < 3; s++)
-        samples[s] = LANE_OF(real, pick_from_64(__builtin_astype(run, int16), 3 * CONVERT(int16, LANE_NUMBERS) + s) & 255);
+        samples[s] = VECTOR_OF(real, pick_from_64(__builtin_astype(run, int16), 3 * CONVERT(int16, LANE_NUMBERS) + s) & 255);
 #elif SAMPLE_BYTES == 1 && SAMPLES == 3 && AVX512
     bytes64 wide = run;
     OPAQUE(wide);
 #define WIDENED(i, s) 3 * i + s, 64, 64, 64
 #define BYTE_PLANE(s) __builtin_astype(__builtin_shufflevector(wide, (bytes64)0, EACH_LANE(WIDENED, s)), int16)
-    samples[0] = LANE_OF(real, BYTE_PLANE(0));
-    samples[1] = LANE_OF(real, BYTE_PLANE(1));
-    samples[2] = LANE_OF(real, BYTE_PLANE(2));
+    samples[0] = VECTOR_OF(real, BYTE_PLANE(0));
+    samples[1] = VECTOR_OF(real, BYTE_PLANE(1));
+    samples[2] = VECTOR_OF(real, BYTE_PLANE(2));
 #elif SAMPLE_BYTES == 2 && SAMPLES > 1 && SAMPLES < 5 && AVX512
     // Two samples of each pixel at a time, as the halves of a 32-bit word.
 #define HELD(i, first) (first + i < LANES * SAMPLES ? first + i : -1)
@@ -134,7 +134,7 @@ INLINE void NAMED(read_samples)(lane samples[SAMPLES], view v, place at)
     uint16 pairs[2] = {PAIR(0), PAIR(2)};
     UNROLL for (int s = 0; s < SAMPLES; s++) {
         OPAQUE(pairs[s / 2]);
-        samples[s] = LANE_OF(real, as_int16(pairs[s / 2] >> s % 2 * 16 & 65535));
+        samples[s] = VECTOR_OF(real, as_int16(pairs[s / 2] >> s % 2 * 16 & 65535));
     }
 #else
 #define STRIDED(i, s) (i * SAMPLES + s % SAMPLES)
@@ -145,16 +145,16 @@ INLINE void NAMED(read_samples)(lane samples[SAMPLES], view v, place at)
 #if AVX512 && defined(DOUBLE) && SAMPLE_BYTES == 4
         OPAQUE(planes[s]);
 #endif
-        samples[s] = LANE_OF(real, planes[s]);
+        samples[s] = VECTOR_OF(real, planes[s]);
     }
 #endif
 }
 
 #else
 
-INLINE void NAMED(read_samples)(lane samples[SAMPLES], view v, place at)
+INLINE void NAMED(read_samples)(vector samples[SAMPLES], view v, place at)
 {
-    lane_parts parts[SAMPLES];
+    vector_parts parts[SAMPLES];
     int column = at.first - v.at.window.x;
     if (at.direct || (at.in_order && column >= 0 && column <= v.at.window.width - LANES &&
                       is_aligned(v, column, PIXEL_BYTES))) {
@@ -171,7 +171,7 @@ INLINE void NAMED(read_samples)(lane samples[SAMPLES], view v, place at)
     } else if (beside(v, at)) {
         UNROLL for (int s = 0; s < SAMPLES; s++) parts[s].all = 0.0;
     } else {
-        ilane_parts x = {at.x};
+        ivector_parts x = {at.x};
         global const QUANTUM *row = (global const QUANTUM *)row_of(v, at.y);
         UNROLL for (int i = 0; i < LANES; i++)
             UNROLL for (int s = 0; s < SAMPLES; s++) parts[s].at[i] = row[(long)column_of(v, x.at[i]) * SAMPLES + s];
@@ -184,7 +184,7 @@ INLINE void NAMED(read_samples)(lane samples[SAMPLES], view v, place at)
 INLINE pixel NAMED(read)(view v, place at)
 {
     const int slots[SAMPLES] = {SLOTS};
-    lane samples[SAMPLES];
+    vector samples[SAMPLES];
     NAMED(read_samples)(samples, v, at);
     pixel p = flat_pixel(0.0);
     UNROLL for (int s = SAMPLES - 1; s >= 0; s--)
@@ -201,17 +201,17 @@ INLINE pixel NAMED(read)(view v, place at)
 
 #if FLOATING
 typedef VECTOR(QUANTUM) NAMED(plane);
-INLINE NAMED(plane) NAMED(stored)(lane value) { return LANE_OF(QUANTUM, value); }
+INLINE NAMED(plane) NAMED(stored)(vector value) { return VECTOR_OF(QUANTUM, value); }
 #else
-// Adding ROUNDER rounds to nearest and leaves the whole number in the low bits; the rest are junk.
+// Adding ROUNDER rounds to nearest and leaves the integer in the low bits; the rest are junk.
 typedef VECTOR(uint) NAMED(plane);
-INLINE NAMED(plane) NAMED(stored)(lane value)
+INLINE NAMED(plane) NAMED(stored)(vector value)
 {
 #if PACKS_BYTES
-    return as_uint16(__builtin_ia32_cvtps2dq512_mask(lane_min((real)RANGE, value), (int16)0, (ushort)-1, 4));
+    return as_uint16(__builtin_ia32_cvtps2dq512_mask(vector_min((real)RANGE, value), (int16)0, (ushort)-1, 4));
 #endif
     const real lowest = (QUANTUM)-1 < 0 ? -1.0 - RANGE : 0.0;
-    return LANE_OF(uint, bits_of(lane_clamp(value, lowest, (real)RANGE) + ROUNDER));
+    return VECTOR_OF(uint, bits_of(vector_clamp(value, lowest, (real)RANGE) + ROUNDER));
 }
 #endif
 
@@ -237,7 +237,7 @@ INLINE NAMED(run) NAMED(weave)(NAMED(plane) planes[SAMPLES])
     for (int j = 0; j < LANES * SAMPLES; j++) run[j] = planes[j % SAMPLES][j / SAMPLES];
     return run;
 #elif SAMPLES == 1
-    return LANE_OF(QUANTUM, planes[0]);
+    return VECTOR_OF(QUANTUM, planes[0]);
 #elif PACKS_BYTES
 #define PACKED(a, b) __builtin_ia32_packssdw512(as_int16(PLANE(a)), as_int16(PLANE(b)))
 #define PACKED_AT(i, s) i / 4 * 16 + 4 * s + i % 4
@@ -323,14 +323,14 @@ INLINE void NAMED(write_samples)(view v, global uchar *to, int column, int count
 
 #endif
 
-// Writes the first `count` pixels of a lane. The launcher points the view at the area, so nothing wraps.
+// Writes the first `count` pixels of a vector. The launcher points the view at the area, so nothing wraps.
 INLINE void NAMED(write)(view v, int x, int y, int count, pixel p)
 {
     const int slots[SAMPLES] = {SLOTS};
     NAMED(plane) planes[SAMPLES];
     if (!ALPHA_HELD) p.a = (real)RANGE;
     UNROLL for (int s = 0; s < SAMPLES; s++) {
-        lane value = slots[s] == 6 ? (lane)((real)RANGE) : plane_of(p, slots[s], 4);
+        vector value = slots[s] == 6 ? (vector)((real)RANGE) : plane_of(p, slots[s], 4);
         planes[s] = NAMED(stored)(slots[s] == 5 ? (real)RANGE - value : value);
     }
     NAMED(write_samples)(v, address_in(v, x, y, PIXEL_BYTES), x - v.at.window.x, count, planes);

@@ -6,20 +6,20 @@
 
 typedef struct { const context *k; const SCRATCH real *centre; int x, y; } window;
 
-INLINE lane tap_plane(window w, const int plane, int dx, int dy)
+INLINE vector tap_plane(window w, const int plane, int dx, int dy)
 {
 #if defined(UNTILED)
     return plane_of(load(w.k, w.x + dx, w.y + dy), plane, COLOURS);
 #elif defined(STRIPS)
-    return lane_at(w.centre + plane * PLANE_STEP + dy * ROW_STEP + dx);
+    return vector_at(w.centre + plane * PLANE_STEP + dy * ROW_STEP + dx);
 #else
-    // Aligned lanes avoid bank conflicts, and neighbouring taps at constant offsets share them.
-    const local lane *row = (const local lane *)(w.centre + plane * PLANE_STEP + dy * ROW_STEP) + (dx >> 2);
+    // Aligned vectors avoid bank conflicts, and neighbouring taps at constant offsets share them.
+    const local vector *row = (const local vector *)(w.centre + plane * PLANE_STEP + dy * ROW_STEP) + (dx >> 2);
     switch (dx & 3) {
     case 0: return row[0];
-    case 1: return (lane)(row[0].s123, row[1].s0);
-    case 2: return (lane)(row[0].s23, row[1].s01);
-    default: return (lane)(row[0].s3, row[1].s012);
+    case 1: return (vector)(row[0].s123, row[1].s0);
+    case 2: return (vector)(row[0].s23, row[1].s01);
+    default: return (vector)(row[0].s3, row[1].s012);
     }
 #endif
 }

@@ -11,7 +11,7 @@ INLINE void walk(const context *k, SCRATCH real *scratch, box b, int left, int t
     for (int y = b.y; y < b.y + b.height; y += ROWS) {
         const box from = box_of(b.x - left, y - top, b.width + width - 1, ROWS + height - 1);
         global const real *first = slide_to(k, &s, scratch, from, capacity) + top * ROW_STEP + left;
-        NO_UNROLL for (int r = 0; r < least(ROWS, b.y + b.height - y); r++)
+        NO_UNROLL for (int r = 0; r < min_int(ROWS, b.y + b.height - y); r++)
             NO_UNROLL for (int x = 0; x < b.width; x += LANES) {
                 if (stopped(k)) return;
                 const window w = {k, first + r * ROW_STEP + x, b.x + x, y + r};

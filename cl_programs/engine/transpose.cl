@@ -1,4 +1,4 @@
-// Transposes a square of LANES lanes, held in registers.
+// Transposes a square of LANES vectors, held in registers.
 
 #ifdef STRIPS
 
@@ -33,17 +33,17 @@
         }                                                                                \
     }
 
-INLINE void transpose_square(lane rows[LANES]) { TRANSPOSE(lane, LANES, rows) }
+INLINE void transpose_square(vector rows[LANES]) { TRANSPOSE(vector, LANES, rows) }
 
 #else
 
-INLINE void transpose_square(lane rows[LANES])
+INLINE void transpose_square(vector rows[LANES])
 {
-    const lane a = rows[0], b = rows[1], c = rows[2], d = rows[3];
-    rows[0] = (lane)(a.s0, b.s0, c.s0, d.s0);
-    rows[1] = (lane)(a.s1, b.s1, c.s1, d.s1);
-    rows[2] = (lane)(a.s2, b.s2, c.s2, d.s2);
-    rows[3] = (lane)(a.s3, b.s3, c.s3, d.s3);
+    const vector a = rows[0], b = rows[1], c = rows[2], d = rows[3];
+    rows[0] = (vector)(a.s0, b.s0, c.s0, d.s0);
+    rows[1] = (vector)(a.s1, b.s1, c.s1, d.s1);
+    rows[2] = (vector)(a.s2, b.s2, c.s2, d.s2);
+    rows[3] = (vector)(a.s3, b.s3, c.s3, d.s3);
 }
 
 #endif

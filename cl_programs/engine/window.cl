@@ -4,7 +4,7 @@
 
 INLINE void put_planes(SCRATCH real *to, int step, pixel p, const int first, const int planes)
 {
-    UNROLL for (int c = 0; c < planes; c++) *(SCRATCH lane *)(to + c * step) = plane_of(p, first + c, COLOURS);
+    UNROLL for (int c = 0; c < planes; c++) *(SCRATCH vector *)(to + c * step) = plane_of(p, first + c, COLOURS);
 }
 
 #ifdef STRIPS
@@ -20,7 +20,7 @@ INLINE void put_planes(SCRATCH real *to, int step, pixel p, const int first, con
 #define HOLD(row, column, plane_step, p) put_planes(row + column, plane_step, p, 0, PLANES)
 #endif
 
-// `columns` pixels from (x, y) on, rounded up to whole lanes.
+// `columns` pixels from (x, y) on, rounded up to whole vectors.
 INLINE void fill_row(const context *k, global real *to, int plane_step, int x, int y, int columns)
 {
     const box direct = direct_part(k, box_of(x, y, ROUND_UP(columns, LANES), 1));
@@ -46,7 +46,7 @@ INLINE global real *slide(slider *s, global real *window, int rows, int capacity
         s->filled -= s->top;
         for (int plane = 0; plane < s->filled * WINDOW_PLANES; plane++) {
             global real *to = window + plane * PITCH;
-            for (int i = 0; i < columns; i += LANES) *(global lane *)(to + i) = *(global lane *)(to + s->top * ROW_STEP + i);
+            for (int i = 0; i < columns; i += LANES) *(global vector *)(to + i) = *(global vector *)(to + s->top * ROW_STEP + i);
         }
         s->top = 0;
     }
@@ -68,23 +68,23 @@ INLINE global real *slide_to(const context *k, slider *s, global real *window, b
 #define ROW_STEP PITCH
 #define THREADS (GROUP_X * GROUP_Y)
 #define THREAD ((int)(get_local_id(1) * GROUP_X + get_local_id(0)))
-#define LANES_A_ROW (PITCH / LANES)
+#define VECTORS_A_ROW (PITCH / LANES)
 // Loads that a work-item has in flight at once.
 #ifndef BATCH
 #define BATCH 4
 #endif
 
-// The whole group loads some planes of `from`, whose width is in whole lanes. The caller adds barriers.
+// The whole group loads some planes of `from`, whose width is in whole vectors. The caller adds barriers.
 INLINE void fill_tile(const context *k, local real *tile, box from, const int first, const int planes)
 {
     const box direct = direct_part(k, from);
-    const int count = from.height * LANES_A_ROW;
+    const int count = from.height * VECTORS_A_ROW;
     if (direct.width == from.width && direct.height == from.height) {
         for (int start = THREAD; start < count; start += BATCH * THREADS) {
             pixel batch[BATCH];
             UNROLL for (int n = 0; n < BATCH; n++) {
-                const uint i = least(start + n * THREADS, count - 1);
-                batch[n] = load_direct(k, from.x + least(i % LANES_A_ROW * LANES, from.width - LANES), from.y + i / LANES_A_ROW);
+                const uint i = min_int(start + n * THREADS, count - 1);
+                batch[n] = load_direct(k, from.x + min_int(i % VECTORS_A_ROW * LANES, from.width - LANES), from.y + i / VECTORS_A_ROW);
             }
             UNROLL for (int n = 0; n < BATCH; n++)
                 if (start + n * THREADS < count)
@@ -92,9 +92,9 @@ INLINE void fill_tile(const context *k, local real *tile, box from, const int fi
         }
     } else {
         NO_UNROLL for (int i = THREAD; i < count; i += THREADS) {
-            const int x = (uint)i % LANES_A_ROW * LANES;
+            const int x = (uint)i % VECTORS_A_ROW * LANES;
             if (x < from.width)
-                put_planes(tile + i * LANES, PLANE_STEP, load(k, from.x + x, from.y + (uint)i / LANES_A_ROW), first, planes);
+                put_planes(tile + i * LANES, PLANE_STEP, load(k, from.x + x, from.y + (uint)i / VECTORS_A_ROW), first, planes);
         }
     }
 }

@@ -5,7 +5,7 @@ MAP(max, NUMBERS, T_TT, x < y ? y : x)
 MAP(clamp, INTEGERS, T_TTT, min(max(x, y), z))
 MAP(clamp, REALS, T_TTT, fmin(fmax(x, y), z))
 
-// Whole numbers beside a real, as in max(r, 0).
+// Integers beside a real, as in max(r, 0).
 #define WITH_AN_INT(t, s, u, rank, name)                          \
     FUNCTION t name(t x, int y) rank { return name(x, (t)y); }    \
     FUNCTION t name(int x, t y) rank { return name((t)x, y); }

@@ -56,7 +56,7 @@ _SPACES = {mode.kind.space for mode in MODES.values()}
 # For each major version, the offsets of a core's size and of its table of rows. Other versions are copied by `paste`.
 _STRUCTURES = {11: (20, 56), 12: (16, 48), 13: (16, 48)}
 _MAJOR = int(PIL.__version__.split(".")[0])
-_LEAST_LOOKED_UP = 1 << 17
+_MIN_LOOKED_UP = 1 << 17
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
@@ -122,7 +122,7 @@ class CorePixels(Pixels):
         self.spec, self.layout, self.array = spec, layout, None
         self._core, self._mode = core, mode
         # Looking for the rows takes longer than copying a small image.
-        if spec.width * spec.height >= _LEAST_LOOKED_UP and mode not in _SWAPPED and _rows_can_be_found():
+        if spec.width * spec.height >= _MIN_LOOKED_UP and mode not in _SWAPPED and _rows_can_be_found():
             self._rows = _row_addresses(core)
         if self._rows is not None:
             # A large image lies in several blocks. Within one, the rows are evenly spaced.

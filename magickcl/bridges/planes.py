@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from magickcl import dispatch
 from magickcl.bridges import arrays
+from magickcl.calls import dispatch
 from magickcl.ops.base import Chain, Operation
 from magickcl.ops.depth import CLClamp
 from magickcl.ops.fields import check_integer

@@ -24,7 +24,7 @@ from magickcl.runtime.settings import thread_limit
 from magickcl.runtime.workers import Cancellation
 
 # Each holds an image and its result.
-_MOST_WORKERS = 16
+_MAX_WORKERS = 16
 
 #: Whether a file failed, and what to say. That is text: an exception would keep the file's pixels alive.
 _Outcome = tuple[bool, str | None]
@@ -75,7 +75,7 @@ def _overlapped(attempt: Callable[[Task], _Outcome], tasks: Sequence[Task]) -> I
     """Each thread takes a file from start to end. Codecs and kernels release the GIL, so their stages overlap."""
     from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
-    workers, waiting = min(thread_limit() + 1, _MOST_WORKERS), iter(tasks)
+    workers, waiting = min(thread_limit() + 1, _MAX_WORKERS), iter(tasks)
     # The pool loses track of a thread whose start is interrupted, so no file is begun until all have started.
     started, calls = threading.Event(), Cancellation()
     pool = ThreadPoolExecutor(workers, thread_name_prefix="magickcl-file", initializer=started.wait)
@@ -100,8 +100,8 @@ def _as_a_command(files: int) -> Iterator[None]:
         stack.callback(setattr, Image, "MAX_IMAGE_PIXELS", Image.MAX_IMAGE_PIXELS)
         Image.MAX_IMAGE_PIXELS = None
         # This process ends with its files, so they alone must repay the start of a GPU.
-        stack.callback(setattr, placement, "least_gain_seconds", placement.least_gain_seconds)
-        placement.least_gain_seconds += placement.START_SECONDS / max(1, files)
+        stack.callback(setattr, placement, "min_gain_seconds", placement.min_gain_seconds)
+        placement.min_gain_seconds += placement.START_SECONDS / max(1, files)
         # Pillow and tifffile warn, without a file's name, of odd tags. What matters is reported with the name.
         stack.callback((log := logging.getLogger("tifffile")).setLevel, log.level)
         log.setLevel(logging.CRITICAL)

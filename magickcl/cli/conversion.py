@@ -12,13 +12,13 @@ from magickcl import geometry
 from magickcl.cli.command import Overlay
 from magickcl.cli.paths import Source, Task, source_named
 from magickcl.cli.pipeline import Pipeline, Steps
-from magickcl.cli.replacing import replacing
 from magickcl.cli.settings import Settings
 from magickcl.cli.steps import Resize
 from magickcl.files import reading, writing
 from magickcl.files.formats import GIF, TIFF, Format
 from magickcl.files.frames import ANOTHER_NAME, Frame, Request
 from magickcl.files.metadata import Loss
+from magickcl.files.replacing import replacing
 from magickcl.ops.base import Operation
 from magickcl.runtime.devices import Device
 
@@ -65,8 +65,8 @@ class Converter:
         return f"{source.path}: {'; '.join(loss.text for loss in losses)}" if losses else None
 
     def _loaded(self, overlay: Overlay) -> Operation:
+        from magickcl.calls.snapshot import Snapshot
         from magickcl.cli.layers import Composite
-        from magickcl.ops.snapshot import Snapshot
 
         name, steps, settings = overlay
         source = source_named(name)
@@ -140,7 +140,7 @@ class Converter:
 
     def _merged(self, frames: Sequence[Frame], flatten: Any) -> Frame:
         """As in ImageMagick, the first frame gives the size and the metadata."""
-        from magickcl.ops.snapshot import Snapshot
+        from magickcl.calls.snapshot import Snapshot
 
         canvas = self._pipeline.run(_without_stack(frames[0]), (flatten,))
         for frame in frames[1:]:

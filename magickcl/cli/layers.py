@@ -11,7 +11,7 @@ import magickcl
 from magickcl import geometry
 from magickcl.cli.steps import Step
 from magickcl.engine.picture import Picture
-from magickcl.ops import spaces
+from magickcl.methods import spaces
 from magickcl.ops.base import Operation
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 import magickcl
-from magickcl import dispatch
+from magickcl.calls import dispatch
 from magickcl.cli.settings import Settings
 from magickcl.cli.steps import Step, view_after
 from magickcl.engine.picture import Picture
@@ -20,7 +20,7 @@ from magickcl.files import writing
 from magickcl.files.formats import TIFF, Format
 from magickcl.files.frames import Frame, check_area, upright
 from magickcl.files.metadata import STRIP, Metadata
-from magickcl.ops import spaces
+from magickcl.methods import spaces
 from magickcl.ops.base import Operation
 from magickcl.runtime.devices import Device, use
 from magickcl.spec import DOUBLE, FLOAT, Pixels, Spec
@@ -29,7 +29,7 @@ Steps = tuple[Operation, ...]
 
 # One image's transfers can overlap another's kernels. More would only take the device's memory.
 _ON_DEVICE = 2
-_MOST_CHAINS = 32
+_MAX_CHAINS = 32
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class Pipeline:
         whole = _Whole(steps, settings.area, format or TIFF, settings.background)
         if format:
             whole = replace(whole, depth=settings.depth, floating=settings.floating)
-        if len(self._chains) > _MOST_CHAINS:
+        if len(self._chains) > _MAX_CHAINS:
             self._chains.clear()
         whole = self._chains.setdefault(whole, whole)  # An operation keeps its plans.
         with self._turn, use(self._device):

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from magickcl.engine.calls import Call
+from magickcl.engine.functions import Call
 from magickcl.engine.stages import Measured, Stage
 from magickcl.spec import Array, round_up
 
@@ -76,7 +76,7 @@ class Arguments:
         with np.errstate(over="ignore"):
             for number, (kind, value) in enumerate(self._slots):
                 if isinstance(value, Measured):
-                    value = value.finish(*(counts[tally] for tally in (*value.earlier, value.tally)))
+                    value = value.finish(*(counts[histogram] for histogram in (*value.earlier, value.histogram)))
                 if kind == "real":
                     slots[number * size : (number + 1) * size] = self._real.type(value).tobytes()
                     continue

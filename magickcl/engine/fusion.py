@@ -10,11 +10,11 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
-from magickcl.engine.stages import Core, Shift, Stage, upstream
+from magickcl.engine.stages import Neighbourhood, Shift, Stage, upstream
 
 # A kernel's arguments must fit OpenCL's guaranteed 1 KiB, and its build should take a second or so.
-_MOST_BUFFERS = 6
-_MOST_STAGES = 96
+_MAX_BUFFERS = 6
+_MAX_STAGES = 96
 
 #: The crops between an expression's root and one of its stages.
 Path = tuple[Shift, ...]
@@ -24,7 +24,7 @@ class Fused(NamedTuple):
     """The stages of one kernel. Each expression is a list of (stage, path), inputs first."""
 
     root: Stage
-    core: Core | None
+    core: Neighbourhood | None
     core_path: Path
     after: list[tuple[Stage, Path]]
     before: list[list[tuple[Stage, Path]]]  # one for each input of the core
@@ -53,14 +53,14 @@ def _hold_shared(stages: list[Stage], held: set[Stage]) -> None:
     """What comes from a core is computed once. Mere point stages are cheaper to repeat than to hold."""
     costly: set[Stage] = set()
     for stage in stages:
-        if isinstance(stage, Core) or any(one in costly and one not in held for one in stage.inputs):
+        if isinstance(stage, Neighbourhood) or any(one in costly and one not in held for one in stage.inputs):
             costly.add(stage)
     readers: dict[Stage, set[object]] = defaultdict(set)
     for stage in reversed(stages):
         if stage in costly and len(readers[stage]) > 1:
             held.add(stage)
         for number, source in enumerate(stage.inputs):
-            if isinstance(stage, Core):
+            if isinstance(stage, Neighbourhood):
                 readers[source].add((stage, number))
             else:
                 readers[source] |= {stage} if stage in held else readers[stage]
@@ -73,13 +73,13 @@ def _hold_between_cores(stages: list[Stage], held: set[Stage]) -> None:
         return {stage}.union(*({one} if one in held else members[one] for one in stage.inputs))
 
     def has_core(stage: Stage) -> bool:
-        return any(isinstance(one, Core) and one not in held for one in members[stage])
+        return any(isinstance(one, Neighbourhood) and one not in held for one in members[stage])
 
     for stage in stages:
-        if isinstance(stage, Core):
+        if isinstance(stage, Neighbourhood):
             held.update([one for one in stage.inputs if one not in held and has_core(one)])
         members[stage] = gather(stage)
-        if len(members[stage]) > _MOST_STAGES or len(members[stage] & held) > _MOST_BUFFERS:
+        if len(members[stage]) > _MAX_STAGES or len(members[stage] & held) > _MAX_BUFFERS:
             held.update(one for one in stage.inputs if len(members[one]) > 2)
             members[stage] = gather(stage)
 
@@ -89,7 +89,7 @@ def _expression(root: Stage, stops: Collection[Stage]) -> list[tuple[Stage, Path
     pending: list[tuple[Stage, Path]] = [(root, ())]
     while pending:
         stage, path = pending.pop()
-        if stage not in stops and not isinstance(stage, Core):
+        if stage not in stops and not isinstance(stage, Neighbourhood):
             for source in stage.inputs:
                 item = (source, (*path, stage) if isinstance(stage, Shift) else path)
                 if item not in found:
@@ -101,7 +101,7 @@ def _expression(root: Stage, stops: Collection[Stage]) -> list[tuple[Stage, Path
 def _kernel(root: Stage, held: set[Stage]) -> Fused:
     stops = held - {root}
     after = _expression(root, stops)
-    cores = [(stage, path) for stage, path in after if isinstance(stage, Core) and stage not in stops]
+    cores = [(stage, path) for stage, path in after if isinstance(stage, Neighbourhood) and stage not in stops]
     stages = [stage for stage, _ in cores]
     # The kernel runs over the core's own pixels, so the core must be read at one place, without padding.
     fit = [one for one in cores if stages.count(one[0]) == 1 and not any(shift.pads for shift in one[1])]

@@ -9,11 +9,11 @@ from magickcl.engine.stages import Schedule
 from magickcl.target import Target
 
 #: What the GPU schedule needs of a device. No group has more rows than the smallest has work-items.
-LEAST_GROUP, LEAST_LOCAL_MEMORY = 32, 32 << 10
+MIN_GROUP, MIN_LOCAL_MEMORY = 32, 32 << 10
 
 
 def fitted_group(target: Target, across: int, down: int = 1) -> tuple[int, int]:
-    """Halved until the device allows it. Rows go first, so a width of up to LEAST_GROUP is always kept."""
+    """Halved until the device allows it. Rows go first, so a width of up to MIN_GROUP is always kept."""
     while across * down > target.max_group:
         across, down = (across, down // 2) if down > 1 else (across // 2, 1)
     return across, down

@@ -9,7 +9,7 @@ import numpy as np
 
 from magickcl.engine.picture import Picture
 from magickcl.engine.plan import Plan
-from magickcl.engine.stages import Core, Format, Input, Point, Repeat, Shift, Stage, upstream
+from magickcl.engine.stages import Format, Input, Neighbourhood, Point, Repeat, Shift, Stage, upstream
 from magickcl.errors import DeviceError
 from magickcl.spec import DOUBLE, FLOAT, INT, UCHAR, UINT, Spec
 from magickcl.target import Target
@@ -28,13 +28,13 @@ def _bears_its_errors(result: Picture) -> bool:
             if not (isinstance(stage, Shift) or (isinstance(stage, Point) and stage.call.gentle)):
                 return False
             rough.add(stage)
-        elif isinstance(stage, Core) and stage.schedule.rough:
+        elif isinstance(stage, Neighbourhood) and stage.schedule.rough:
             rough.add(stage)
     return not rough or result.spec.dtype == UCHAR
 
 
 def _asks_for_doubles(stages: list[Stage]) -> bool:
-    schedules = [stage.schedule for stage in stages if isinstance(stage, Core)]
+    schedules = [stage.schedule for stage in stages if isinstance(stage, Neighbourhood)]
     # Users' code is written out for one arithmetic, so it can't also serve a retry in another.
     has_snippets = any(isinstance(stage, Point) and stage.call.function.snippets for stage in stages)
     return any(one.doubles or (has_snippets and one.retry and one.retry.doubles) for one in schedules)
@@ -77,7 +77,7 @@ class Lowered:
         self._result = result
         self.spec = result.spec._replace(
             recoloured=bool(result.notes.get("recoloured") or source.recoloured),
-            repainted=any(isinstance(stage, Point | Core) for stage in stages),
+            repainted=any(isinstance(stage, Point | Neighbourhood) for stage in stages),
         )
         #: The layout in which to keep the result on a device.
         self.layout = result.layout if self.spec.fits(result.layout) and not magick else self.spec.packed

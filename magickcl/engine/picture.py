@@ -7,20 +7,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from magickcl.engine.calls import Call, call
+from magickcl.engine.functions import Call, call
 from magickcl.engine.groups import fitted
 from magickcl.engine.stages import (
-    Core,
     Edge,
     Format,
+    Histogram,
     Input,
+    Neighbourhood,
     Point,
     Repeat,
     Schedule,
     Shift,
     Stage,
     Stored,
-    Tally,
 )
 from magickcl.limits import check_image_size
 from magickcl.spec import Rect, Spec
@@ -36,7 +36,7 @@ class Form(NamedTuple):
     #: ImageMagick's own pixels, which keep their quantum and centre chroma on exactly half of white.
     magick: bool = False
     rescaled: bool = False  # white was changed by scaling the values, not by declaring it
-    fractions: bool = False  # float Lab is encoded as whole numbers are, for a step that needs black and white
+    fractions: bool = False  # float Lab is encoded as integers are, for a step that needs black and white
 
 
 class Picture(NamedTuple):
@@ -115,7 +115,7 @@ class Picture(NamedTuple):
         origin = (self.origin[0] + rect.x, self.origin[1] + rect.y)
         return self._replace(stage=Shift(spec, rect, self.stage), spec=spec, origin=origin)
 
-    def core(
+    def neighbourhood(
         self, schedule: Schedule, *others: Picture, edge: Edge = Edge(), native: bool = False, **changes: Any
     ) -> Picture:
         """A stage that reads around. A `native` core writes its input's format itself, so nothing fuses after it."""
@@ -123,7 +123,7 @@ class Picture(NamedTuple):
         check_image_size(spec.width, spec.height)
         inputs = [picture.stage for picture in (self, *others)]
         format = self._format(spec) if native else None
-        return self._replace(stage=Core(spec, fitted(schedule, self.target), inputs, edge, format), spec=spec)
+        return self._replace(stage=Neighbourhood(spec, fitted(schedule, self.target), inputs, edge, format), spec=spec)
 
     def _format(self, spec: Spec) -> Format:
         held = self.stage.format
@@ -142,7 +142,7 @@ class Picture(NamedTuple):
     def scaled_to(self, white: float | None) -> Picture:
         if white == self.spec.white or white is None:
             return self
-        return self.point(call("pixels.rescale", gain=white / self.white), white=white)
+        return self.point(call("engine/pixels.rescale", gain=white / self.white), white=white)
 
     def unit(self) -> Picture:
         """With white at 1."""
@@ -153,23 +153,23 @@ class Picture(NamedTuple):
         picture, dtype = self.scaled_to(self.home.white), self.spec.dtype
         if dtype.kind == "f" or (picture.stage.format and picture.stage.format.dtype == dtype):
             return picture
-        return picture.point(call("pixels.quantize", low=np.iinfo(dtype).min, high=np.iinfo(dtype).max))
+        return picture.point(call("engine/pixels.quantize", low=np.iinfo(dtype).min, high=np.iinfo(dtype).max))
 
     def with_alpha(self) -> Picture:
-        return self if self.spec.alpha else self.point(call("pixels.add_alpha", white=self.white), alpha=True)
+        return self if self.spec.alpha else self.point(call("engine/pixels.add_alpha", white=self.white), alpha=True)
 
     def premultiplied(self, wanted: bool = True) -> Picture:
         """With colour times alpha, or with straight alpha if not `wanted`."""
         if not self.spec.alpha or self.spec.premultiplied == wanted:
             return self
-        function = "pixels.premultiply" if wanted else "pixels.unpremultiply"
+        function = "engine/pixels.premultiply" if wanted else "engine/pixels.unpremultiply"
         return self.point(call(function, per_white=1 / self.white), premultiplied=wanted)
 
     def in_home_alpha(self) -> Picture:
-        """In the image's own alpha convention. Whole numbers can't be brighter than white, even premultiplied."""
+        """In the image's own alpha convention. Integers can't be brighter than white, even premultiplied."""
         picture = self
         if self.home.premultiplied and self.spec.alpha and not self.spec.premultiplied and self.spec.dtype.kind != "f":
-            picture = self.point(call("pixels.clamp_all", low=0.0, high=self.white))
+            picture = self.point(call("engine/pixels.clamp_all", low=0.0, high=self.white))
         return picture.premultiplied(self.home.premultiplied)
 
     def only_in(self, channels: str, original: Picture) -> Picture:
@@ -180,14 +180,14 @@ class Picture(NamedTuple):
         if len(changed) == self.spec.channels:
             return self
         bits = sum(1 << "rgbka".index(letter) for letter in changed)
-        merge = call("pixels.merge_channels", changed=bits)._replace(gentle=True)
+        merge = call("engine/pixels.merge_channels", changed=bits)._replace(gentle=True)
         return self.point(merge, original.scaled_to(self.spec.white))
 
-    def tally(self, bins_of: Call, bins: int, counted: int) -> Tally:
+    def histogram(self, bins_of: Call, bins: int, counted: int) -> Histogram:
         """Histograms over the whole image, for `Measured`. `bins_of` puts `counted` bin numbers in a pixel."""
         copies = self.target.units if self.on_cpu else max(1, min(64, (1 << 18) // (bins * counted)))
         schedule = Schedule(
-            call("engine/tally.tally", bins=bins, copies=copies),
+            call("engine/histogram.count_pixels", bins=bins, copies=copies),
             lambda area: (area,),
             block=(1 << 16, 1) if self.on_cpu else (128, 32),
             group=(32, 4),
@@ -198,9 +198,9 @@ class Picture(NamedTuple):
         if not self.on_cpu and bins <= 512:
             # Counted in local memory, in blocks large enough to pay for adding that to the totals.
             schedule = schedule._replace(scratch=4 * bins * counted, block=(128, 128), group=(32, 8))
-        tally = Tally(self.spec, fitted(schedule, self.target), [self.stage], Edge())
-        tally.shape, tally.copies = (counted, bins), copies
-        return tally
+        histogram = Histogram(self.spec, fitted(schedule, self.target), [self.stage], Edge())
+        histogram.shape, histogram.copies = (counted, bins), copies
+        return histogram
 
     def _reading(self, source: Any) -> Picture:
         """This picture's form, read from a buffer: as it is held now, if it is stored."""
@@ -219,6 +219,6 @@ class Picture(NamedTuple):
         reading = self._reading
         changes = None
         if until_stable:
-            differs = reading(0).point(call("pixels.differs"), reading(1), colours=1, alpha=False)
-            changes = differs.tally(call("pixels.unchanged"), bins=2, counted=1)
+            differs = reading(0).point(call("engine/pixels.differs"), reading(1), colours=1, alpha=False)
+            changes = differs.histogram(call("engine/pixels.unchanged"), bins=2, counted=1)
         return reading(Repeat(self.stage, step(reading(0)).stage, limit, changes))

@@ -11,7 +11,7 @@ from magickcl.engine.arguments import Packed
 from magickcl.engine.fusion import Fused, fuse, offset
 from magickcl.engine.points import point_schedule
 from magickcl.engine.source import Writer
-from magickcl.engine.stages import Format, Input, Point, Repeat, Schedule, Stage, Stored, Tally
+from magickcl.engine.stages import Format, Histogram, Input, Point, Repeat, Schedule, Stage, Stored
 from magickcl.spec import DOUBLE, Array, Spec
 from magickcl.target import Target
 
@@ -91,7 +91,7 @@ class Plan:
         #: True if the result is the first argument, untouched.
         as_wanted = result.format == format and result.spec[:4] == spec[:4]
         self.changes_nothing = as_wanted and isinstance(result, Input) and result.source == 0
-        ready = isinstance(result, Tally) or (as_wanted and bool(result.inputs))
+        ready = isinstance(result, Histogram) or (as_wanted and bool(result.inputs))
         self.root = result if ready else Stored(spec, format, result)
         fused = fuse(self.root)
         self.formats = {
@@ -103,7 +103,7 @@ class Plan:
         self.codes = [code for kernel in self.kernels for one in kernel.attempts for code in one.codes]
         self.inputs = [stage for stage in self.formats if isinstance(stage, Input)]
         self.slots = _share_buffers(self.kernels)
-        self.tallies = list(dict.fromkeys(one.tally for kernel in self.kernels for one in kernel.measured))
+        self.histograms = list(dict.fromkeys(one.histogram for kernel in self.kernels for one in kernel.measured))
         self.repeats = [stage for stage in self.inputs if isinstance(stage.source, Repeat)]
         self._earlier: dict[Stage, Plan] = {}
         #: Room for the runtime to keep what it derives from this plan.
@@ -117,7 +117,7 @@ class Plan:
         return len(self.kernels) == 1 and not kernel.core and not any(use.dx or use.dy for use in own)
 
     def earlier(self, stage: Stage, into: Input | None = None) -> Plan:
-        """The plan for a tally, or for a part of a Repeat."""
+        """The plan for a histogram, or for a part of a Repeat."""
         if stage not in self._earlier:
             spec, format = (into.spec, into.format) if into else (stage.spec, self.format)
             self._earlier[stage] = Plan(stage, spec, format, self.target, self.real)
@@ -131,10 +131,10 @@ class Plan:
 
     def passes(self, purpose: str = "", times: int = 1) -> Iterator[tuple[Plan, str, int]]:
         """The plans that run for this one, in order, each with its purpose and how often it may run."""
-        within = {earlier for tally in self.tallies for earlier in self.earlier(tally).tallies}
-        for tally in self.tallies:
-            if tally not in within:  # which is counted only once
-                yield from self.earlier(tally).passes(" (counts the whole image)", times)
+        within = {earlier for histogram in self.histograms for earlier in self.earlier(histogram).histograms}
+        for histogram in self.histograms:
+            if histogram not in within:  # which is counted only once
+                yield from self.earlier(histogram).passes(" (counts the whole image)", times)
         for stage in self.repeats:
             start, step, _ = self.repeat_plans(stage)
             yield from start.passes(purpose, times)

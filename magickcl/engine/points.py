@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from magickcl.engine.calls import call
+from magickcl.engine.functions import call
 from magickcl.engine.fusion import Fused, offset
 from magickcl.engine.groups import fitted_group
 from magickcl.engine.stages import Format, Point, Schedule, Stage, Stored

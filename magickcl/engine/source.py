@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from magickcl.engine.arguments import Arguments
-from magickcl.engine.calls import Call, Function, program_text, template_text
+from magickcl.engine.functions import Call, Function, program_text, template_text
 from magickcl.engine.fusion import Fused, Path, offset
 from magickcl.engine.stages import EDGE_RULES, Format, Point, Schedule, Shift, Stage
 from magickcl.spec import DOUBLE, Spec
@@ -209,8 +209,8 @@ def _options(schedule: Schedule, shape: Spec, target: Target, real: np.dtype[Any
         defines |= {"STRIPS": 1, "AVX512": target.avx512}
     else:
         lanes = max(1, -(-schedule.scratch // (4 * real.itemsize)))
-        defines |= {"GROUP_X": schedule.group[0], "GROUP_Y": schedule.group[1], "SCRATCH_LANES": lanes}
-    # Only whole numbers get here, so no text of a user's can become an option.
+        defines |= {"GROUP_X": schedule.group[0], "GROUP_Y": schedule.group[1], "SCRATCH_VECTORS": lanes}
+    # Only integers get here, so no text of a user's can become an option.
     yield from (f"-D{name}={int(value)}" for name, value in defines.items())
     if real == DOUBLE:
         yield "-DDOUBLE=1"

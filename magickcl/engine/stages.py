@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from magickcl.engine.calls import Call
+from magickcl.engine.functions import Call
 from magickcl.spec import WHITES, Rect, Spec
 
 # In the order of the enum in cl_programs/engine/frames.cl.
@@ -22,7 +22,7 @@ class Format(NamedTuple):
 
     dtype: np.dtype[Any]
     layout: str  # see Pixels
-    range: float  # the largest whole number, or what a float buffer writes for opaque
+    range: float  # the largest integer, or what a float buffer writes for opaque
 
     @classmethod
     def of(cls, spec: Spec, layout: str) -> Format:
@@ -124,7 +124,7 @@ class Schedule(NamedTuple):
         return self._replace(needs=needs, block=block, anchored=True, retry=retry)
 
 
-class Core(Stage):
+class Neighbourhood(Stage):
     """A stage that reads around: a stencil, a resampling or a gather. A kernel has exactly one."""
 
     def __init__(
@@ -141,7 +141,7 @@ class Core(Stage):
         self.format = format  # set if it writes `k->out` itself instead of calling store()
 
 
-class Tally(Core):
+class Histogram(Neighbourhood):
     """A core whose output is whole-image counters, `shape` of them in each of `copies` sets."""
 
     shape: tuple[int, int]
@@ -151,9 +151,9 @@ class Tally(Core):
 class Measured(NamedTuple):
     """An argument that is known only once the whole image has been counted."""
 
-    tally: Tally
-    finish: Callable[..., Any]  # takes the counts of `earlier`, and then those of `tally`
-    earlier: tuple[Tally, ...] = ()  # tallies on which `tally` itself depends
+    histogram: Histogram
+    finish: Callable[..., Any]  # takes the counts of `earlier`, and then those of `histogram`
+    earlier: tuple[Histogram, ...] = ()  # histograms on which `histogram` itself depends
 
 
 class Repeat(NamedTuple):
@@ -166,7 +166,7 @@ class Repeat(NamedTuple):
     start: Stage
     step: Stage | None = None
     limit: int = 0
-    changes: Tally | None = None
+    changes: Histogram | None = None
 
 
 def upstream(root: Stage, *, earlier: bool = False) -> list[Stage]:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from magickcl.engine.calls import Call, call
+from magickcl.engine.functions import Call, call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge, Schedule
 from magickcl.spec import Rect, round_up
 
-#: Lane widths, as in cl_programs/engine/lanes.cl.
+#: Lane widths, as in cl_programs/engine/vectors.cl.
 CPU_LANES, GPU_LANES = 16, 4
 
 
@@ -27,7 +27,7 @@ class Footprint(NamedTuple):
         return cls((width - 1) // 2, (height - 1) // 2, width, height)
 
     def needs(self) -> Callable[[Rect], Sequence[Rect]]:
-        """For `Schedule`. The left margin is in whole lanes, so that a GPU's loads stay aligned."""
+        """For `Schedule`. The left margin is in whole vectors, so that a GPU's loads stay aligned."""
         lead = round_up(self.left, GPU_LANES)
         across, down = lead + self.width - 1 - self.left, self.height - 1
         return lambda area: (Rect(area.x - lead, area.y - self.top, area.width + across, area.height + down),)
@@ -42,13 +42,13 @@ class Strip(NamedTuple):
     bytes: int
 
     @classmethod
-    def around(cls, picture: Picture, margin: int, height: int, rows: int, least_width: int = 512) -> Strip:
-        # The pitch is compiled in, so it comes in few sizes: odd numbers of lanes, which spread over the cache.
-        pitch = max(least_width, 1 << (2 * margin - 1).bit_length()) + CPU_LANES
+    def around(cls, picture: Picture, margin: int, height: int, rows: int, min_width: int = 512) -> Strip:
+        # The pitch is compiled in, so it comes in few sizes: odd numbers of vectors, which spread over the cache.
+        pitch = max(min_width, 1 << (2 * margin - 1).bit_length()) + CPU_LANES
         width = pitch - max(CPU_LANES, round_up(margin, CPU_LANES))
         capacity = rows + height - 1 + (round_up(height, rows) if height > 9 else 0)
         row_bytes = picture.spec.channels * pitch * picture.real.itemsize
-        # One row more, which the last lanes of the last row may read into.
+        # One row more, which the last vectors of the last row may read into.
         return cls(width, pitch, capacity, (capacity + 1) * row_bytes)
 
 
@@ -84,4 +84,4 @@ def stencil(
         defines=layout | dict(defines or {}),
         hooks={"neighbourhood": function},
     )
-    return picture.core(schedule, edge=edge)
+    return picture.neighbourhood(schedule, edge=edge)

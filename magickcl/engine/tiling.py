@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from magickcl.engine.plan import Kernel, Plan
 from magickcl.engine.source import Code
-from magickcl.engine.stages import Schedule, Stage, Tally, is_swollen
+from magickcl.engine.stages import Histogram, Schedule, Stage, is_swollen
 from magickcl.engine.windows import pieces, windows_for
 from magickcl.errors import DeviceError
 from magickcl.spec import Rect, round_up
@@ -26,7 +26,7 @@ _SWOLLEN_TILE_BYTES = 32 << 20
 # Pools round sizes up, so part of a budget is kept back.
 _USABLE = 0.85
 # A CPU's quick methods read far around a tile. The budget must not choose the method, so a tiny one gives way.
-_MOST_OVERDRAWN = 64 << 20
+_MAX_OVERDRAWN = 64 << 20
 # Operations in one launch, for each compute unit: a tenth of a second on a slow GPU, far from any watchdog.
 _LAUNCH_COST = {"strips": 2e10, "tiles": 2e9}
 # Less work than this isn't worth waking another core.
@@ -34,9 +34,9 @@ _CORE_COST = 3e6
 # Work for one core that takes milliseconds as a rule, and well under a second on the slowest.
 _LONG_COST = 1e9
 # 32-bit counters must not overflow within a tile.
-_MOST_COUNTED = 1 << 30
+_MAX_COUNTED = 1 << 30
 # A GPU's workspace takes at most this, and this share of the budget, but always has room for one block.
-_MOST_WORKSPACE, _WORKSPACE_SHARE = 1 << 30, 0.25
+_MAX_WORKSPACE, _WORKSPACE_SHARE = 1 << 30, 0.25
 #: The slot of that workspace.
 WORKSPACE = -1
 _HEAD = struct.Struct("12iq")  # the start of `launch` in cl_programs/engine/context.cl
@@ -85,26 +85,26 @@ class Tiler:
         self._step = anchored[-1] if anchored else (16, 1)
         self._rows = self._step[1] if anchored else 16  # strips are multiples of this
 
-    def tiling(self, area: Rect, budget: int, most_workers: int, seams: Sequence[int] = ()) -> Tiling:
-        """With `most_workers` 0 there is nothing to overlap, and only the budget cuts the area.
+    def tiling(self, area: Rect, budget: int, max_workers: int, seams: Sequence[int] = ()) -> Tiling:
+        """With `max_workers` 0 there is nothing to overlap, and only the budget cuts the area.
 
         The first input can be used where it lies, except across the rows `seams`.
         """
         target = self._plan.target
         budget = int(budget * _USABLE)
-        spare = int(min(_MOST_WORKSPACE, target.max_allocation * _USABLE, budget * _WORKSPACE_SHARE))
+        spare = int(min(_MAX_WORKSPACE, target.max_allocation * _USABLE, budget * _WORKSPACE_SHARE))
         if target.schedule == "tiles" and any(kernel.schedule.workspace for kernel in self._plan.kernels):
             budget -= spare
         speck = Rect(area.x + area.width // 2, area.y + area.height // 2, 1, 1)
-        if budget < _MOST_OVERDRAWN and target.schedule == "strips" and self._reads_widely():
-            budget = max(budget, min(_MOST_OVERDRAWN, 2 * self._measure(speck)[0]))
+        if budget < _MAX_OVERDRAWN and target.schedule == "strips" and self._reads_widely():
+            budget = max(budget, min(_MAX_OVERDRAWN, 2 * self._measure(speck)[0]))
         if grid := self._bands(area, seams):
-            most_workers = 1  # they are few and uneven, so all cores share each
+            max_workers = 1  # they are few and uneven, so all cores share each
         else:
-            grid = self._strips(area, most_workers) if most_workers else [area]
+            grid = self._strips(area, max_workers) if max_workers else [area]
         if self._swells(area):
             grid = [tile for strip in grid for tile in self._slimmed(strip)]
-        workers = max(1, min(most_workers, len(grid)))
+        workers = max(1, min(max_workers, len(grid)))
         # Tiles that run side by side share the budget, unless that would leave them mostly margin.
         if workers > 1:
             workers = max(1, min(workers, budget // (8 * max(1, self._measure(speck)[0]))))
@@ -126,7 +126,7 @@ class Tiler:
         return Tile(area, windows, self._slot_bytes(windows) | ({WORKSPACE: workspace} if workspace else {}), launches)
 
     def _bytes(self, stage: Stage, window: Rect) -> int:
-        if isinstance(stage, Tally):
+        if isinstance(stage, Histogram):
             return 4 * stage.copies * stage.shape[0] * stage.shape[1]
         return pitch_of(window.width, self._plan.formats[stage].pixel_bytes) * window.height
 
@@ -193,7 +193,7 @@ class Tiler:
             return False
         *_, windows = self._measure(area)
         pixels = max(windows[stage].width * windows[stage].height for stage in self._plan.slots)
-        kept = 0 if isinstance(self._plan.root, Tally) else area.width * area.height
+        kept = 0 if isinstance(self._plan.root, Histogram) else area.width * area.height
         return pixels > 4 * kept and is_swollen(pixels, self._plan.inputs)
 
     def _slimmed(self, area: Rect) -> Iterator[Rect]:
@@ -217,7 +217,7 @@ class Tiler:
     def _fit(self, area: Rect, budget: int) -> Iterator[tuple[Rect, dict[Stage, Rect], int]]:
         size, _, largest, windows = self._measure(area)
         most = self._plan.target.max_allocation * _USABLE
-        overflows = isinstance(self._plan.root, Tally) and area.width * area.height > _MOST_COUNTED
+        overflows = isinstance(self._plan.root, Histogram) and area.width * area.height > _MAX_COUNTED
         if size <= budget and largest <= most and not overflows:
             yield area, windows, size
         elif area.width <= 16 and area.height <= 4:
@@ -237,10 +237,10 @@ class Tiler:
 
     def _launches(self, windows: dict[Stage, Rect], cores: int, workspace: int) -> Iterator[Launch]:
         target, queued = self._plan.target, 0.0
-        most_cost = _LAUNCH_COST[target.schedule] * target.units
+        max_cost = _LAUNCH_COST[target.schedule] * target.units
         for kernel in self._plan.kernels:
             block_width, block_height = kernel.schedule.block
-            pixels = int(most_cost / max(one.cost for one in kernel.attempts))
+            pixels = int(max_cost / max(one.cost for one in kernel.attempts))
             if kernel.schedule.workspace and target.schedule == "tiles":
                 pixels = min(pixels, workspace // _own_bytes(kernel, on_cpu=False) * block_width * block_height)
             is_driven_cpu = target.schedule == "strips" and target.device is not None
@@ -257,7 +257,7 @@ class Tiler:
                         yield from _cpu_launches(kernel, part, corner, cores)
                     else:
                         *launches, last = _gpu_launches(kernel, part, corner)
-                        waits, queued = divmod(queued + part.width * part.height * kernel.cost, most_cost)
+                        waits, queued = divmod(queued + part.width * part.height * kernel.cost, max_cost)
                         yield from (*launches, last._replace(long=waits > 0))
 
 

@@ -165,9 +165,7 @@ def _metadata_of(bodies: list[tuple[int, bytes]]) -> Metadata:
     others = [(marker, body) for marker, body in bodies if marker != COMMENT and not body.startswith(_KNOWN)]
     names = ", ".join(f"APP{marker - APP0}" for marker in sorted(dict(others)))
     # Thermal cameras keep their measurements there, in more than one segment holds.
-    is_large = sum(len(body) for _, body in others) > segments.MOST_BYTES or any(
-        b"FLIR" in one[:4] for _, one in others
-    )
+    is_large = sum(len(body) for _, body in others) > segments.MAX_BYTES or any(b"FLIR" in one[:4] for _, one in others)
     return (
         metadata.losing(f"its maker's own data ({names}) can't be kept", STRIP * is_large or None)
         if others

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 #: How a user accepts the loss of metadata.
 STRIP = "add -strip"
 
-_MOST_DPI = 2**31
+_MAX_DPI = 2**31
 _FIRST_PRIVATE_TAG, _CHROMATICITIES = 32768, (318, 319)
 
 
@@ -87,7 +87,7 @@ class Metadata:
         """For pixels that were read from the file and turned from this orientation. Previews go."""
         packets = [xmp.without(one, (*xmp.THUMBNAILS, *xmp.APPENDED)) for one in (self.xmp, self.xmp_extension)]
         packet, extension = (xmp.without(one, xmp.EMBEDDED) for one in packets)
-        dpi = self.dpi if self.dpi and all(1 / _MOST_DPI < one < _MOST_DPI for one in self.dpi) else None
+        dpi = self.dpi if self.dpi and all(1 / _MAX_DPI < one < _MAX_DPI for one in self.dpi) else None
         result = replace(
             self, exif=self.exif and self.exif.without_previews(), xmp=packet, xmp_extension=extension, dpi=dpi
         )
@@ -99,7 +99,7 @@ class Metadata:
         if orientation in exif.SIDEWAYS:
             result = replace(result, dpi=dpi and dpi[::-1])
             across, down = (number(self.exif.tags if self.exif else {}, tag) for tag in (282, 283))
-            if 0 < across < _MOST_DPI and 0 < down < _MOST_DPI:
+            if 0 < across < _MAX_DPI and 0 < down < _MAX_DPI:
                 tags |= {exif.X_RESOLUTION: down, exif.Y_RESOLUTION: across}
         return result._patched(tags, {xmp.ORIENTATION: 1}).without_paths("turned")
 

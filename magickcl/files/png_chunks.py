@@ -16,7 +16,7 @@ SIGNATURE, END = b"\x89PNG\r\n\x1a\n", b"IEND\xaeB`\x82"
 Chunk = tuple[bytes, bytes]
 
 #: The most that one compressed profile or text may hold.
-MOST_BYTES = 1 << 27
+MAX_BYTES = 1 << 27
 
 _COLOUR = (b"gAMA", b"cHRM", b"sRGB", b"cICP", b"mDCV", b"cLLI")
 _TEXTS = (b"tEXt", b"zTXt", b"iTXt")
@@ -56,11 +56,11 @@ def joined(chunks: Iterable[Chunk]) -> bytes:
 def _inflated(data: bytes) -> bytes:
     """Empty if it is damaged."""
     try:
-        whole = zlib.decompressobj().decompress(data, MOST_BYTES + 1)
+        whole = zlib.decompressobj().decompress(data, MAX_BYTES + 1)
     except zlib.error:
         return b""
-    if len(whole) > MOST_BYTES:
-        raise ValueError(f"a compressed profile or text in the file is past the limit of {MOST_BYTES} bytes")
+    if len(whole) > MAX_BYTES:
+        raise ValueError(f"a compressed profile or text in the file is past the limit of {MAX_BYTES} bytes")
     return whole
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 START, END, SCAN, COMMENT = 0xD8, 0xD9, 0xDA, 0xFE
 APP0, APP1, APP2, APP13, APP14 = 0xE0, 0xE1, 0xE2, 0xED, 0xEE
-MOST_BYTES = 65533
+MAX_BYTES = 65533
 
 # Stuffed bytes, restart markers and fill are part of what lies between segments.
 _MARKER = re.compile(rb"\xff[\xc0-\xcf\xd9-\xfe]")
@@ -49,4 +49,4 @@ def marked(marker: int, bodies: Iterable[bytes]) -> bytes:
 
 def spread(marker: int, label: bytes, data: bytes | None) -> bytes:
     """As many segments as the data takes, each starting with the label."""
-    return marked(marker, (label + piece for _, piece in pieces(data or b"", MOST_BYTES - len(label))))
+    return marked(marker, (label + piece for _, piece in pieces(data or b"", MAX_BYTES - len(label))))

@@ -84,7 +84,7 @@ def from_jpeg(packets: list[bytes], extension_parts: list[bytes]) -> tuple[bytes
 
 def as_jpeg_segments(packet: bytes, extension: bytes) -> bytes:
     """What one segment can't hold goes into Adobe's extension, which the packet names by its MD5."""
-    room = segments.MOST_BYTES - len(JPEG_LABEL) - (len(_POINTER) + 32 if extension else 0)
+    room = segments.MAX_BYTES - len(JPEG_LABEL) - (len(_POINTER) + 32 if extension else 0)
     if len(packet) > room:
         packet = re.sub(rb"(?<=>)\s+(?=<\?xpacket end)", b"", packet)  # padding
     if len(packet) > room:
@@ -96,6 +96,6 @@ def as_jpeg_segments(packet: bytes, extension: bytes) -> bytes:
         checksum = md5(extension, usedforsecurity=False).hexdigest().upper().encode()
         packet = packet.replace(_END, _POINTER % checksum + _END, 1)
         head = JPEG_EXTENSION_LABEL + checksum + len(extension).to_bytes(4, "big")
-        parts = segments.pieces(extension, segments.MOST_BYTES - len(head) - 4)
+        parts = segments.pieces(extension, segments.MAX_BYTES - len(head) - 4)
         further = segments.marked(segments.APP1, (head + start.to_bytes(4, "big") + part for start, part in parts))
     return segments.spread(segments.APP1, JPEG_LABEL, packet) + further

@@ -40,10 +40,10 @@ def _radius(arguments: Numbers, default: float, least: float = 1) -> float:
 
 
 def _shape(
-    inside: Callable[[_Grid, _Grid, float], _Grid], default_radius: float, least_radius: float = 1
+    inside: Callable[[_Grid, _Grid, float], _Grid], default_radius: float, min_radius: float = 1
 ) -> Callable[[Numbers], Masks]:
     def build(arguments: Numbers) -> Masks:
-        radius = _radius(arguments, default_radius, least_radius)
+        radius = _radius(arguments, default_radius, min_radius)
         return (Mask(np.where(inside(*_offsets(radius), radius), arguments.get(1, 1.0), np.nan)),)
 
     return build
@@ -71,7 +71,7 @@ def _annulus(arguments: Numbers, ring: float, centre: float) -> Masks:
     return (Mask(weights),)
 
 
-def _distance(metric: Callable[[_Grid, _Grid], _Grid], least_radius: int = 1) -> Callable[[Numbers], Masks]:
+def _distance(metric: Callable[[_Grid, _Grid], _Grid], min_radius: int = 1) -> Callable[[Numbers], Masks]:
     def build(arguments: Numbers) -> Masks:
         step = arguments.get(1, None)
         if step is None:
@@ -82,7 +82,7 @@ def _distance(metric: Callable[[_Grid, _Grid], _Grid], least_radius: int = 1) ->
             step = QUANTUM_RANGE / (step + 1)
         elif "%" in arguments.flags:
             step *= QUANTUM_RANGE / 100
-        distances = metric(*_offsets(_radius(arguments, least_radius, least_radius)))
+        distances = metric(*_offsets(_radius(arguments, min_radius, min_radius)))
         with np.errstate(over="ignore", invalid="ignore"):  # Mask refuses the infinities.
             return (Mask(step * distances),)
 
@@ -94,13 +94,13 @@ SHAPES: dict[str, Callable[[Numbers], Masks]] = {
     "Square": _square,
     "Rectangle": _rectangle,
     "Octagon": _shape(lambda u, v, radius: u + v <= int(radius) * 3 // 2, 2),
-    "Disk": _shape(lambda u, v, radius: u * u + v * v <= radius * radius, 4.3, least_radius=0.4),
+    "Disk": _shape(lambda u, v, radius: u * u + v * v <= radius * radius, 4.3, min_radius=0.4),
     "Plus": _shape(lambda u, v, _: u * v == 0, 2),
     "Cross": _shape(lambda u, v, _: u == v, 2),
     "Ring": lambda arguments: _annulus(arguments, float(int(arguments.get(2, 1))), np.nan),
     "Peaks": lambda arguments: _annulus(arguments, 0.0, 1.0),
     "Chebyshev": _distance(np.maximum),
     "Manhattan": _distance(np.add),
-    "Octagonal": _distance(lambda u, v: np.maximum(np.maximum(u, v), (u + v + 1) * 2 // 3), least_radius=2),
+    "Octagonal": _distance(lambda u, v: np.maximum(np.maximum(u, v), (u + v + 1) * 2 // 3), min_radius=2),
     "Euclidean": _distance(np.hypot),
 }

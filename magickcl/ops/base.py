@@ -9,17 +9,17 @@ from typing import Any, ClassVar, TypeVar
 
 from PIL.ImageFilter import MultibandFilter
 
-from magickcl import dispatch
+from magickcl.calls import dispatch
 from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_CHAIN_LENGTH
-from magickcl.ops import spaces
+from magickcl.methods import spaces
+from magickcl.methods.storage import clamped_as_stored
 from magickcl.ops.fields import rules_of
-from magickcl.ops.ranges import clamped_as_stored
 
 AnyImage = TypeVar("AnyImage")
 
 #: Operations with more weights than this are not kept in caches that outlive them.
-MOST_SHARED_WEIGHTS = 1 << 14
+MAX_SHARED_WEIGHTS = 1 << 14
 
 
 # No __call__, ever: Pillow calls a callable filter to make one.
@@ -31,7 +31,7 @@ class Operation(MultibandFilter):
     working_space: ClassVar[str | None] = None
     #: Equal operations share plans, in a cache that outlives them. Not for those that hold much memory.
     shares_plans: ClassVar[bool] = True
-    #: Two neighbouring steps that both say so pass values out of range on, even on whole numbers.
+    #: Two neighbouring steps that both say so pass values out of range on, even on integers.
     keeps_headroom: ClassVar[bool] = False
     #: It mixes colours or works on layers, so it means nothing for a band that stands alone.
     mixes_channels: ClassVar[bool] = False
@@ -76,13 +76,13 @@ class Operation(MultibandFilter):
 
     def map(self, images: Iterable[AnyImage]) -> Iterator[AnyImage]:
         """`apply` on each image: lazily, in order, and with one's transfers overlapping the next one's."""
-        from magickcl.streaming import stream
+        from magickcl.calls.streaming import stream
 
         return stream(self, images)
 
     def explain(self, image: Any) -> str:
         """The device, kernels, `-D` options and tiles that `apply` would use."""
-        from magickcl.explain import explain
+        from magickcl.calls.explain import explain
 
         return explain(self, image)
 

@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 from magickcl.engine.picture import Picture
-from magickcl.ops import spaces
+from magickcl.methods import spaces
 from magickcl.ops.base import Operation
 from magickcl.ops.fields import check_text, custom
 

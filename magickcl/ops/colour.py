@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from magickcl.engine.calls import call
+from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.masks import as_mask
-from magickcl.ops import spaces
+from magickcl.methods import spaces
 from magickcl.ops.base import Operation
 from magickcl.ops.fields import REQUIRED, choice, custom
 
@@ -53,7 +53,7 @@ def _grey(image: Picture) -> Picture:
     if image.spec.colours == 1:
         return image
     red, green, blue = spaces.LUMA_709
-    return image.point(call("colour.weigh_grey", red=red, green=green, blue=blue), colours=1)
+    return image.point(call("points/colour.weigh_grey", red=red, green=green, blue=blue), colours=1)
 
 
 def _matrix(name: str, value: Any) -> tuple[tuple[float, ...], ...]:
@@ -97,5 +97,5 @@ class CLColorMatrix(Operation):
         if rows[:_OFFSET, _OFFSET].any():
             rows[:, _OFFSET] *= image.white
         if changes[_BLACK:].any() or changes[:, _BLACK:_OFFSET].any():
-            return image.point(call("colour.mix_channels", rows=rows[:_OFFSET]), colours=colours)
+            return image.point(call("points/colour.mix_channels", rows=rows[:_OFFSET]), colours=colours)
         return spaces.mixed(image, rows[:3, :3], rows[:3, _OFFSET], colours)

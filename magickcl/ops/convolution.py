@@ -9,12 +9,12 @@ import numpy as np
 
 from magickcl.engine.picture import Picture
 from magickcl.masks import MaskLike, as_mask
-from magickcl.ops import spaces
-from magickcl.ops.base import MOST_SHARED_WEIGHTS
+from magickcl.methods import spaces
+from magickcl.methods.convolve.taps import Taps
+from magickcl.ops.base import MAX_SHARED_WEIGHTS
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.edges import edge_field
 from magickcl.ops.fields import REQUIRED, custom, flag, number
-from magickcl.ops.taps import Taps
 from magickcl.ops.weighting import convolved, matte_field
 from magickcl.spec import Array
 
@@ -23,7 +23,7 @@ _LARGEST_WEIGHTS = 1e25
 
 
 def sums_to_zero(weights: Array) -> bool:
-    """Exactly for whole numbers. Others were rounded when they were typed, so they need only come close."""
+    """Exactly for integers. Others were rounded when they were typed, so they need only come close."""
     values = weights[~np.isnan(weights)]
     if (values == np.rint(values)).all():
         return bool(values.sum() == 0)
@@ -48,7 +48,7 @@ class CLConvolve(ChannelOperation):
     def __post_init__(self) -> None:
         super().__post_init__()
         weights = as_mask(self.mask).weights
-        self.__dict__["shares_plans"] = weights.size <= MOST_SHARED_WEIGHTS
+        self.__dict__["shares_plans"] = weights.size <= MAX_SHARED_WEIGHTS
         largest = float(np.fmax.reduce(np.abs(weights), axis=None))
         # Most masks are plainly in range, and are spared the exact test.
         if not 1e-9 < largest < 1e9 and largest:

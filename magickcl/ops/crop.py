@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from magickcl.engine.calls import call
+from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_SIDE, check_image_size
-from magickcl.ops import spaces
+from magickcl.methods import spaces
 from magickcl.ops.base import Operation
 from magickcl.ops.fields import REQUIRED, check_number, number_list
 from magickcl.spec import Rect
@@ -49,4 +49,4 @@ class CLCrop(Operation):
         if not any(black):
             return result
         inside = {"left": -left, "top": -top, "width": spec.width, "height": spec.height}
-        return result.point(call("pixels.pad_colours", fill=[one * image.white for one in black], **inside))
+        return result.point(call("engine/pixels.pad_colours", fill=[one * image.white for one in black], **inside))

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from magickcl.engine.calls import call
+from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
-from magickcl.ops import spaces
+from magickcl.methods import spaces
 from magickcl.ops.base import Operation
 from magickcl.ops.fields import REQUIRED, choice, custom, number
 from magickcl.spec import WHITES
@@ -43,7 +43,7 @@ def _restored(image: Picture, dtype: np.dtype[Any], magick: bool) -> Picture:
 
 @dataclass(frozen=True)
 class CLDepth(Operation):
-    """Rescale to another quantum, clamping and rounding if it holds whole numbers."""
+    """Rescale to another quantum, clamping and rounding if it holds integers."""
 
     dtype: DTypeLike = custom(REQUIRED, "uint8, uint16, uint32, float32 or float64", _quantum)
 
@@ -80,8 +80,8 @@ class CLClamp(Operation):
     def lower(self, image: Picture) -> Picture:
         white = image.white
         if image.spec.space in ("Lab", "LabD50") and not spaces.encoding(image):
-            return image.unit().point(call("spaces.clamp_lab"))
-        return image.point(call("pixels.clamp_all", low=0.0, high=white))
+            return image.unit().point(call("points/spaces.clamp_lab"))
+        return image.point(call("engine/pixels.clamp_all", low=0.0, high=white))
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ class CLAssume(Operation):
         spec = image.spec
         if self.space == "CMYK" and spec.channels == 4 and spec.alpha:
             # The fourth channel of an array was taken for alpha.
-            image = image.point(call("spaces.alpha_as_black"), colours=4, alpha=False)
+            image = image.point(call("points/spaces.alpha_as_black"), colours=4, alpha=False)
         allowed = {"gray": (1,), "sRGB": (1, 3), "linear": (1, 3), "CMYK": (4,)}.get(self.space, (3,))
         if image.spec.colours not in allowed:
             raise ValueError(f"{self.space} has {allowed[-1]} colour channels, and this image has {spec.colours}")

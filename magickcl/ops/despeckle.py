@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
+from magickcl.methods.extremes.schedules import swept, too_little_memory
+from magickcl.methods.extremes.sweeps import Op, Program, Tap
+from magickcl.methods.reflection import with_margin
 from magickcl.ops.as_magick import follows_magick
 from magickcl.ops.channels import ChannelOperation
-from magickcl.ops.reflection import with_margin
-from magickcl.ops.sweep_schedules import swept, too_little_memory
-from magickcl.ops.sweeps import Op, Program, Tap
 from magickcl.ops.weighting import without_hidden_colour
 
 Hull = tuple[Op, int, int]
@@ -21,7 +21,7 @@ _HULLS: tuple[Hull, ...] = tuple(
     for dx, dy in ((0, 1), (1, 0), (1, 1), (-1, 1))
     for op, sign in ((Op.RISE, 1), (Op.RISE, -1), (Op.FALL, -1), (Op.FALL, 1))
 )
-# Twelve hulls move along each axis, two pixels each. This covers that in whole lanes.
+# Twelve hulls move along each axis, two pixels each. This covers that in whole vectors.
 _REACH = 32
 
 

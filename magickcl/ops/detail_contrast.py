@@ -6,20 +6,20 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from magickcl.engine.calls import call
+from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
 from magickcl.engine.stencil import CPU_LANES
 from magickcl.limits import MAX_RADIUS
+from magickcl.methods.convolve.choice import weighted_sum
+from magickcl.methods.convolve.taps import Taps
+from magickcl.methods.reflection import with_margin
+from magickcl.methods.spaces import LUMA_709
 from magickcl.ops.as_magick import follows_magick
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.edges import EDGES, with_edge
 from magickcl.ops.fields import choice, number
-from magickcl.ops.reflection import with_margin
-from magickcl.ops.spaces import LUMA_709
-from magickcl.ops.sums import weighted_sum
-from magickcl.ops.taps import Taps
-from magickcl.ops.weighting import unweighted
+from magickcl.ops.weighting import unpremultiplied
 from magickcl.spec import round_up
 
 
@@ -40,11 +40,13 @@ class CLLocalContrast(ChannelOperation):
         if not self.strength or not (reach or follows_magick(image)):
             return image
         weighted = image.spec.alpha and not follows_magick(image)
-        luma = image.point(call("detail.luma_plane", shares=LUMA_709), colours=1, alpha=weighted)
+        luma = image.point(call("points/detail.luma_plane", shares=LUMA_709), colours=1, alpha=weighted)
         fill = outside.fill[0] if image.spec.colours == 1 else float(np.dot(LUMA_709, outside.fill[:3]))
         around = _tent_blur(luma.premultiplied(), reach, outside._replace(fill=(*(fill,) * 4, outside.fill[4])))
         settings = {"shares": LUMA_709, "strength": self.strength / 100, "as_magick": follows_magick(image)}
-        return image.point(call("detail.local_contrast", **settings), unweighted(around) if weighted else around)
+        return image.point(
+            call("points/detail.local_contrast", **settings), unpremultiplied(around) if weighted else around
+        )
 
 
 def _tent_blur(plane: Picture, reach: int, edge: Edge) -> Picture:
@@ -52,7 +54,7 @@ def _tent_blur(plane: Picture, reach: int, edge: Edge) -> Picture:
     if follows_magick(plane):
         # Its tent stops two taps short, and is still divided by the whole one's sum. That brightens.
         if not reach:
-            return plane.point(call("pixels.rescale", gain=0.0))
+            return plane.point(call("engine/pixels.rescale", gain=0.0))
         tent[-2:] = 0.0
     margin = round_up(reach, CPU_LANES)
     blurred = weighted_sum(with_margin(plane, margin, 0), Taps(tent[None], reach, reach, tent), edge, plane.spec.alpha)

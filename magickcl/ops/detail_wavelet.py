@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass
 
-from magickcl.engine.calls import call
+from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge, Schedule
 from magickcl.engine.stencil import CPU_LANES, Footprint, stencil
+from magickcl.methods.reflection import reflection, surroundings, with_margin
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.edges import EDGES, with_edge
 from magickcl.ops.fields import choice, number
-from magickcl.ops.reflection import reflection, surroundings, with_margin
 from magickcl.ops.weighting import with_alpha_of, without_hidden_colour
 
 #: How much of white noise's deviation each level of the wavelet transform holds.
 _NOISE_SHARES = (0.8002, 0.2735, 0.1202, 0.0585, 0.0291)
-#: More than the reach of all levels together, in whole lanes.
+#: More than the reach of all levels together, in whole vectors.
 _WAVELET_MARGIN = 1 << len(_NOISE_SHARES)
 _WAVELET_STRIP = 256
 
@@ -53,14 +53,14 @@ def _denoised_in_strips(image: Picture, noises: list[float], share: float, edge:
     # Room for a line, the unfinished results, each level's ring and the last level's row.
     rows = 2 + margin + sum((2 << level) + 1 for level in range(len(noises))) + 1
     schedule = Schedule(
-        call("wavelet_strips.wavelet_denoise", levels=len(noises), noises=noises, share=share, **sizes),
+        call("wavelet/strips.wavelet_denoise", levels=len(noises), noises=noises, share=share, **sizes),
         surroundings(margin, margin, margin, margin),
         block=(_WAVELET_STRIP, 8 * margin),
         scratch=rows * pitch * image.spec.channels * image.real.itemsize,
         cost=80 * image.spec.channels,
         defines={"MARGIN": margin, "PITCH": pitch, "ROWS": 1, "ROWS_AHEAD": 2},
     )
-    return image.core(schedule, edge=edge)
+    return image.neighbourhood(schedule, edge=edge)
 
 
 def _denoised_by_levels(image: Picture, noises: list[float], share: float, edge: Edge | None) -> Picture:
@@ -68,8 +68,8 @@ def _denoised_by_levels(image: Picture, noises: list[float], share: float, edge:
     for level, noise in enumerate(noises):
         # Two sizes of footprint serve all five levels, which saves builds.
         step, side = 1 << level, 9 if level < 3 else 33
-        smooth = call("wavelet_tiles.wavelet_level", step=step)
+        smooth = call("wavelet/tiles.wavelet_level", step=step)
         coarse = stencil(fine, smooth, Footprint.centred(side, side), cost=20 * image.spec.channels)
-        result = result.point(call("detail.shrink_detail", noise=noise, share=share), fine, coarse)
+        result = result.point(call("points/detail.shrink_detail", noise=noise, share=share), fine, coarse)
         fine = coarse
     return result.shifted(image.spec.bounds.moved(_WAVELET_MARGIN, _WAVELET_MARGIN))._replace(origin=image.origin)

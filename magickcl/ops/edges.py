@@ -6,7 +6,7 @@ from typing import Any
 
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
-from magickcl.ops import spaces
+from magickcl.methods import spaces
 from magickcl.ops.fields import choice
 
 _RULES = {"edge": "repeat", "mirror": "mirror", "tile": "tile"}

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from magickcl.engine.calls import Call, call
+from magickcl.engine.functions import Call, call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stencil import Footprint, stencil
 from magickcl.limits import check_mask_size
@@ -52,7 +52,7 @@ def _pair_call(pair: tuple[Mask, ...], footprint: Footprint, scale: float, limit
     # The sums are squared, so the size of the weights goes into the scale instead.
     largest = abs(weights).max() or 1.0
     return call(
-        "gradient.gradient_of_pair",
+        "stencils/gradient.gradient_of_pair",
         offsets=np.column_stack([columns - footprint.left, rows - footprint.top]),
         weights=weights[rows, columns] / largest,
         count=len(rows),
@@ -83,7 +83,9 @@ class CLGradient(ChannelOperation):
         if isinstance(self.operator, str):
             corner, middle = _NAMED[self.operator]
             footprint = Footprint.centred(3, 3)
-            function = call("gradient.gradient_3x3", middle=middle / corner, scale=self.scale * corner, limit=limit)
+            function = call(
+                "stencils/gradient.gradient_3x3", middle=middle / corner, scale=self.scale * corner, limit=limit
+            )
         else:
             pair = tuple(map(as_mask, self.operator))
             footprint = _footprint(pair)

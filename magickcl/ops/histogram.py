@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from magickcl.engine.calls import call
+from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
-from magickcl.engine.stages import Measured, Point, Shift, Tally
+from magickcl.engine.stages import Histogram, Measured, Point, Shift
 from magickcl.limits import MAX_OUTPUT_PIXELS
+from magickcl.methods.histogram.keys import Places, ramps_between, spread
 from magickcl.ops.as_magick import follows_magick
 from magickcl.ops.fields import number
-from magickcl.ops.histogram_keys import Places, ramps_between, spread
 from magickcl.ops.tone_base import Q16, IntensityOperation, gamma_encoded
 from magickcl.spec import UCHAR, Array
 
@@ -42,7 +42,7 @@ def _counted(image: Picture, operation: IntensityOperation) -> int:
     return image.spec.channels if "a" in operation.channels else image.spec.colours
 
 
-def _histograms(image: Picture, operation: IntensityOperation, cumulative: bool) -> tuple[Tally, int]:
+def _histograms(image: Picture, operation: IntensityOperation, cumulative: bool) -> tuple[Histogram, int]:
     """The histograms, and their number of levels from black to white. Any further bin has the hidden colour.
 
     An 8-bit image needs only 256. Its intensity falls between them, but they still serve where
@@ -55,10 +55,10 @@ def _histograms(image: Picture, operation: IntensityOperation, cumulative: bool)
     levels, hides = 256 if coarse else Q16 + 1, image.spec.alpha and not magick
     shape = {"hidden_bin": levels * hides, "colours": colours}
     if linked:
-        bins_of = call("histogram.intensity_bin", to_levels=Q16 / image.white, coarse=coarse, **shape)
+        bins_of = call("histogram/levels.intensity_bin", to_levels=Q16 / image.white, coarse=coarse, **shape)
     else:
-        bins_of = call("histogram.channel_bins", to_bins=(levels - 1) / image.white, **shape)
-    return image.tally(bins_of, levels + hides, _counted(image, operation)), levels
+        bins_of = call("histogram/levels.channel_bins", to_bins=(levels - 1) / image.white, **shape)
+    return image.histogram(bins_of, levels + hides, _counted(image, operation)), levels
 
 
 def _equalizing_tables(counts: Array) -> Array:
@@ -75,13 +75,13 @@ class CLEqualize(IntensityOperation):
     def lower(self, image: Picture) -> Picture:
         white, counted, unbounded = image.white, _counted(image, self), _is_unbounded(image)
         if unbounded:
-            (image, tally), bins = spread(image, self.by_intensity, counted), Q16 + 1
+            (image, histogram), bins = spread(image, self.by_intensity, counted), Q16 + 1
         else:
-            tally, bins = _histograms(image, self, cumulative=True)
-        tables = Measured(tally, lambda counts: white * _equalizing_tables(counts[:, :bins]))
+            histogram, bins = _histograms(image, self, cumulative=True)
+        tables = Measured(histogram, lambda counts: white * _equalizing_tables(counts[:, :bins]))
         shape = {"bins": bins, "counted": counted, "keeps_nan": unbounded}
         to_bins = 1 if unbounded else (bins - 1) / white
-        return image.point(call("histogram.equalize", to_bins=to_bins, tables=tables, **shape))
+        return image.point(call("histogram/levels.equalize", to_bins=to_bins, tables=tables, **shape))
 
 
 def _ramp(counts: Array, places: Places, white: float) -> tuple[float, float]:
@@ -105,11 +105,11 @@ def _stretched(image: Picture, operation: IntensityOperation, lost: Callable[[fl
     if unbounded:
         ramps, to_bins = ramps_between(image, operation.by_intensity, counted, places), 1.0
     else:
-        tally, bins = _histograms(image, operation, cumulative=False)
-        ramps = Measured(tally, lambda counts: [_ramp(one[:bins], places, white) for one in counts])
+        histogram, bins = _histograms(image, operation, cumulative=False)
+        ramps = Measured(histogram, lambda counts: [_ramp(one[:bins], places, white) for one in counts])
         to_bins = (bins - 1) / white
     shape = {"counted": counted, "keeps_nan": unbounded}
-    return image.point(call("histogram.stretch_contrast", white=white, to_bins=to_bins, ramps=ramps, **shape))
+    return image.point(call("histogram/levels.stretch_contrast", white=white, to_bins=to_bins, ramps=ramps, **shape))
 
 
 @dataclass(frozen=True)

@@ -10,27 +10,27 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from magickcl import geometry
-from magickcl.engine.calls import call
+from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
 from magickcl.limits import MAX_RADIUS, MAX_SIGMA
 from magickcl.masks import Mask, blur_weights, gaussian_weights, optimal_width_1d, optimal_width_2d
 from magickcl.masks.mask import EPSILON
+from magickcl.methods.convolve.choice import weighted_sum
+from magickcl.methods.convolve.sparse import SparseTaps
+from magickcl.methods.convolve.taps import Taps
 from magickcl.ops.as_magick import follows_magick
 from magickcl.ops.base import Operation
 from magickcl.ops.edges import with_edge
 from magickcl.ops.fields import check_text, custom, flag, number
 from magickcl.ops.histogram import CLEqualize
-from magickcl.ops.sparse import SparseTaps
-from magickcl.ops.sums import weighted_sum
-from magickcl.ops.taps import Taps
 from magickcl.ops.tone_base import OnStoredValues
 from magickcl.ops.weighting import LinearFilter
 from magickcl.spec import Array
 
 _LARGEST_GAIN = 1e6
 # Cut off this many deviations out, a Gaussian is within 0.4% of its width.
-_LEAST_REACH = 3.5
+_MIN_REACH = 3.5
 
 
 def _radius() -> Any:
@@ -60,7 +60,7 @@ def _reach(image: Picture, radius: float, sigma: float, width_for: Callable[[flo
     """ImageMagick drops every tap too faint to see alone, which leaves a wide Gaussian far too narrow."""
     if radius or follows_magick(image):
         return radius
-    return max(width_for(0, sigma) // 2, math.ceil(_LEAST_REACH * sigma))
+    return max(width_for(0, sigma) // 2, math.ceil(_MIN_REACH * sigma))
 
 
 def _check_scale(name: str, value: Any) -> str:
@@ -111,7 +111,7 @@ class _Peaked(NamedTuple):
         # A small mask costs less than two passes and a second look at the centre.
         if len(self.row) > (3 if image.on_cpu else 7):
             blurred = weighted_sum(image, taps, edge, divided=image.spec.alpha and image.spec.premultiplied)
-            return blurred.point(call("linear.add_centre", weight=self.extra)._replace(gentle=True), image)
+            return blurred.point(call("points/linear.add_centre", weight=self.extra)._replace(gentle=True), image)
         taps = taps.dense()
         taps.grid[taps.y, taps.x] = self.centre
         return weighted_sum(image, taps, edge)
@@ -194,7 +194,7 @@ class CLUnsharpMask(_Convolution):
             return image
         faintest = self.threshold and self.threshold * image.white / 2
         weighted = self.matte and image.spec.alpha and self.amount < 0
-        sharpen = call("linear.unsharp_mask", amount=self.amount, faintest=faintest, weighted=weighted)
+        sharpen = call("points/linear.unsharp_mask", amount=self.amount, faintest=faintest, weighted=weighted)
         return blurred.point(sharpen._replace(gentle=True), image)
 
 

@@ -6,18 +6,18 @@ from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, reduce
 from typing import Any
 
-from magickcl.engine.calls import call
+from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
 from magickcl.limits import MAX_ITERATIONS
 from magickcl.masks import Mask, MaskLike, as_masks
+from magickcl.methods.extremes.morphology import COMPOSES, Count, Extreme, difference_at_once, matched, members, united
 from magickcl.ops.as_magick import follows_magick
-from magickcl.ops.base import MOST_SHARED_WEIGHTS
+from magickcl.ops.base import MAX_SHARED_WEIGHTS
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.convolution import CLConvolve
 from magickcl.ops.edges import edge_field, with_edge
 from magickcl.ops.fields import REQUIRED, check_text, choice, custom, flag, integer, number
-from magickcl.ops.morphology_steps import COMPOSES, Count, Extreme, difference_at_once, matched, members, united
 from magickcl.ops.weighting import without_hidden_colour
 
 # Each step is (maximum, with the kernel reflected).
@@ -74,7 +74,7 @@ class CLMorphology(ChannelOperation):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.__dict__["shares_plans"] = sum(mask.weights.size for mask in self._masks) <= MOST_SHARED_WEIGHTS
+        self.__dict__["shares_plans"] = sum(mask.weights.size for mask in self._masks) <= MAX_SHARED_WEIGHTS
         self._convolutions  # noqa: B018  # checks the scale and the weights now
 
     @property
@@ -132,12 +132,12 @@ class CLMorphology(ChannelOperation):
         assert self.merging
         result = united(first, second, self.merging)
         if result.home.magick:  # whose compositing clamps even in an HDRI build
-            return result.point(call("pixels.clamp_all", low=0.0, high=result.white))
+            return result.point(call("engine/pixels.clamp_all", low=0.0, high=result.white))
         return self._in_range(result) if self.method in LINEAR or self.merging == "plus" else result
 
     @staticmethod
     def _in_range(image: Picture) -> Picture:
-        """Whole-number images can't carry negative sums from one kernel to the next."""
+        """Integer images can't carry negative sums from one kernel to the next."""
         return image.quantized().scaled_to(image.spec.white)
 
     def _by_one(self, image: Picture, original: Picture, mask: Mask, edge: Edge, count: Count) -> Picture:
@@ -181,7 +181,7 @@ class CLMorphology(ChannelOperation):
             sides = [steps[0].of_each_channel(image, edge), steps[1].of_each_channel(original, edge)]
         else:
             sides = [reduce(lambda last, step: step.of_each_channel(last, edge), steps, image), original]
-        first, second = (side.point(call("matte.hidden_as_black")) if hides else side for side in sides)
+        first, second = (side.point(call("points/matte.hidden_as_black")) if hides else side for side in sides)
         return united(first, second, "difference")
 
     def notes(self) -> list[str]:

@@ -5,16 +5,16 @@ from __future__ import annotations
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from magickcl.engine.calls import call
+from magickcl.calls.snapshot import snapshot
+from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_SIDE
-from magickcl.ops import spaces
+from magickcl.methods import spaces
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.fields import REQUIRED, choice, custom, flag, integer, number
-from magickcl.ops.snapshot import snapshot
 from magickcl.spec import Rect
 
-# Both are in the order of the enums in cl_programs/overlay.cl. A share is the part of an image that
+# Both are in the order of the enums in cl_programs/points/overlay.cl. A share is the part of an image that
 # survives: none, all, or what lies within or without the other image.
 _SHARES = _NONE, _ALL, _WITHIN, _WITHOUT = range(4)
 BLENDS = (
@@ -80,7 +80,7 @@ class CLOverlay(ChannelOperation):
         corner, size = self._corner(image), top.spec
         area = Rect(-corner[0], -corner[1], max(image.spec.width, size.width + 1), image.spec.height)
         function = call(
-            "overlay.composite",
+            "points/overlay.composite",
             opacity=self.opacity,
             white=image.white,
             per_white=1 / image.white,
@@ -117,7 +117,7 @@ class CLOverlay(ChannelOperation):
     def confined(self, inside: Picture, outside: Picture) -> Picture:
         """`inside` within the overlay's rectangle, and `outside` elsewhere."""
         (left, top), size = self._corner(outside), self.other.spec
-        function = call("overlay.confine", left=left, top=top, width=size.width, height=size.height)
+        function = call("points/overlay.confine", left=left, top=top, width=size.width, height=size.height)
         return inside.point(function, outside)
 
     def _corner(self, image: Picture) -> tuple[int, int]:
@@ -134,4 +134,4 @@ class CLOverlay(ChannelOperation):
 
 def faded(image: Picture, amount: float) -> Picture:
     """With a fraction of opaque subtracted from its alpha."""
-    return image.with_alpha().point(call("overlay.fade", amount=amount * image.white))
+    return image.with_alpha().point(call("points/overlay.fade", amount=amount * image.white))

@@ -7,11 +7,11 @@ from typing import Any
 
 from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_RESIZE_SIDE, check_image_size
+from magickcl.methods.resample.passes import resampled
+from magickcl.methods.resample.weights import FILTERS, Axis
 from magickcl.ops.base import Operation
 from magickcl.ops.fields import REQUIRED, check_integer, choice, number, number_list
-from magickcl.ops.resize_passes import resampled
-from magickcl.ops.resize_weights import FILTERS, Axis
-from magickcl.ops.weighting import unweighted
+from magickcl.ops.weighting import unpremultiplied
 from magickcl.spec import DOUBLE
 
 #: The range of `blur`.
@@ -50,7 +50,7 @@ class CLResize(Operation):
         if not image.spec.alpha or across.taps == down.taps == 1:
             return resampled(image, across, down, filter.support)
         sums = resampled(image.premultiplied(), across, down, filter.support)
-        return unweighted(sums, rounding=1e-13 if image.real == DOUBLE else 5e-6)
+        return unpremultiplied(sums, rounding=1e-13 if image.real == DOUBLE else 5e-6)
 
 
 class _FilterName(str):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from magickcl.engine.calls import call
+from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import EDGE_RULES, Edge, Schedule
 from magickcl.engine.stencil import CPU_LANES
@@ -44,10 +44,10 @@ class _Arcs(NamedTuple):
         return (Rect(left, top, math.ceil(spots.real.max()) + 2 - left, math.ceil(spots.imag.max()) + 2 - top),)
 
     def _reaches(self) -> Array:
-        """For `step_at` in rotational.cl. The step is the corner's distance over the pixel's, rounded down."""
+        """For `step_at` in gathers/rotational.cl. The step is the corner's distance over the pixel's, rounded down."""
         steps = np.arange(2, len(self.turns))
         reaches = ((self.width - 1) ** 2 + (self.height - 1) ** 2) // steps**2
-        # Where that quotient is a whole number, ImageMagick's doubles may fall just short of it.
+        # Where that quotient is an integer, ImageMagick's doubles may fall just short of it.
         short = _corner_radius(self.width, self.height) / np.sqrt(np.maximum(reaches, 1) / 4) < steps
         everywhere = np.iinfo(np.int64).max
         return np.array([everywhere, everywhere, *(reaches - (short & (reaches > 0))), -1], np.int64)
@@ -56,7 +56,7 @@ class _Arcs(NamedTuple):
         bits, doubles = min(48, 60 - (self.width + self.height).bit_length()), image.target.doubles
         turns = self.turns if doubles else np.rint(np.ldexp(self.turns, bits - 1)).astype(np.int64)
         entry = call(
-            "rotational.rotational_blur",
+            "gathers/rotational.rotational_blur",
             width=self.width,
             height=self.height,
             rule=EDGE_RULES.index(edge.rule),
@@ -75,7 +75,7 @@ class _Arcs(NamedTuple):
             defines={"SOURCE_BYTES": self.source_bytes, "ARC_BATCH": _BATCH}
             | ({"TURN_IN_DOUBLES": 1} if doubles else {}),
         )
-        return image.core(schedule, edge=edge)
+        return image.neighbourhood(schedule, edge=edge)
 
 
 def _corner_radius(width: int, height: int) -> float:

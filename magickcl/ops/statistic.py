@@ -7,19 +7,19 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from magickcl.engine.calls import call
+from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
 from magickcl.engine.stencil import Footprint
 from magickcl.limits import MAX_MASK_SIDE, check_mask_size
+from magickcl.methods.convolve.choice import weighted_sum
+from magickcl.methods.convolve.taps import Taps
+from magickcl.methods.rank.choice import commonest, off_peak, ranked, searched
 from magickcl.ops.as_magick import follows_magick
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.edges import edge_field, with_edge
 from magickcl.ops.fields import choice, flag, integer
-from magickcl.ops.rank import commonest, off_peak, ranked, searched
-from magickcl.ops.sums import weighted_sum
-from magickcl.ops.taps import Taps
-from magickcl.ops.weighting import unweighted, without_hidden_colour
+from magickcl.ops.weighting import unpremultiplied, without_hidden_colour
 from magickcl.spec import USHORT
 
 # Up to this many pixels, one kernel over the whole window beats four over its rows and columns.
@@ -40,7 +40,7 @@ def _maximum(image: Picture, window: Footprint, edge: Edge) -> Picture:
 
 
 def _gradient(image: Picture, window: Footprint, edge: Edge) -> Picture:
-    return _maximum(image, window, edge).point(call("statistic.statistic_range"), _minimum(image, window, edge))
+    return _maximum(image, window, edge).point(call("points/statistic.statistic_range"), _minimum(image, window, edge))
 
 
 def _mean(image: Picture, window: Footprint, edge: Edge) -> Picture:
@@ -53,7 +53,9 @@ def _mean(image: Picture, window: Footprint, edge: Edge) -> Picture:
 
 def _root_mean_square(image: Picture, window: Footprint, edge: Edge) -> Picture:
     edge = edge._replace(fill=tuple(value * value for value in edge.fill))
-    return _mean(image.point(call("statistic.statistic_square")), window, edge).point(call("statistic.statistic_root"))
+    return _mean(image.point(call("points/statistic.statistic_square")), window, edge).point(
+        call("points/statistic.statistic_root")
+    )
 
 
 def _variance(image: Picture, window: Footprint, edge: Edge) -> Picture:
@@ -63,11 +65,11 @@ def _variance(image: Picture, window: Footprint, edge: Edge) -> Picture:
     # The mean of the rows' variances, plus the variance of their means. A row of the fill has no variance.
     row, column = Footprint(left, 0, width, 1), Footprint(0, top, 1, height)
     within = _mean(_variance(image, row, edge), column, Edge(edge.rule))
-    return within.point(call("statistic.statistic_sum"), _variance(_mean(image, row, edge), column, edge))
+    return within.point(call("points/statistic.statistic_sum"), _variance(_mean(image, row, edge), column, edge))
 
 
 def _standard_deviation(image: Picture, window: Footprint, edge: Edge) -> Picture:
-    return _variance(image, window, edge).point(call("statistic.statistic_root"))
+    return _variance(image, window, edge).point(call("points/statistic.statistic_root"))
 
 
 _STATISTICS: dict[str, Callable[[Picture, Footprint, Edge], Picture]] = {
@@ -107,7 +109,7 @@ class CLStatistic(ChannelOperation):
         if not self.matte or follows_magick(image):
             return self._of_each_channel(image)
         if self.stat in _MEANS and image.spec.alpha and (self.width, self.height or self.width) != (1, 1):
-            return unweighted(self._of_each_channel(image.premultiplied()))
+            return unpremultiplied(self._of_each_channel(image.premultiplied()))
         return without_hidden_colour(image, self._of_each_channel)
 
     def _of_each_channel(self, image: Picture) -> Picture:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import KW_ONLY, dataclass
 
-from magickcl.engine.calls import call
+from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_COEFFICIENTS
 from magickcl.ops.as_magick import follows_magick
@@ -36,11 +36,11 @@ def _levelled(image: Picture, black: float, white: float, gamma: float, clamp: b
     start, slope = _split(image, start=black), _reciprocal(white - black)
     if gamma != 1:
         image = image.point(
-            call("tone.tone_power", white=image.white, slope=slope / image.white, power=1 / gamma, **start)
+            call("points/tone.tone_power", white=image.white, slope=slope / image.white, power=1 / gamma, **start)
         )
     elif (black, white) != (0, 1):
-        image = image.point(call("tone.tone_line", slope=slope, offset=0.0, **start))
-    return image.point(call("pixels.clamp_all", low=0.0, high=image.white)) if clamp else image
+        image = image.point(call("points/tone.tone_line", slope=slope, offset=0.0, **start))
+    return image.point(call("engine/pixels.clamp_all", low=0.0, high=image.white)) if clamp else image
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,9 @@ class CLNegate(ToneOperation):
     grayscale: bool = flag(False, "change only the pixels that are grey")
 
     def lower(self, image: Picture) -> Picture:
-        return image.point(call("tone.negate_greys" if self.grayscale else "tone.negate", white=image.white))
+        return image.point(
+            call("points/tone.negate_greys" if self.grayscale else "points/tone.negate", white=image.white)
+        )
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ class CLThreshold(IntensityOperation):
 
     def lower(self, image: Picture) -> Picture:
         source = gamma_encoded(image) if self.by_intensity else image
-        function = "tone.threshold_intensity" if self.by_intensity else "tone.threshold_each"
+        function = "points/tone.threshold_intensity" if self.by_intensity else "points/tone.threshold_each"
         # Wand scales its threshold by one more than white.
         level = _split(source, level=self.threshold * (Q16 + 1) / Q16)
         result = source.point(call(function, white=image.white, **level))
@@ -107,7 +109,7 @@ class CLContrast(Operation):
 
     def lower(self, image: Picture) -> Picture:
         share, clamps = 0.5 if self.sharpen else -0.5, follows_magick(image)
-        return image.point(call("tone.sine_contrast", per_white=1 / image.white, share=share, clamps=clamps))
+        return image.point(call("points/tone.sine_contrast", per_white=1 / image.white, share=share, clamps=clamps))
 
 
 @dataclass(frozen=True)
@@ -122,7 +124,7 @@ class CLBrightnessContrast(ToneOperation):
             return image
         slope = 1 + self.contrast / 100 if self.contrast < 0 else 100 * _reciprocal(100 - self.contrast)
         pivot = _split(image, start=0.5 - self.brightness / 100)
-        return image.point(call("tone.tone_line", slope=slope, offset=image.white / 2, **pivot))
+        return image.point(call("points/tone.tone_line", slope=slope, offset=image.white / 2, **pivot))
 
 
 @dataclass(frozen=True)
@@ -141,10 +143,10 @@ class CLSigmoidalContrast(ToneOperation):
         if self.sharpen:
             gain = white / (last - first)
             return image.point(
-                call("tone.sigmoid", slope=slope / white, first=first, gain=gain, **_split(image, middle=middle))
+                call("points/tone.sigmoid", slope=slope / white, first=first, gain=gain, **_split(image, middle=middle))
             )
         ends = {"first": first, "rise": (last - first) / white, "foot": 1 + first, "head": 1 - last}
-        inverse = "tone.inverse_sigmoid" if follows_magick(image) else "tone.extended_inverse_sigmoid"
+        inverse = "points/tone.inverse_sigmoid" if follows_magick(image) else "points/tone.extended_inverse_sigmoid"
         return image.point(call(inverse, white=white, middle=middle * white, reach=white / slope, **ends))
 
 
@@ -181,7 +183,7 @@ class CLFunction(ToneOperation):
         white = image.white
         if self.function == "polynomial":
             scaled = [white * one for one in given]
-            polynomial = call("tone.tone_polynomial", per_white=1 / white, coefficients=scaled, count=len(given))
+            polynomial = call("points/tone.tone_polynomial", per_white=1 / white, coefficients=scaled, count=len(given))
             return image.point(polynomial._replace(cost=8 * len(given) if len(given) > 8 else 0))
         rate, position, size, bias = given + _DEFAULT_ARGUMENTS[self.function][len(given) :]
         if self.function == "sinusoid":
@@ -192,7 +194,7 @@ class CLFunction(ToneOperation):
             slope = _reciprocal(rate)
             ends = _split(image, start=position - 0.5 / slope, end=position + 0.5 / slope)
             values = {"slope": slope / white, "gain": size * white / math.pi, **ends}
-        return image.point(call(f"tone.tone_{self.function}", bias=bias * white, **values))
+        return image.point(call(f"points/tone.tone_{self.function}", bias=bias * white, **values))
 
 
 @dataclass(frozen=True)
@@ -215,7 +217,7 @@ class CLModulate(Operation):
         if self.brightness == 100 and (image.spec.colours == 1 or (self.saturation == 100 and not turn)):
             return image
         modulate = call(
-            "modulate.modulate",
+            "points/modulate.modulate",
             white=image.white,
             brightness=self.brightness / 100,
             saturation=self.saturation / 100,

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from magickcl.engine.calls import call
+from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Schedule
 from magickcl.engine.stencil import CPU_LANES, GPU_LANES
-from magickcl.ops import spaces
+from magickcl.methods import spaces
 from magickcl.ops.base import Operation
 from magickcl.ops.fields import choice, flag
 from magickcl.spec import Rect, round_up
@@ -44,8 +44,12 @@ class Decode(Operation):
             return (area, chroma, chroma) if planar else (pairs,)
 
         defines = {"PLANAR": 1} if planar else {}
-        schedule = Schedule(call("video.unpack_frame"), needs, _block(image, 2 * GPU_LANES), (32, 4), defines=defines)
-        codes = image.core(schedule, *image.siblings, width=self.width, colours=3)._replace(siblings=(), layout="rgb")
+        schedule = Schedule(
+            call("video/unpack.unpack_frame"), needs, _block(image, 2 * GPU_LANES), (32, 4), defines=defines
+        )
+        codes = image.neighbourhood(schedule, *image.siblings, width=self.width, colours=3)._replace(
+            siblings=(), layout="rgb"
+        )
         spans = [255] * 3 if self.full_range else [_LUMA_SPAN, _CHROMA_SPAN, _CHROMA_SPAN]
         matrix = np.linalg.inv(spaces.luma_chroma_matrix(STANDARDS[self.standard])) * 255 / spans
         return spaces.mixed(codes, matrix, -matrix @ [0 if self.full_range else _BLACK, _NEUTRAL, _NEUTRAL])
@@ -56,7 +60,7 @@ class ExpandLuma(Operation):
     """Limited-range luma, stretched to run from black to white."""
 
     def lower(self, image: Picture) -> Picture:
-        return image.point(call("matte.add_bias", bias=-_BLACK)).relabelled(white=_LUMA_SPAN)
+        return image.point(call("points/matte.add_bias", bias=-_BLACK)).relabelled(white=_LUMA_SPAN)
 
 
 @dataclass(frozen=True)
@@ -72,5 +76,7 @@ class MixPlanes(Operation):
             within_one = area.x % pitch + area.width <= pitch
             return (area._replace(x=area.x % pitch) if within_one else area._replace(x=0, width=pitch),) * 3
 
-        entry = call("video_planes.mix_planes", pitch=pitch, rows=self.rows)
-        return image.core(Schedule(entry, needs, _block(image, GPU_LANES), (32, 4)), *image.siblings, width=3 * pitch)
+        entry = call("video/planes.mix_planes", pitch=pitch, rows=self.rows)
+        return image.neighbourhood(
+            Schedule(entry, needs, _block(image, GPU_LANES), (32, 4)), *image.siblings, width=3 * pitch
+        )

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Protocol
 
-from magickcl.engine.calls import call
+from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
+from magickcl.methods.convolve.choice import weighted_sum
+from magickcl.methods.convolve.taps import Taps
 from magickcl.ops.as_magick import follows_magick
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.edges import edge_field, with_edge
 from magickcl.ops.fields import flag
-from magickcl.ops.sums import weighted_sum
-from magickcl.ops.taps import Taps
 from magickcl.spec import DOUBLE
 
 
@@ -53,20 +53,20 @@ def convolved(
         planes = image.premultiplied().relabelled(alpha=False) if weighted else image
         sums = summed(planes)
         return with_alpha_of(
-            sums.point(call("matte.add_bias", bias=bias)._replace(gentle=True)) if bias else sums, image
+            sums.point(call("points/matte.add_bias", bias=bias)._replace(gentle=True)) if bias else sums, image
         )
     total = weights.total()
     spread = weights.total(absolute=True) / abs(total)
-    return unweighted(summed(image.premultiplied(), divided=True), None, total, spread, bias)
+    return unpremultiplied(summed(image.premultiplied(), divided=True), None, total, spread, bias)
 
 
-def unweighted(
+def unpremultiplied(
     sums: Picture, rounding: float | None = None, total: float = 1.0, spread: float = 1.0, bias: float = 0.0
 ) -> Picture:
     """Straight colour from sums of premultiplied pixels, whose error is `rounding`. `spread` is Σ|k| / |Σk|."""
     rounding = rounding or min(1e-3, spread * (2e-14 if sums.real == DOUBLE else 3e-6))
     white, limits = sums.white, {"faintest": 1e-6 * spread, "rounding": rounding}
-    unweight = call("matte.unweight", white=white, per_opaque=1 / (total * white), bias=bias, **limits)
+    unweight = call("points/matte.divide_by_alpha", white=white, per_opaque=1 / (total * white), bias=bias, **limits)
     # Rough sums are only ever of opaque pixels.
     return sums.point(unweight._replace(gentle=True), premultiplied=False)
 
@@ -75,7 +75,7 @@ def with_alpha_of(result: Picture, original: Picture) -> Picture:
     """Puts back the alpha channel, if it was set aside."""
     if result.spec.alpha or not original.spec.alpha:
         return result
-    merge = call("pixels.merge_channels", changed=15)._replace(gentle=True)
+    merge = call("engine/pixels.merge_channels", changed=15)._replace(gentle=True)
     return result.point(merge, original, alpha=True, premultiplied=False)
 
 
@@ -83,9 +83,9 @@ def without_hidden_colour(image: Picture, step: Callable[[Picture], Picture]) ->
     """For a filter that can't weight by alpha: it reads zero under alpha 0. ImageMagick's read what is stored."""
     if not image.spec.alpha or follows_magick(image):
         return step(image)
-    cleared, held = image.point(call("matte.hidden_as_black")), image.stage.format
+    cleared, held = image.point(call("points/matte.hidden_as_black")), image.stage.format
     if held and held.dtype == image.spec.dtype:
-        cleared = cleared.stored()  # for the quick methods of whole numbers
+        cleared = cleared.stored()  # for the quick methods of integers
     result = step(cleared)
     return image if result is cleared else result
 

@@ -11,7 +11,7 @@ import numpy as np
 from magickcl.engine.arguments import Packed
 from magickcl.engine.plan import Kernel, Plan
 from magickcl.engine.source import Code
-from magickcl.engine.stages import Input, Stage, Tally
+from magickcl.engine.stages import Histogram, Input, Stage
 from magickcl.engine.tiling import WORKSPACE, Launch, Tile, pitch_of
 from magickcl.engine.windows import pieces
 from magickcl.errors import BuildError
@@ -169,7 +169,7 @@ class BoundTile:
 
     def _stage_result(self, plan: Plan, area: Rect, largest: int) -> View:
         root = plan.root
-        if isinstance(root, Tally):
+        if isinstance(root, Histogram):
             pitch, (buffer, memory) = 0, self._staging(largest, largest)
             memory[:] = 0
             self.result = memory.view(np.uint32).reshape(root.copies, *root.shape)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-_MOST_ERRORS = 5
+_MAX_ERRORS = 5
 
 
 def _renumbered(log: str, program: str) -> str:
@@ -43,4 +43,4 @@ def describe_errors(log: str, snippets: Mapping[str, str], program: str = "") ->
                 error += "\n    " + re.sub(r"\S", " ", lines[number - 1][: int(match[3]) - 1]) + "^"
         if error not in errors:
             errors.append(error)
-    return "\n".join(errors[:_MOST_ERRORS]) or None
+    return "\n".join(errors[:_MAX_ERRORS]) or None

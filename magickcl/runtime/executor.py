@@ -26,7 +26,7 @@ T = TypeVar("T")
 #: An image that a device can read quickly. A CPU's own memory is the host's.
 Held = Pixels | Resident
 
-_LEAST_BUDGET = 1 << 16
+_MIN_BUDGET = 1 << 16
 # Steps between two looks at whether an image still changes.
 _STEPS_A_LOOK = 8
 
@@ -34,7 +34,7 @@ _STEPS_A_LOOK = 8
 class Run:
     """The work of one call, on the argument images `sources`.
 
-    `counts` holds the tallies known so far; a caller that counts by itself, as Dask does, may fill it.
+    `counts` holds the histograms known so far; a caller that counts by itself, as Dask does, may fill it.
     """
 
     def __init__(self, device: Device, sources: Sequence[Held]) -> None:
@@ -104,7 +104,7 @@ class Run:
         return self._attempt(compute, plan)
 
     def count(self, plan: Plan, area: Rect | None = None) -> Array:
-        """The counters of a plan whose root is a Tally."""
+        """The counters of a plan whose root is a Histogram."""
 
         def compute(built: Built) -> Array:
             parts: list[Array] = []
@@ -128,9 +128,9 @@ class Run:
 
     def _attempt(self, compute: Callable[[Built], T], plan: Plan) -> T:
         """Runs what `plan` depends on and then `compute`, with smaller tiles while memory runs out."""
-        for tally in plan.tallies:
-            if tally not in self.counts:
-                self.counts[tally] = self.count(plan.earlier(tally))
+        for histogram in plan.histograms:
+            if histogram not in self.counts:
+                self.counts[histogram] = self.count(plan.earlier(histogram))
         for stage in plan.repeats:
             if stage not in self._repeated:
                 self._repeated[stage] = self._repeat(plan, stage)
@@ -144,10 +144,10 @@ class Run:
                 with context.busy:
                     for pool in self._resources.pools:
                         pool.trim()
-                if self._budget <= _LEAST_BUDGET or self.sources_released:
+                if self._budget <= _MIN_BUDGET or self.sources_released:
                     raise
                 whole = max(one.spec.width * one.spec.height * held.pixel_bytes for one, held in plan.formats.items())
-                self._budget = max(_LEAST_BUDGET, min(self._budget, 4 * whole, 64 << 20) // 2)
+                self._budget = max(_MIN_BUDGET, min(self._budget, 4 * whole, 64 << 20) // 2)
 
     def _repeat(self, plan: Plan, stage: Input) -> Held:
         start, step, changes = plan.repeat_plans(stage)

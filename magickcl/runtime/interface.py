@@ -16,7 +16,7 @@ from magickcl.runtime.memory import Block
 from magickcl.runtime.settings import thread_limit
 from magickcl.runtime.workers import share
 
-MOST_PROGRAMS = 256
+MAX_PROGRAMS = 256
 
 #: Each back end has types of its own for these.
 Buffer: TypeAlias = Any
@@ -108,7 +108,7 @@ class Context(ABC):
                 if program is None:
                     program = self._programs[code] = self.compile(code)
                     self.builds += 1
-                    while len(self._programs) > MOST_PROGRAMS:
+                    while len(self._programs) > MAX_PROGRAMS:
                         self._programs.popitem(last=False)
                 found[code] = program
         finally:

@@ -9,7 +9,7 @@ import numpy as np
 
 from magickcl.addresses import address_of
 from magickcl.engine.plan import Plan
-from magickcl.engine.stages import Stage, Tally
+from magickcl.engine.stages import Histogram, Stage
 from magickcl.engine.tiling import Tile, Tiler, Tiling, pitch_of
 from magickcl.runtime.binding import BoundTile, Built, View
 from magickcl.runtime.interface import Event
@@ -22,10 +22,10 @@ from magickcl.spec import Array, Pixels, Rect, Spec
 if TYPE_CHECKING:
     from magickcl.runtime.devices import Device
 
-_MOST_KEPT_TILES = 256
-_MOST_SEAMS = 32
+_MAX_KEPT_TILES = 256
+_MAX_SEAMS = 32
 # More threads than this add nothing to a host's copying speed.
-_MOST_WORKERS = 8
+_MAX_WORKERS = 8
 
 
 class Resident:
@@ -56,27 +56,27 @@ def tiling_for(plan: Plan, sources: Mapping[Any, object], stays: bool, area: Rec
     shared = plan.target.works_in_place
     placed = [_lies_well(one) if shared else isinstance(one, Resident) for one in sources.values()]
     first = next(iter(sources.values()))
-    seams = first.seams if shared and isinstance(first, Pixels) and len(first.seams) <= _MOST_SEAMS else ()
+    seams = first.seams if shared and isinstance(first, Pixels) and len(first.seams) <= _MAX_SEAMS else ()
     key = (area, budget, stays, seams, *placed)
     tiling: Tiling | None = plan.cache.get(key)
     if tiling is None:
         ready = [stage for stage, is_placed in zip(sources, placed, strict=True) if is_placed]
         if shared:
-            tiler = Tiler(plan, in_place=ready if isinstance(plan.root, Tally) else [*ready, plan.root])
-            workers = min(_MOST_WORKERS, plan.target.units)
+            tiler = Tiler(plan, in_place=ready if isinstance(plan.root, Histogram) else [*ready, plan.root])
+            workers = min(_MAX_WORKERS, plan.target.units)
         else:
             tiler = Tiler(plan, resident=[*ready, plan.root] if stays else ready)
             workers = (
-                0 if (stays or isinstance(plan.root, Tally)) and all(placed) else min(_MOST_WORKERS, thread_limit())
+                0 if (stays or isinstance(plan.root, Histogram)) and all(placed) else min(_MAX_WORKERS, thread_limit())
             )
         tiling = tiler.tiling(area, budget, workers, seams)
-        if len(tiling.tiles) <= _MOST_KEPT_TILES and len(plan.cache) < 16:
+        if len(tiling.tiles) <= _MAX_KEPT_TILES and len(plan.cache) < 16:
             plan.cache[key] = tiling
     return tiling
 
 
 class Job:
-    """`result` is an array that holds `area`, a Resident, or for a tally a list that collects its counts."""
+    """`result` is an array that holds `area`, a Resident, or for a histogram a list that collects its counts."""
 
     def __init__(
         self,

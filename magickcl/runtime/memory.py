@@ -15,8 +15,8 @@ from magickcl.runtime.workers import on_fork
 from magickcl.spec import Array, round_up
 
 # Smaller results come from the allocator, which recycles them itself.
-_LEAST_POOLED = 1 << 18
-_MOST_IDLE_BLOCKS = 128
+_MIN_POOLED = 1 << 18
+_MAX_IDLE_BLOCKS = 128
 
 
 class Block:
@@ -69,7 +69,7 @@ class Pool:
     def trim(self, idle_bytes: float = 0) -> None:
         """Free the blocks that have been idle longest, down to `idle_bytes`."""
         with self.lock:
-            while self._idle and (self._idle_bytes > idle_bytes or len(self._idle) > _MOST_IDLE_BLOCKS):
+            while self._idle and (self._idle_bytes > idle_bytes or len(self._idle) > _MAX_IDLE_BLOCKS):
                 size = self._idle[0].size
                 self._idle_bytes -= size
                 self.held -= size
@@ -103,7 +103,7 @@ on_fork(lambda: setattr(results, "lock", threading.RLock()))
 def result_array(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
     """An uninitialised array whose memory returns to the pool when the user has dropped every view of it."""
     size = math.prod(shape) * dtype.itemsize
-    if size < _LEAST_POOLED:
+    if size < _MIN_POOLED:
         return np.empty(shape, dtype)
     lease = Lease(results, size)
     return array_at(address_of(lease.block.array), shape, dtype.str, owner=lease)

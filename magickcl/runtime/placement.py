@@ -25,13 +25,13 @@ _SCALING = 0.65
 # Most GPUs have few units for doubles.
 _DOUBLE_SLOWDOWN = {"strips": 2, "tiles": 16}
 # Bytes a second to or from a GPU, staging included: for each thread that copies, and at most.
-_THREAD_TRANSFER, _MOST_TRANSFER = 5e9, 19e9
+_THREAD_TRANSFER, _MAX_TRANSFER = 5e9, 19e9
 _LAUNCH_SECONDS = 2e-5
 #: What starting a driver and loading its kernels takes.
 START_SECONDS = 0.5
 
 #: A GPU must save a call this much, which is also why smaller work never starts a driver.
-least_gain_seconds = 2e-3
+min_gain_seconds = 2e-3
 
 
 def may_gain_from_gpu(plan: Plan) -> bool:
@@ -39,14 +39,14 @@ def may_gain_from_gpu(plan: Plan) -> bool:
     most: float | None = plan.cache.get("most gain")
     if most is None:
         most = plan.cache["most gain"] = seconds(plan) - _transfer_seconds(plan)
-    return most > least_gain_seconds
+    return most > min_gain_seconds
 
 
 def quicker(cpu: Device, cpu_plan: Plan, plan_for: Callable[[Target], Plan]) -> tuple[Device, Plan]:
     if gpu := default_gpu():
         with suppress(DeviceError):  # it lacks doubles or memory, or the work could trip its watchdog
             plan = plan_for(gpu.target)
-            if seconds(plan) + least_gain_seconds < seconds(cpu_plan):
+            if seconds(plan) + min_gain_seconds < seconds(cpu_plan):
                 _require_room(plan)
                 return gpu, plan
     return cpu, cpu_plan
@@ -98,7 +98,7 @@ def _transfer_seconds(plan: Plan) -> float:
     sent = sum(
         _bytes(one, stage) for one, _, _ in plan.passes() for stage in one.inputs if isinstance(stage.source, int)
     )
-    return (sent + _bytes(plan, plan.root)) / min(_MOST_TRANSFER, _THREAD_TRANSFER * thread_limit())
+    return (sent + _bytes(plan, plan.root)) / min(_MAX_TRANSFER, _THREAD_TRANSFER * thread_limit())
 
 
 def _require_room(plan: Plan) -> None:

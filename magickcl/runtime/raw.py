@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 __all__ = ["InOut", "Local", "Out", "run_kernel"]
 
-_MOST_WORK_ITEMS = 1 << 40
-_MOST_ALONG_AN_AXIS = (1 << 32) - 1
+_MAX_WORK_ITEMS = 1 << 40
+_MAX_ALONG_AN_AXIS = (1 << 32) - 1
 
 
 def run_kernel(
@@ -74,7 +74,7 @@ def _sizes(what: str, given: Any, least: int) -> tuple[int, ...]:
         raise TypeError(f"{what} must be one to three whole numbers, not {given!r}") from None
     if not 1 <= len(sizes) <= 3 or min(sizes) < least:
         raise ValueError(f"{what} must be one to three numbers of at least {least}, not {given!r}")
-    if max(sizes) > _MOST_ALONG_AN_AXIS or math.prod(sizes) > _MOST_WORK_ITEMS:
+    if max(sizes) > _MAX_ALONG_AN_AXIS or math.prod(sizes) > _MAX_WORK_ITEMS:
         raise ValueError(f"{what} {sizes} is too large: each axis must be under 2^32, and the product 2^40")
     return sizes
 

@@ -20,21 +20,21 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 # A kept tile is copied in and out. A GPU does that anyway; on a CPU it must cost less than binding.
-_MOST_BYTES = {"tiles": 1 << 20, "strips": 1 << 19}
-_MOST_SCRATCH = 1 << 20
-_LEAST_BUDGET = 256 << 20
-_MOST_KEPT = 16
+_MAX_BYTES = {"tiles": 1 << 20, "strips": 1 << 19}
+_MAX_SCRATCH = 1 << 20
+_MIN_BUDGET = 256 << 20
+_MAX_KEPT = 16
 
 
 def _small_tiling(plan: Plan) -> Tiling | None:
-    most = _MOST_BYTES[plan.target.schedule]
-    if plan.tallies or [stage.source for stage in plan.inputs] != [0] or plan.target.memory < _LEAST_BUDGET:
+    most = _MAX_BYTES[plan.target.schedule]
+    if plan.histograms or [stage.source for stage in plan.inputs] != [0] or plan.target.memory < _MIN_BUDGET:
         return None
     if len(plan.kernels) > 4 or max(one.width * one.height for one in (plan.spec, plan.inputs[0].spec)) > most:
         return None
     tile, *others = (tiling := Tiler(plan).tiling(plan.spec.bounds, plan.target.memory, 0)).tiles
     scratch = max(launch.scratch for launch in tile.launches)
-    return None if others or WORKSPACE in tile.slot_bytes or tiling.memory > most or scratch > _MOST_SCRATCH else tiling
+    return None if others or WORKSPACE in tile.slot_bytes or tiling.memory > most or scratch > _MAX_SCRATCH else tiling
 
 
 def keep_tile(plan: Plan, resources: Resources) -> None:
@@ -75,7 +75,7 @@ class _KeptLaunches(NamedTuple):
 def keep_launches(plan: Plan, bound: BoundTile, source: Resident, result: Resident) -> None:
     """After a plan has run as one tile on a resident image. Only the buffers differ the next time."""
     own = [stage.source for stage in plan.inputs if not isinstance(stage.source, Resident)]
-    if plan.tallies or own != [0] or any(stage.source is source for stage in plan.inputs):
+    if plan.histograms or own != [0] or any(stage.source is source for stage in plan.inputs):
         return
     varying = [result.view.buffer, source.view.buffer, *(block.buffer for block in bound.slots)]
     buffers = {id(one): one for one in (*varying, *(one for launch in bound.launches for one in launch.buffers))}
@@ -102,5 +102,5 @@ def run_kept_launches(plan: Plan, source: Resident, device: Device) -> Resident 
 
 def _keep(kept: dict[Plan, T], plan: Plan, value: T) -> None:
     kept[plan] = value
-    for oldest in list(kept)[:-_MOST_KEPT]:
+    for oldest in list(kept)[:-_MAX_KEPT]:
         kept.pop(oldest, None)

@@ -15,7 +15,7 @@ from pathlib import Path
 from magickcl.runtime.workers import on_fork
 
 _SIZE = r"(?i)(\d{1,20}(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?"
-_MOST_THREADS = 4096
+_MAX_THREADS = 4096
 _OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
@@ -48,9 +48,9 @@ def thread_limit() -> int:
     """How many threads a CPU device may use: MAGICKCL_THREADS, or what affinity and a container's quota allow."""
     text = os.environ.get("MAGICKCL_THREADS", "").strip()
     if not text:
-        return min(len(allowed_cores()), *_quotas(), _MOST_THREADS)
-    if not (text.isdecimal() and 1 <= int(text) <= _MOST_THREADS):
-        raise ValueError(f"MAGICKCL_THREADS must be a whole number from 1 to {_MOST_THREADS}, not {text!r}")
+        return min(len(allowed_cores()), *_quotas(), _MAX_THREADS)
+    if not (text.isdecimal() and 1 <= int(text) <= _MAX_THREADS):
+        raise ValueError(f"MAGICKCL_THREADS must be a whole number from 1 to {_MAX_THREADS}, not {text!r}")
     return int(text)
 
 

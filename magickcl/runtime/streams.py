@@ -13,9 +13,9 @@ from magickcl.runtime.interface import Context, Event
 from magickcl.runtime.memory import Block, Pool
 from magickcl.runtime.workers import on_fork
 
-_MOST_IDLE_STREAMS = 16
-_MOST_TABLES, _MOST_TABLE_BYTES = 64, 32 << 20
-_MOST_KEPT_SCRATCH = 64 << 20
+_MAX_IDLE_STREAMS = 16
+_MAX_TABLES, _MAX_TABLE_BYTES = 64, 32 << 20
+_MAX_KEPT_SCRATCH = 64 << 20
 _CALLS_A_MARKER = 32
 
 
@@ -62,9 +62,9 @@ class Resources:
             return Stream(self)
 
     def give_stream(self, stream: Stream) -> None:
-        if stream.scratch.size > _MOST_KEPT_SCRATCH:
+        if stream.scratch.size > _MAX_KEPT_SCRATCH:
             stream.scratch = Block(0)
-        if len(self._idle) < _MOST_IDLE_STREAMS:
+        if len(self._idle) < _MAX_IDLE_STREAMS:
             self._idle.append(stream)
 
     def new_scratch(self, size: int) -> Block:
@@ -89,7 +89,7 @@ class Stream:
         block = self._tables.get(key)
         if block is None:
             kept = self._tables
-            while len(kept) > _MOST_TABLES or sum(one.size for one in kept.values()) > _MOST_TABLE_BYTES:
+            while len(kept) > _MAX_TABLES or sum(one.size for one in kept.values()) > _MAX_TABLE_BYTES:
                 del kept[next(iter(kept))]
             block = kept[key] = self.resources.context.constant(packed.tables or bytes(64))
         return block

@@ -19,7 +19,7 @@ T = TypeVar("T")
 STACK_BYTES = 16 << 20
 #: How often a wait looks for signals and cancellation.
 POLL_SECONDS = 0.05
-_MOST_IDLE = 16
+_MAX_IDLE = 16
 
 _idle: list[SimpleQueue[Callable[[], None]]] = []
 _stack_size_lock = threading.Lock()
@@ -104,7 +104,7 @@ def _serve(tasks: SimpleQueue[Callable[[], None]]) -> None:
     own_threads.append(tasks)
     while True:
         tasks.get()()
-        if len(_idle) >= _MOST_IDLE:
+        if len(_idle) >= _MAX_IDLE:
             own_threads.remove(tasks)
             return
         _idle.append(tasks)

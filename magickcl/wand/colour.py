@@ -11,10 +11,10 @@ from wand.image import COLORSPACE_TYPES, BaseImage
 
 from magickcl.bridges import wand as bridge
 from magickcl.bridges.wand import NotAccelerated
-from magickcl.bridges.wand_api import MagickGetImageColorspace
-from magickcl.bridges.wand_format import colorspace_for
+from magickcl.bridges.wand.api import MagickGetImageColorspace
+from magickcl.bridges.wand.format import colorspace_for
 from magickcl.engine.picture import Picture
-from magickcl.ops import spaces
+from magickcl.methods import spaces
 from magickcl.ops.colour import CLColorMatrix, CLColorspace
 from magickcl.wand.inplace import in_place
 

@@ -9,13 +9,13 @@ from wand.image import COMPOSITE_OPERATORS, BaseImage
 
 from magickcl.bridges import wand as bridge
 from magickcl.bridges.wand import NotAccelerated
+from magickcl.calls.snapshot import Snapshot
 from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_SIDE
-from magickcl.ops import spaces
+from magickcl.methods import spaces
 from magickcl.ops.crop import CLCrop
 from magickcl.ops.depth import CLClamp
 from magickcl.ops.overlay import OPERATORS, CLOverlay, faded
-from magickcl.ops.snapshot import Snapshot
 from magickcl.wand.inplace import computed, in_place
 from magickcl.wand.settings import Channel
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from wand.image import BaseImage
 
-from magickcl import dispatch
 from magickcl.bridges import wand as bridge
+from magickcl.calls import dispatch
 from magickcl.ops.as_magick import AsMagick
 from magickcl.ops.base import Operation
 from magickcl.runtime.executor import Run

@@ -10,11 +10,11 @@ from wand.image import KERNEL_INFO_TYPES, MORPHOLOGY_METHODS, BaseImage
 
 from magickcl.bridges import wand as bridge
 from magickcl.bridges.wand import NotAccelerated
+from magickcl.methods.extremes.morphology import COMPOSES
 from magickcl.ops.base import Operation
 from magickcl.ops.despeckle import CLDespeckle
 from magickcl.ops.fields import check_choice
 from magickcl.ops.morphology import LINEAR, CLMorphology
-from magickcl.ops.morphology_steps import COMPOSES
 from magickcl.ops.tone import CLNegate
 from magickcl.wand.inplace import in_place
 from magickcl.wand.settings import Channel, convolution_settings

@@ -10,13 +10,12 @@ from wand.api import library
 from wand.image import FILTER_TYPES, BaseImage
 
 from magickcl.bridges import wand as bridge
-from magickcl.bridges import wand_api as api
-from magickcl.bridges.wand import NotAccelerated
-from magickcl.bridges.wand_format import storage_class
+from magickcl.bridges.wand import NotAccelerated, api
+from magickcl.bridges.wand.format import storage_class
 from magickcl.limits import MAX_RESIZE_SIDE
+from magickcl.methods.resample.weights import FILTERS
 from magickcl.ops.crop import CLCrop
 from magickcl.ops.resize import BLURS, CLResize, default_filter
-from magickcl.ops.resize_weights import FILTERS
 from magickcl.wand.inplace import in_place
 
 _FILTER_ARTIFACTS = ("filter", "window", "sigma", "lobes", "blur", "support", "win-support", "b", "c", "verbose")

@@ -16,7 +16,9 @@ from wand.image import Image
 from wand.resource import limits
 
 from magickcl.bridges import wand as bridge
-from magickcl.bridges import wand_cache, wand_pixels, wand_portable
+from magickcl.bridges.wand import cache as wand_cache
+from magickcl.bridges.wand import pixels as wand_pixels
+from magickcl.bridges.wand import portable as wand_portable
 from magickcl.spec import Rect
 from tests.magick import HDRI, MAJOR, from_wand, to_wand
 

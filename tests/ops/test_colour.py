@@ -109,12 +109,12 @@ def test_a_device_image_remembers_its_space(schedule):
     assert resident.space == "HSV"
     assert_close(resident.numpy(), FROM_SRGB["HSV"](fractions(image)), 0.51)
     assert not steps(CLColorspace("HSV"), resident)
-    assert steps(CLColorspace("sRGB"), resident) == ["from_whole_hsv"]
+    assert steps(CLColorspace("sRGB"), resident) == ["from_integer_hsv"]
 
 
 def test_conversions_take_no_detours():
     image = colours(np.uint8)
-    assert steps(CLColorspace("HSV"), image) == ["to_whole_hsv"]
+    assert steps(CLColorspace("HSV"), image) == ["to_integer_hsv"]
     assert steps(CLColorspace("YCbCr"), image) == ["mix_colours"]
     assert steps(CLColorspace("gray"), image) == ["weigh_grey"]
     assert steps(TO_FLOAT | CLColorspace("Lab"), image) == ["rescale > to_linear > mix_colours > to_lab"]

@@ -8,8 +8,8 @@ from PIL import Image, ImageFilter
 import magickcl
 from magickcl import CLAssume, CLConvolve, CLCrop
 from magickcl.masks import as_mask
-from magickcl.ops import fourier
-from magickcl.ops.fourier import best_transform
+from magickcl.methods.convolve import fourier
+from magickcl.methods.convolve.fourier import best_transform
 from tests.images import assert_close, fractions, noise
 from tests.reference.convolution import convolve, quick_slide
 

@@ -28,10 +28,10 @@ from magickcl import (
     CLVibrance,
     CLWhiteBalance,
     CLZoneSystem,
-    dispatch,
 )
 from magickcl.bridges import arrays
-from magickcl.ops.darkroom_colour import illuminant
+from magickcl.calls import dispatch
+from magickcl.ops.darkroom.colour import illuminant
 from tests.images import QUANTA, assert_close, fractions, noise
 from tests.reference import darkroom as reference
 

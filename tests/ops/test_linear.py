@@ -19,8 +19,8 @@ from magickcl import (
     CLSharpen,
     CLUnsharpMask,
     CLWaveletDenoise,
-    dispatch,
 )
+from magickcl.calls import dispatch
 from magickcl.ops.edges import EDGES
 from magickcl.runtime.devices import current
 from magickcl.spec import UCHAR, Pixels, Spec

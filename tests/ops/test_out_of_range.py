@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import magickcl as cl
-from magickcl.ops.spaces import SPACES
+from magickcl.methods.spaces import SPACES
 from tests.ops import catalogue
 from tests.ops.catalogue import named
 

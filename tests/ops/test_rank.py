@@ -7,9 +7,9 @@ import pytest
 
 import magickcl
 from magickcl import CLConvolve, CLCrop, CLDepth, CLStatistic
+from magickcl.methods.rank.networks import Network
 from magickcl.ops.edges import EDGES
-from magickcl.ops.pillow_rank import ModeFilter, RankFilter
-from magickcl.ops.rank_networks import Network
+from magickcl.ops.pillow.rank import ModeFilter, RankFilter
 from tests.images import fractions, noise, white_of
 from tests.reference import rank as reference
 from tests.reference.convolution import convolve

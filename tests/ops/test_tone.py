@@ -42,7 +42,7 @@ def test_curves_on_every_16_bit_level(name):
         assert_close(kind(*arguments).apply(EVERY_LEVEL), reference(fractions(EVERY_LEVEL), *arguments), quanta=0.7)
 
 
-# Together these run every function of tone.cl and modulate.cl, in one build.
+# Together these run every function of points/tone.cl and points/modulate.cl, in one build.
 GENTLE_STEPS = [
     (CLContrast, tone.contrast, (False,)),
     (CLModulate, tone.modulate, (90, 80, 130)),

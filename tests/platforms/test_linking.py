@@ -9,7 +9,7 @@ from unittest import mock
 import lief
 import pytest
 
-from magickcl.engine.calls import template_text
+from magickcl.engine.functions import template_text
 from magickcl.errors import BuildError
 from magickcl.runtime.devices import Device, built_in
 from magickcl.runtime.native.built_ins import c_functions, with_built_ins

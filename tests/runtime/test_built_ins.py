@@ -12,7 +12,7 @@ import pytest
 
 import magickcl
 from magickcl import CLNeighbourhoodKernel, CLPointKernel
-from magickcl.engine.calls import program_text
+from magickcl.engine.functions import program_text
 from magickcl.engine.source import _in_single_precision
 from magickcl.runtime.devices import built_in
 from magickcl.runtime.native import built_ins, context, libraries, toolchain
@@ -396,11 +396,11 @@ def test_the_documented_functions_are_vectorised(dtype, monkeypatch):
 
 @pytest.mark.parametrize(("kind", "error"), [("float", 3e-7), ("double", 1e-15)])
 def test_our_own_angles(kind, error):
-    text = program_text("engine/lanes.cl") + program_text("engine/maths.cl")
+    text = program_text("engine/vectors.cl") + program_text("engine/maths.cl")
     text += """NATIVE_EXPORT void run(const global real *in, real *out, int n) {
         for (int i = 0; i < n; i += LANES) {
-            const lane x = lane_at(in + i), y = lane_at(in + n + i);
-            const lane all[] = {lane_sin(x), lane_cos(x), lane_atan2(y, x)};
+            const vector x = vector_at(in + i), y = vector_at(in + n + i);
+            const vector all[] = {vector_sin(x), vector_cos(x), vector_atan2(y, x)};
             for (int j = 0; j < 3 * LANES; j++) out[j / LANES * n + i + j % LANES] = all[j / LANES][j % LANES];
         } }"""
     text, options = (text, ["-DDOUBLE"]) if kind == "double" else (_in_single_precision(text), [])

@@ -118,7 +118,7 @@ def test_a_cache_filled_by_root_serves_another_user_read_only(cold):
     assert cold.run(TRY, MAGICKCL_CACHE_DIR=str(kernels)) == "True"
     mounts = mounted(f"mount --bind -o ro {kernels} /mnt")
     script = """
-from magickcl.engine.calls import PROGRAMS, template_text
+from magickcl.engine.functions import PROGRAMS, template_text
 from magickcl.runtime.native import toolchain
 # The checkout may be closed to that user, so what is needed of it is read first.
 [template_text(file.relative_to(PROGRAMS).as_posix()) for file in PROGRAMS.rglob("*.cl")]

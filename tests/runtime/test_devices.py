@@ -117,7 +117,7 @@ def test_the_built_in_device_is_the_cpu_and_comes_before_other_runtimes():
 
 
 def test_builds_are_counted_and_the_least_recently_used_is_unloaded(monkeypatch):
-    monkeypatch.setattr(interface, "MOST_PROGRAMS", 2)
+    monkeypatch.setattr(interface, "MAX_PROGRAMS", 2)
     context, counts, files = NativeContext(built_in().target.isa), [], {}
     for value in (1, 2, 1, 3, 1, 2):
         code = Code(SOURCE, (f"-DVALUE={value}",))

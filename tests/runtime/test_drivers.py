@@ -122,7 +122,7 @@ def test_ranking():
     ("device", "kind", "schedule"),
     [
         (pocl("7.1"), "cpu", "strips"),
-        (handle("Core", "Intel(R) OpenCL", type=CPU), "cpu", "strips"),
+        (handle("Neighbourhood", "Intel(R) OpenCL", type=CPU), "cpu", "strips"),
         (handle("Iris", "Intel(R) OpenCL Graphics"), "gpu", "tiles"),
         (handle("llvmpipe (LLVM 19.1.7, 256 bits)", "rusticl", type=CPU), "cpu", "tiles"),
         (handle("Microsoft Basic Render Driver", "OpenCLOn12"), "cpu", "tiles"),
@@ -306,7 +306,7 @@ def test_how_long_a_verdict_is_kept(monkeypatch, trials, seconds, later, kept):
 
 
 def test_a_passing_fault_lapses_within_a_process(monkeypatch, trials):
-    monkeypatch.setattr(verdicts, "_LEAST_SECONDS", 0)
+    monkeypatch.setattr(verdicts, "_MIN_SECONDS", 0)
     trials += [Verdict("busy", 0), WORKS]
     assert [verdicts.fault(describe(handle())) for _ in range(3)] == ["busy", "", ""]
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 import magickcl as cl
 from conftest import device_for
-from magickcl import dispatch
+from magickcl.calls import dispatch
 from magickcl.cli import main
 from magickcl.errors import OutOfDeviceMemory
 from magickcl.runtime import devices, placement
@@ -87,7 +87,7 @@ def test_calls_maps_and_uploads_really_go_there(with_gpu, monkeypatch):
     monkeypatch.setattr(
         dispatch, "Run", lambda device, images: ran_on.append(device.target.schedule) or run(device, images)
     )
-    monkeypatch.setattr(placement, "least_gain_seconds", 1e-4)
+    monkeypatch.setattr(placement, "min_gain_seconds", 1e-4)
     operation, images = cl.CLRotationalBlur(25), [noise(side, side) for side in (8, 300, 9, 301)]
     results = list(operation.map(images))
     assert sorted(ran_on) == ["strips", "strips", "tiles", "tiles"]
@@ -111,7 +111,7 @@ def test_a_command_starts_a_gpu_only_if_its_files_repay_that(with_gpu, monkeypat
 def test_a_gpu_that_fails_gives_way_to_the_cpu_unless_it_was_chosen(with_gpu, monkeypatch, error):
     gpu, image, operation = device_for("tiles").restricted(units=1000), noise(300, 300), cl.CLRotationalBlur(24)
     with_gpu(gpu)
-    monkeypatch.setattr(placement, "least_gain_seconds", 1e-4)
+    monkeypatch.setattr(placement, "min_gain_seconds", 1e-4)
     monkeypatch.setattr(type(gpu.open()), "programs", Mock(side_effect=error("refused")))
     dispatch._shared_plans.cache_clear()
     assert gpu.name in device_line(operation, image)

@@ -14,8 +14,9 @@ import numpy as np
 import magickcl as m
 from magickcl import ImageFilter, video
 from magickcl.engine import plan
-from magickcl.ops import byte_sums, fourier, opaque
-from magickcl.ops.fourier import best_transform
+from magickcl.methods.convolve import byte_products as byte_sums
+from magickcl.methods.convolve import fourier, opaque
+from magickcl.methods.convolve.fourier import best_transform
 from tests.images import noise
 
 U8, U16, F32, F64 = np.uint8, np.uint16, np.float32, np.float64
@@ -40,7 +41,7 @@ def job(
             if by_fourier:
                 stack.enter_context(mock.patch.object(fourier, "best_transform", _free_transform))
             if quick:
-                stack.enter_context(mock.patch.object(opaque, "LEAST_PIXELS", 0))
+                stack.enter_context(mock.patch.object(opaque, "MIN_PIXELS", 0))
                 stack.enter_context(mock.patch.object(byte_sums, "has_byte_products", lambda _: True))
             return method(image)
 

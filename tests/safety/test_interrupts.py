@@ -82,7 +82,7 @@ def test_real_signals_during_map(machine, schedule_name):
 def test_a_map_hangs_nowhere_and_leaves_no_task_running(opencl):
     """A thread pool's own code counts too, since its locks may be taken in Python."""
     script = """
-    from magickcl import dispatch
+    from magickcl.calls import dispatch
     from tests.safety.interrupts import interrupt_everywhere
     use_schedule("tiles")
     operation, working = smoothing(), set()

@@ -6,14 +6,14 @@ import pytest
 
 import magickcl
 from conftest import device_for
-from magickcl.engine.calls import PROGRAMS
-from magickcl.engine.groups import LEAST_GROUP, LEAST_LOCAL_MEMORY
+from magickcl.engine.functions import PROGRAMS
+from magickcl.engine.groups import MIN_GROUP, MIN_LOCAL_MEMORY
 from tests.safety.apple_header import complaint
 from tests.safety.kernel_cases import CASES, CHOSEN_FOR_GPU, EACH_ENTRY, assert_same_pixels, planned_kernels
 
 
-def modest_gpu(max_group=LEAST_GROUP):
-    return device_for("tiles").restricted(doubles=False, local_memory=LEAST_LOCAL_MEMORY, max_group=max_group)
+def modest_gpu(max_group=MIN_GROUP):
+    return device_for("tiles").restricted(doubles=False, local_memory=MIN_LOCAL_MEMORY, max_group=max_group)
 
 
 def planned_for_all(names):
@@ -55,13 +55,13 @@ def test_a_gpu_with_no_doubles_small_groups_and_little_memory(name):
     assert_same_pixels(name, found, case.run())
 
 
-@pytest.mark.parametrize("max_group", [LEAST_GROUP, 64, 192, 256])
+@pytest.mark.parametrize("max_group", [MIN_GROUP, 64, 192, 256])
 def test_plans_keep_within_a_gpus_limits(max_group):
     """The device that stands in has more, and would not complain."""
-    names = [name for name, case in CASES.items() if not case.doubles and (case.explain or max_group == LEAST_GROUP)]
+    names = [name for name, case in CASES.items() if not case.doubles and (case.explain or max_group == MIN_GROUP)]
     for kernel in planned_kernels(names, modest_gpu(max_group)):
         across, down = kernel.schedule.group
-        assert across * down <= max_group and down <= LEAST_GROUP and kernel.schedule.scratch <= LEAST_LOCAL_MEMORY
+        assert across * down <= max_group and down <= MIN_GROUP and kernel.schedule.scratch <= MIN_LOCAL_MEMORY
         assert not any("-DDOUBLE=1" in code.options for code in kernel.codes)
 
 

@@ -12,9 +12,10 @@ from wand.exceptions import WandException
 from wand.resource import limits
 
 import magickcl.wand
-from magickcl import CLColorOut, CLColorspace, CLCrop, CLNegate, CLResize, dispatch
+from magickcl import CLColorOut, CLColorspace, CLCrop, CLNegate, CLResize
 from magickcl.bridges import wand as bridge
-from magickcl.bridges import wand_api
+from magickcl.bridges.wand import api as wand_api
+from magickcl.calls import dispatch
 from magickcl.errors import DeviceError
 from magickcl.wand import Image, NotAccelerated
 from tests.images import noise

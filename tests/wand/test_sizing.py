@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from wand.image import FILTER_TYPES, GRAVITY_TYPES, Image
 
-from magickcl.ops.resize_weights import FILTERS
+from magickcl.methods.resample.weights import FILTERS
 from magickcl.wand import NotAccelerated, crop, resize
 from tests.images import noise
 from tests.magick import from_wand, to_wand

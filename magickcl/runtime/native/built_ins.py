@@ -9,7 +9,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from magickcl.engine.calls import template_text
+from magickcl.engine.functions import template_text
 
 #: Starts a line of a program that lists the words of a user's code, so that the rest need not be searched.
 WORDS_MARK = "// The user's words:"

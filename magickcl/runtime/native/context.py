@@ -22,9 +22,9 @@ from magickcl.runtime.native.pool import thread_pool
 
 # A thread with a stack of 64 KiB can spare this much.
 _CALLERS_STACK_BYTES = 16 << 10
-_MOST_BUFFERS = 16
+_MAX_BUFFERS = 16
 #: By the number of buffers: `request` in cl_programs/native/pool.cl.
-_REQUESTS = [struct.Struct(f"3P2i{count}P") for count in range(_MOST_BUFFERS)]
+_REQUESTS = [struct.Struct(f"3P2i{count}P") for count in range(_MAX_BUFFERS)]
 
 
 class _Program(NamedTuple):

@@ -7,7 +7,7 @@ import threading
 from ctypes import c_int, c_size_t, c_void_p
 from functools import cache
 
-from magickcl.engine.calls import template_text
+from magickcl.engine.functions import template_text
 from magickcl.runtime.native.libraries import Loaded, load
 from magickcl.runtime.native.processor import instruction_sets
 from magickcl.runtime.settings import allowed_cores, thread_limit

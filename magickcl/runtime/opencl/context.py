@@ -16,7 +16,7 @@ import numpy as np
 import pyopencl
 
 from magickcl.addresses import array_at
-from magickcl.engine.groups import LEAST_GROUP
+from magickcl.engine.groups import MIN_GROUP
 from magickcl.engine.source import Code
 from magickcl.engine.tiling import Launch
 from magickcl.errors import BuildError, DeviceError, OutOfDeviceMemory
@@ -118,7 +118,7 @@ class _Queue(Queue):
         device, needed = self._cl.device, group[0] * group[1]
         allowed = kernel.get_work_group_info(pyopencl.kernel_work_group_info.WORK_GROUP_SIZE, device)
         if allowed < needed:
-            smaller = f", or the device's restricted(max_group={allowed})" if allowed >= LEAST_GROUP else ""
+            smaller = f", or the device's restricted(max_group={allowed})" if allowed >= MIN_GROUP else ""
             raise DeviceError(
                 f"{device.name.strip()} allows this kernel {allowed} work-items in a group, and it needs {needed}. "
                 f"Use the CPU{smaller}."

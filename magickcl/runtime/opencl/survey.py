@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from magickcl.engine.groups import LEAST_GROUP, LEAST_LOCAL_MEMORY
+from magickcl.engine.groups import MIN_GROUP, MIN_LOCAL_MEMORY
 from magickcl.runtime.devices import Device, Kind
 from magickcl.runtime.native.processor import chosen_instruction_set
 from magickcl.runtime.settings import thread_limit
@@ -98,8 +98,8 @@ def _pocl_version(handle: cl.Device) -> tuple[int, ...]:
 
 
 def _shortfall(target: Target, down: int) -> str:
-    if (side := min(target.max_group, down)) < LEAST_GROUP:
-        return f"a side of its work-groups is at most {side}, and our kernels need {LEAST_GROUP}"
-    if target.local_memory < LEAST_LOCAL_MEMORY:
-        return f"it has {target.local_memory} bytes of local memory, and our kernels need {LEAST_LOCAL_MEMORY}"
+    if (side := min(target.max_group, down)) < MIN_GROUP:
+        return f"a side of its work-groups is at most {side}, and our kernels need {MIN_GROUP}"
+    if target.local_memory < MIN_LOCAL_MEMORY:
+        return f"it has {target.local_memory} bytes of local memory, and our kernels need {MIN_LOCAL_MEMORY}"
     return ""

@@ -10,16 +10,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from magickcl import dispatch
 from magickcl.bridges import arrays
-from magickcl.engine.calls import Call, function_in
+from magickcl.calls import dispatch
+from magickcl.engine.functions import Call, function_in
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
+from magickcl.methods.convolve.fourier import by_fourier
+from magickcl.methods.convolve.taps import Taps
 from magickcl.ops.base import Operation
-from magickcl.ops.custom import CLPointKernel
-from magickcl.ops.fourier import by_fourier
+from magickcl.ops.custom.kernels import CLPointKernel
 from magickcl.ops.statistic import CLStatistic
-from magickcl.ops.taps import Taps
 from magickcl.runtime.devices import Device
 from magickcl.runtime.executor import Run
 from magickcl.runtime.interface import Context
@@ -28,9 +28,9 @@ from magickcl.spec import Array
 _MATHS = """
 INLINE pixel maths(pixel p)
 {
-    p.c[0] = 15.0 * lane_sqrt(p.c[0]);
-    p.c[1] = 128.0 + 60.0 * lane_sin(p.c[1] / 32.0) + 40.0 * lane_atan2(p.c[1], (lane)(50.0));
-    p.c[2] = lane_floor(p.c[2] / 4.0) + 10.0 * lane_pow(p.c[2], (lane)(0.5));
+    p.c[0] = 15.0 * vector_sqrt(p.c[0]);
+    p.c[1] = 128.0 + 60.0 * vector_sin(p.c[1] / 32.0) + 40.0 * vector_atan2(p.c[1], (vector)(50.0));
+    p.c[2] = vector_floor(p.c[2] / 4.0) + 10.0 * vector_pow(p.c[2], (vector)(0.5));
     return p;
 }
 """

@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from magickcl.engine.calls import program_text
+from magickcl.engine.functions import program_text
 from magickcl.runtime import cache
 from magickcl.runtime.opencl import findings
 from magickcl.runtime.opencl.findings import Verdict
@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 TRIAL_SECONDS = 120.0
 # Within one process even a passing fault is believed this long, or every call would wait for a trial.
-_LEAST_SECONDS = 60.0
+_MIN_SECONDS = 60.0
 _TRIAL = Path(__file__).with_name("trial.py")
 
 _locks: dict[object, threading.Lock] = {}
@@ -81,7 +81,7 @@ def _settle(candidate: Candidate, afresh: bool) -> str:
         if verdict is None:
             verdict = _try(candidate)
             cache.write(key, json.dumps([time.time(), *verdict]).encode())
-        _known[candidate.device] = verdict.fault, time.monotonic() + max(verdict.seconds, _LEAST_SECONDS)
+        _known[candidate.device] = verdict.fault, time.monotonic() + max(verdict.seconds, _MIN_SECONDS)
         return verdict.fault
 
 

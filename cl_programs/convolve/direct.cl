@@ -1,0 +1,39 @@
+// Direct convolution of every plane with a width × height mask whose origin is (left, top).
+// Rows of `weights` are padded to whole multiples of four.
+//
+// -DMASK_WIDTH, -DMASK_HEIGHT  a small mask's size, which unrolls everything
+// -DHOLES      skip NaN weights; otherwise holes are zeros
+// -DSEPARABLE  `weights` is one row and then one column, padded likewise
+// -DLOW_RANK   the number of such pairs, if the mask is the sum of several
+
+#include "engine/window.cl"
+
+#ifdef MASK_WIDTH
+#define FIXED(value, known) known
+#else
+#define FIXED(value, known) value
+#endif
+#ifdef HOLES
+#define COUNTS(weight) ((weight) == (weight))
+#else
+#define COUNTS(weight) 1
+#endif
+#ifdef LOW_RANK
+#define TERMS LOW_RANK
+#else
+#define TERMS 1
+#endif
+#define EACH_TERM(t) NO_UNROLL for (int t = 0; t < TERMS; t++)
+#define EACH_ROW(r) UNROLL for (int r = 0; r < ROWS; r++)
+
+// Long sums of floats drift by whole 16-bit quanta. Moving each part sum into the total and keeping
+// what did not fit makes the error independent of the mask's size.
+INLINE void add_compensated(vector total[ROWS], vector sum[ROWS])
+{
+    EACH_ROW(r) {
+        const vector before = total[r];
+        total[r] += sum[r];
+        const vector rest = sum[r] - (total[r] - before);
+        sum[r] = rest == rest ? rest : 0.0;
+    }
+}

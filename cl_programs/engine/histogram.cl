@@ -1,0 +1,98 @@
+// Counts pixels into bins. The hook `bins_of(p)` returns a pixel whose first COUNTED planes are bin
+// numbers, each counted in a histogram of its own. Workers spread over `copies` sets of counters.
+// A GPU schedule with scratch memory must have room there for one set, and each group counts in that first.
+
+INLINE ivector bin_numbers(pixel p, const int plane, int bins)
+{
+    return truncated(vector_clamp(plane_of(p, plane, 4), 0.0, (real)(bins - 1)));
+}
+
+INLINE global uint *own_counters(const context *k, int bins, int copies)
+{
+    return (global uint *)k->out.memory + (long)((uint)k->worker % copies) * COUNTED * bins;
+}
+
+#ifdef STRIPS
+
+INLINE int is_flat(ivector bin)
+{
+    const VECTOR(uchar) differs = VECTOR_OF(uchar, bin != bin.s0);
+    return (as_ulong2(differs).x | as_ulong2(differs).y) == 0;
+}
+
+INLINE void count_vector(global uint *histogram, ivector numbers, int pixels)
+{
+    // Read back from memory, which is cheaper than taking the vector apart.
+    volatile ivector_parts bin;
+    bin.all = numbers;
+    if (pixels < LANES) {
+        NO_UNROLL for (int i = 0; i < pixels; i++) histogram[bin.at[i]]++;
+    } else if (is_flat(numbers)) {
+        histogram[numbers.s0] += LANES;  // each single step would wait for the one before
+    } else {
+        UNROLL for (int i = 0; i < LANES; i++) histogram[bin.at[i]]++;
+    }
+}
+
+INLINE void count_pixels(const context *k, SCRATCH real *scratch, box b, int bins, int copies)
+{
+    global uint *counters = own_counters(k, bins, copies);
+    for (int y = b.y; y < b.y + b.height; y++)
+        for (int x = 0; x < b.width; x += LANES) {
+            const pixel p = bins_of(load(k, b.x + x, y));
+            UNROLL for (int c = 0; c < COUNTED; c++) count_vector(counters + c * bins, bin_numbers(p, c, bins), b.width - x);
+        }
+}
+
+#else
+
+#if SCRATCH_VECTORS > 1
+#define COUNTERS local
+#else
+#define COUNTERS global
+#endif
+
+// A work-item adds a whole run of equal pixels at once, so that flat images don't queue for one counter.
+INLINE void count_column(const context *k, COUNTERS uint *counters, box b, int bins)
+{
+    const int x = get_local_id(0) * LANES;
+    if (x >= b.width) return;
+    int last[COUNTED];
+    uint run[COUNTED];
+    UNROLL for (int c = 0; c < COUNTED; c++) last[c] = run[c] = 0;
+    NO_UNROLL for (int y = get_local_id(1); y < b.height; y += GROUP_Y) {
+        const pixel p = bins_of(load(k, b.x + x, b.y + y));
+        UNROLL for (int c = 0; c < COUNTED; c++) {
+            const ivector_parts bin = {bin_numbers(p, c, bins)};
+            UNROLL for (int i = 0; i < LANES; i++) {
+                if (bin.at[i] != last[c]) {
+                    if (run[c]) atomic_add(counters + c * bins + last[c], run[c]);
+                    last[c] = bin.at[i];
+                    run[c] = 0;
+                }
+                run[c] += x + i < b.width;
+            }
+        }
+    }
+    UNROLL for (int c = 0; c < COUNTED; c++)
+        if (run[c]) atomic_add(counters + c * bins + last[c], run[c]);
+}
+
+INLINE void count_pixels(const context *k, SCRATCH real *scratch, box b, int bins, int copies)
+{
+    global uint *counters = own_counters(k, bins, copies);
+#if SCRATCH_VECTORS > 1
+    local uint *shared = (local uint *)scratch;
+    const int first = get_local_id(1) * GROUP_X + get_local_id(0);
+    for (int i = first; i < COUNTED * bins; i += GROUP_X * GROUP_Y) shared[i] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    count_column(k, shared, b, bins);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int i = first; i < COUNTED * bins; i += GROUP_X * GROUP_Y)
+        if (shared[i]) atomic_add(counters + i, shared[i]);
+#else
+    count_column(k, counters, b, bins);
+#endif
+}
+
+#endif

@@ -1,6 +1,0 @@
-// ImageMagick's intensity, Rec.709 luma, less green. Taken apart so, it is exact for greys and precise near them.
-
-INLINE lane luma_over_green(pixel p, const int colours)
-{
-    return colours == 1 ? (lane)(0.0) : 0.212656 * (p.c[0] - p.c[1]) + 0.072186 * (p.c[2] - p.c[1]);
-}

@@ -1,0 +1,115 @@
+// Trilinear interpolation in a table of colours, with red varying fastest.
+// An entry is four words, so that its neighbour in red is fetched with it: gathers would cost several times as much.
+
+#include "box/transpose.cl"
+
+typedef struct { ivector entry; vector share[3]; int green_step, blue_step; } lut_cell;
+
+// `axes` has the entries along red, green and blue, and then the entries to a unit of each.
+INLINE lut_cell lut_cell_of(pixel p, global const real *axes)
+{
+    lut_cell cell;
+    vector entry = 0.0;
+    UNROLL for (int i = 2; i >= 0; i--) {
+        const vector position = vector_clamp(p.c[i] * axes[3 + i], 0.0, axes[i] - 1.0);
+        const vector below = vector_min(vector_floor(position), axes[i] - 2.0);
+        cell.share[i] = position - below;
+        entry = entry * axes[i] + below;
+    }
+    cell.entry = truncated(entry);
+    cell.green_step = axes[0];
+    cell.blue_step = axes[0] * axes[1];
+    return cell;
+}
+
+// For each pixel, the words of two entries from `entry` on, and of two more from `step` further.
+INLINE void lut_words(VECTOR(uint) found[16], global const uint *table, ivector entry, int step)
+{
+    global const uint4 *near = (global const uint4 *)table, *far = near + step;
+#ifdef STRIPS
+    typedef uint8 entry_pair __attribute__((aligned(16)));
+    // Read back from memory, which is cheaper than taking a vector apart.
+    volatile ivector_parts entries;
+    entries.all = entry;
+    UNROLL for (int i = 0; i < LANES; i++) {
+        const uint at = entries.at[i];
+        const uint8 low = *(global const entry_pair *)(near + at), high = *(global const entry_pair *)(far + at);
+        found[i] = __builtin_shufflevector(low, high, EACH_LANE(LANE_NUMBER, 0));
+    }
+    transpose_words(found);
+#else
+    UNROLL for (int i = 0; i < 4; i++) {
+        global const uint4 *from = (i < 2 ? near : far) + i % 2;
+        uint4 square[4] = {from[entry.x], from[entry.y], from[entry.z], from[entry.w]};
+        transpose_words(square);
+        UNROLL for (int w = 0; w < 4; w++) found[4 * i + w] = square[w];
+    }
+#endif
+}
+
+// Bits 0, 1 and 2 of a corner's number stand for red, green and blue.
+INLINE vector lut_mixed(vector corners[8], const lut_cell *cell)
+{
+    UNROLL for (int i = 0; i < 4; i++) corners[i] = vector_mix(corners[2 * i], corners[2 * i + 1], cell->share[0]);
+    UNROLL for (int i = 0; i < 2; i++) corners[i] = vector_mix(corners[2 * i], corners[2 * i + 1], cell->share[1]);
+    return vector_mix(corners[0], corners[1], cell->share[2]);
+}
+
+// The fourth band is black in CMYK and otherwise alpha; the result serves as either.
+INLINE pixel lut_result(vector bands[4], pixel p, const int channels, const int colours)
+{
+    const vector fourth = channels == 4 ? bands[3] : plane_of(p, 3, colours);
+    const pixel result = {{bands[0], bands[1], bands[2], fourth}, fourth};
+    return result;
+}
+
+// The low halves of the words times each other, plus the high ones, all signed.
+INLINE VECTOR(int) products_of_halves(VECTOR(int) a, VECTOR(int) b)
+{
+#if AVX512
+    typedef short halves __attribute__((vector_size(64)));
+    return __builtin_ia32_pmaddwd512(__builtin_astype(a, halves), __builtin_astype(b, halves));
+#else
+    return (a << 16 >> 16) * (b << 16 >> 16) + (a >> 16) * (b >> 16);
+#endif
+}
+
+// For 8-bit images. A word is a channel in 64ths of a level, and above it its neighbour's in green.
+INLINE pixel look_up_bytes(pixel p, global const real *axes, global const uint *table, const int channels,
+                           const int colours)
+{
+    const lut_cell cell = lut_cell_of(p, axes);
+    VECTOR(uint) found[16];
+    lut_words(found, table, cell.entry, cell.blue_step);
+    const VECTOR(int) green = VECTOR_OF(int, cell.share[1] * 16384.0 + 0.5), shares = green << 16 | (16384 - green);
+    vector bands[4], corners[4];
+    UNROLL for (int c = 0; c < channels; c++) {
+        UNROLL for (int i = 0; i < 4; i++)
+            corners[i] = VECTOR_OF(real, products_of_halves(AS_VECTOR_OF(int)(found[4 * i + c]), shares));
+        UNROLL for (int i = 0; i < 2; i++) corners[i] = vector_mix(corners[2 * i], corners[2 * i + 1], cell.share[0]);
+        bands[c] = vector_mix(corners[0], corners[1], cell.share[2]) * (1.0 / (64.0 * 16384.0));
+    }
+    return lut_result(bands, p, channels, colours);
+}
+
+INLINE pixel look_up_reals(pixel p, global const real *axes, global const real *table, const int channels,
+                           const int colours)
+{
+    const lut_cell cell = lut_cell_of(p, axes);
+#ifndef DOUBLE
+    VECTOR(uint) found[2][16];
+    UNROLL for (int blue = 0; blue < 2; blue++)
+        lut_words(found[blue], (global const uint *)table + 4 * blue * cell.blue_step, cell.entry, cell.green_step);
+#endif
+    vector bands[4], corners[8];
+    UNROLL for (int c = 0; c < channels; c++) {
+        UNROLL for (int i = 0; i < 8; i++)
+#ifdef DOUBLE
+            corners[i] = lookup(table + c, 4 * (cell.entry + i % 2 + i / 2 % 2 * cell.green_step + i / 4 * cell.blue_step));
+#else
+            corners[i] = from_bits(found[i / 4][i % 4 * 4 + c]);
+#endif
+        bands[c] = lut_mixed(corners, &cell);
+    }
+    return lut_result(bands, p, channels, colours);
+}

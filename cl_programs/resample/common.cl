@@ -1,0 +1,75 @@
+// Resampling in one kernel, for both schedules. A band is LANES rows of the result.
+// The vertical pass has vectors along x. Its sums are transposed into scratch memory, so that the horizontal
+// pass has vectors along y: in both, a weight is one number for a whole vector, and nothing is gathered.
+//
+// -DROWS   rows that the vertical pass computes from one load
+// -DHOLES  a zero weight must not touch its pixel, which may be NaN
+
+#include "engine/transpose.cl"
+
+// Output i is the sum of weights[i · pitch + t] · input[first[i] + t] for t < taps.
+typedef struct { int taps, pitch; global const int *first; global const real *weights; } axis;
+
+#define EACH_PLANE(c) UNROLL for (int c = 0; c < PLANES; c++)
+#define EACH(i, count) UNROLL for (int i = 0; i < count; i++)
+
+INLINE vector add_tap(vector sum, vector weight, vector value)
+{
+#ifdef HOLES
+    return weight != 0.0 ? sum + weight * value : sum;
+#else
+    return sum + weight * value;
+#endif
+}
+
+// For ROWS rows from y on, none past `last`: where the weight of input row 0 would lie. Zeros between
+// the table's entries let each of them take every input row that the others take.
+INLINE void locate_weights(long origins[ROWS], axis down, int y, int last)
+{
+    EACH(r, ROWS) origins[r] = (long)min_int(y + r, last) * down.pitch - down.first[min_int(y + r, last)];
+}
+
+// What input rows `from` to `to` add to those rows.
+INLINE void sum_rows(vector sums[PLANES][ROWS], const context *k, axis down, const long origins[ROWS], int x, int from,
+                     int to, const int direct)
+{
+    EACH_PLANE(c) EACH(r, ROWS) sums[c][r] = 0.0;
+#ifdef STRIPS
+    NO_UNROLL
+#else
+    _Pragma("unroll 4")
+#endif
+    for (int y = from; y < to; y++) {
+        const pixel p = direct ? load_direct(k, x, y) : load(k, x, y);
+        EACH(r, ROWS) {
+            const vector weight = (vector)(down.weights[origins[r] + y]);
+            EACH_PLANE(c) sums[c][r] = add_tap(sums[c][r], weight, plane_of(p, c, COLOURS));
+        }
+    }
+}
+
+#ifdef STRIPS
+#define COLUMN_SLOT(i) (i)
+#else
+// Work-items are often a power of two columns apart, and would meet in one bank.
+#define COLUMN_SLOT(i) ((i) ^ (((i) >> 3 ^ (i) >> 6) & 7))
+#endif
+
+// What taps `from` to `to` add to four columns from x on, none past `last`.
+// The band's planes are `columns` vectors apart, and begin at input column `left`.
+INLINE void sum_columns(vector sums[PLANES][4], const SCRATCH vector *band, int columns, int left, axis across, int x,
+                        int last, int from, int to)
+{
+    int starts[4];
+    global const real *weights[4];
+    EACH(i, 4) {
+        starts[i] = across.first[min_int(x + i, last)] - left;
+        weights[i] = across.weights + (long)min_int(x + i, last) * across.pitch;
+        EACH_PLANE(c) sums[c][i] = 0.0;
+    }
+    NO_UNROLL for (int t = from; t < to; t++)
+        EACH(i, 4) {
+            const SCRATCH vector *column = band + COLUMN_SLOT(starts[i] + t);
+            EACH_PLANE(c) sums[c][i] = add_tap(sums[c][i], (vector)(weights[i][t]), column[c * columns]);
+        }
+}

@@ -1,0 +1,55 @@
+"""The bridge to Wand, on ImageMagick 6 and 7. Importing it loads ImageMagick."""
+
+from magickcl.bridges.wand.api import DEFAULT_CHANNELS, HDRI, MAJOR, QUANTUM, WHITE
+from magickcl.bridges.wand.format import describe
+from magickcl.bridges.wand.pixels import (
+    WandPixels,
+    edit,
+    layout_for,
+    layout_of,
+    read,
+    require_writable,
+    wrap,
+    write,
+    write_part,
+)
+from magickcl.bridges.wand.settings import (
+    NotAccelerated,
+    artifact,
+    channel_mask,
+    channels_in,
+    channels_of,
+    edge_of,
+    encodes_intensity,
+    frames,
+    require_plain,
+    synced,
+)
+
+__all__ = [
+    "DEFAULT_CHANNELS",
+    "HDRI",
+    "MAJOR",
+    "QUANTUM",
+    "WHITE",
+    "NotAccelerated",
+    "WandPixels",
+    "artifact",
+    "channel_mask",
+    "channels_in",
+    "channels_of",
+    "describe",
+    "edge_of",
+    "edit",
+    "encodes_intensity",
+    "frames",
+    "layout_for",
+    "layout_of",
+    "read",
+    "require_plain",
+    "require_writable",
+    "synced",
+    "wrap",
+    "write",
+    "write_part",
+]

@@ -1,0 +1,1 @@
+"""Takes an operation and an image through a bridge, a plan and a device."""

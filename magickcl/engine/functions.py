@@ -1,0 +1,84 @@
+"""OpenCL functions called from Python. Arguments are bound by the names in the C signature."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+_HERE = Path(__file__).parents[1]
+# A wheel carries the folder inside the package; a checkout has it beside the package.
+PROGRAMS = _HERE / "cl_programs" if (_HERE / "cl_programs").is_dir() else _HERE.parent / "cl_programs"
+_INCLUDE = re.compile(r'^#include "(.+)"\n', re.MULTILINE)
+_DEFINITION = re.compile(r"\n(INLINE|CHANNELWISE) \w+ (\w+)\(([^)]*)\)")
+_DECLARATION = re.compile(r"(.*?) ?(\w+)")
+_VALUE_TYPE = re.compile(r"real|int|const int|global const \w+ \*")
+
+
+class Parameter(NamedTuple):
+    type: str
+    name: str
+
+    @property
+    def is_value(self) -> bool:
+        """Whether Python supplies it. The calling skeleton supplies the others: pixels, places, boxes."""
+        return _VALUE_TYPE.fullmatch(self.type) is not None
+
+
+class Function(NamedTuple):
+    """A function and the text that defines it."""
+
+    name: str
+    text: str
+    parameters: tuple[Parameter, ...]
+    #: For users' code: (name, text) of what follows `#line 1 "name"`, to quote in compile errors.
+    snippets: tuple[tuple[str, str], ...] = ()
+    channelwise: bool = False  # see cl_programs/engine/vectors.cl
+
+
+class Call(NamedTuple):
+    function: Function
+    values: Mapping[str, Any]
+    cost: float = 0.0  # operations for each pixel, if far more than a usual step's
+    loops: bool = False  # it has a user's loop of unknown length, so `cost` is only a guess
+    gentle: bool = False  # it enlarges a rough input's error by no more than that input's leeway allowed for
+
+
+@cache
+def program_text(file: str) -> str:
+    """A file of cl_programs/ with its includes expanded, guarded so that it can stand twice in a program."""
+    guard = "FILE_" + re.sub(r"\W", "_", file)
+    text = _INCLUDE.sub(lambda found: program_text(found[1]), template_text(file))
+    return f"#ifndef {guard}\n#define {guard}\n{text}#endif\n"
+
+
+@cache
+def template_text(file: str) -> str:
+    return (PROGRAMS / file).read_text(encoding="utf-8")
+
+
+def function_in(text: str, name: str, after: str = "") -> Function:
+    """The INLINE function `name` in `text`; its first definition past the marker `after`, if given."""
+    found = next((one for one in _DEFINITION.finditer("\n" + text, text.index(after)) if one[2] == name), None)
+    if not found:
+        raise LookupError(f"no INLINE function {name!r}")
+    declarations = (_DECLARATION.fullmatch(" ".join(one.split())) for one in found[3].split(","))
+    parameters = tuple(Parameter(one[1], one[2]) for one in declarations if one)
+    return Function(name, text, parameters, channelwise=found[1] == "CHANNELWISE")
+
+
+@cache
+def _function(path: str) -> Function:
+    file, _, name = path.rpartition(".")
+    return function_in(program_text(f"{file}.cl"), name)
+
+
+def call(path: str, /, **values: Any) -> Call:
+    """A call of "file.function" in cl_programs/.
+
+    `real` and `int` parameters, and tables (`global const T *`), are kernel arguments, so new values
+    compile nothing. A `const int` is compiled in.
+    """
+    return Call(_function(path), values)

@@ -1,0 +1,1 @@
+"""How operations are computed on each schedule. Nothing here imports an operation."""

@@ -1,0 +1,142 @@
+"""Weighted sums of 8-bit pixels under integer weights, four products to an instruction."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from magickcl.engine.functions import call
+from magickcl.engine.picture import Picture
+from magickcl.engine.stages import Edge, Schedule
+from magickcl.engine.stencil import CPU_LANES, Footprint
+from magickcl.methods.convolve.integer_weights import ONE_BYTE, TWO_BYTES, IntegerMask, in_integers, worst_error
+from magickcl.methods.convolve.opaque import stored_bytes, where_opaque
+from magickcl.methods.convolve.taps import Estimate, Taps, allowed_error
+from magickcl.spec import Array, round_up
+
+_ROWS = 8
+_LONGEST_RUN = 16
+# Past these, a transform or a coarse grid is cheaper.
+_WIDEST_DENSE, _WIDEST_SEPARABLE = 32, 96
+# In reals: odd numbers of cache lines, which spread over the cache.
+_DENSE_PITCH, _SEPARABLE_PITCH = 528, 272
+# The share of the allowed error for which a row or a column may lose its tails.
+_TAILS = 0.14
+
+
+class _Pieces(NamedTuple):
+    """Weights as cl_programs/convolve/byte_window.cl takes them."""
+
+    number: int
+    row_bytes: int  # of the window
+    values: dict[str, object]
+    defines: dict[str, int]
+
+
+def _pieces(weights: Array, run: int, pitch: int, planes: int) -> _Pieces:
+    height, width = weights.shape
+
+    def cut(digits: Array) -> Array:
+        """Pieces of only zeros are left out."""
+        padded = np.zeros((round_up(height, run), round_up(width, 4)), np.uint8)
+        padded[:height, :width] = digits & 255
+        words = padded.view(np.int32).reshape(-1, run, padded.shape[1] // 4).transpose(0, 2, 1)
+        down, across = np.nonzero(words.any(axis=2))
+        return np.column_stack([4 * (down * run * planes * pitch + across), words[down, across]])
+
+    unsigned = weights.min() >= 0 and 127 < weights.max() <= ONE_BYTE
+    high, low = cut((weights + 128 >> 8) * (not unsigned)), cut(weights)
+    start = 128 * int(weights.sum()) * unsigned
+    values = {"pieces": np.concatenate([high, low]), "high": len(high), "low": len(low), "start": start}
+    defines = {"RUN": run, "PITCH": pitch} | ({"UNSIGNED": 1} if unsigned else {})
+    return _Pieces(len(high) + len(low), 4 * planes * pitch, values, defines)
+
+
+def _trimmed(line: Array, origin: int, allowed: float) -> tuple[Array, int, float]:
+    """A line of one sign without its faintest ends, but with the same sum; its origin; and the error."""
+    outer = 255 * np.cumsum(line + line[::-1]) / line.sum()
+    cut = min(int(np.searchsorted(outer, allowed)), origin, len(line) - 1 - origin)
+    kept = line[cut : len(line) - cut]
+    kept = kept * (line.sum() / kept.sum())
+    return kept, origin - cut, float(worst_error(np.pad(kept, cut) - line))
+
+
+def _schedule(name: str, reads: Footprint, pieces: _Pieces, capacity: int, width: int, **values: object) -> Schedule:
+    """The window has room for `capacity` rows, and a strip is `width` pixels wide."""
+    entry = call(f"convolve/{name}.convolve_{name}", capacity=capacity, **pieces.values, **reads._asdict(), **values)
+    defines = pieces.defines | {"ROWS": _ROWS, "ROWS_AHEAD": _ROWS}
+    block = (width, round_up(4 * reads.height, _ROWS))
+    # Padding in the last pieces reads further down, and a separable mask's bytes lie there.
+    scratch = (capacity + _LONGEST_RUN + 1) * pieces.row_bytes
+    return Schedule(entry, reads.needs(), block, scratch=scratch, defines=defines)
+
+
+def _dense(taps: Taps, mask: IntegerMask, planes: int) -> Schedule:
+    _, _, width, height = taps.footprint
+    run = -(-height // -(-height // _LONGEST_RUN))
+    pieces = _pieces(mask.weights, run, _DENSE_PITCH, planes)
+    capacity = _ROWS + round_up(height, run) - 1 + (round_up(height, _ROWS) if height > 9 else 0)
+    # The check for translucent pixels writes 64 bytes past a row's end.
+    strip = 4 * _DENSE_PITCH - round_up(width - 1, CPU_LANES) - 64
+    values = {"unit": mask.unit, "opaque_sum": 255 * taps.total()}
+    schedule = _schedule("bytes", taps.footprint, pieces, capacity, strip, **values)
+    return schedule._replace(cost=pieces.number * (run + 1) - 3)
+
+
+def _separable(taps: Taps, mask: IntegerMask, planes: int) -> Schedule:
+    assert taps.column is not None
+    column, pieces = taps.column * mask.unit, _pieces(mask.weights, 1, _SEPARABLE_PITCH, planes)
+    capacity = 2 * round_up(len(column) - 1, _ROWS) + _ROWS
+    values = {"column": column, "opaque_sum": 255 * taps.total()}
+    strip = _SEPARABLE_PITCH - CPU_LANES
+    schedule = _schedule("bytes_separable", taps.footprint, pieces, capacity, strip, **values)
+    symmetric = {"SYMMETRIC": 1} if np.allclose(column, column[::-1], rtol=1e-14, atol=0) else {}
+    cost = 1.5 * pieces.number + 0.8 * len(column) + 6
+    return schedule._replace(cost=cost, defines={**schedule.defines, **symmetric})
+
+
+def _schedules(taps: Taps, allowed: float, planes: int) -> Iterator[tuple[Schedule, Footprint]]:
+    """Each with its cost for one sample, and with the neighbourhood that is left after trimming."""
+    lost, side = 0.0, max(taps.footprint[2:])
+    if taps.column is not None and side <= _WIDEST_SEPARABLE:
+        row, column = taps.grid[0], taps.column
+        if allowed and all(line.min() >= 0 or line.max() <= 0 for line in (row, column)):
+            each = _TAILS * allowed / abs(taps.total())
+            (row, x, across), (column, y, down) = _trimmed(row, taps.x, each), _trimmed(column, taps.y, each)
+            taps, lost = Taps(row[None], x, y, column), across * abs(column.sum()) + down * abs(row.sum())
+        gain = abs(column).sum()
+        if mask := in_integers(taps.grid, (ONE_BYTE, 500, 1000, TWO_BYTES), (allowed - lost) / gain):
+            yield _separable(taps, mask, planes)._replace(rough=lost > 0 or not mask.is_exact), taps.footprint
+    # A separable mask gains from the dense form only while it is small.
+    if max(taps.footprint[2:]) <= (_WIDEST_DENSE if taps.column is None else 12):
+        grid = np.nan_to_num(taps.dense().grid)
+        tops = (ONE_BYTE if grid.min() >= 0 else 127, TWO_BYTES)
+        if mask := in_integers(grid, tops, allowed - lost):
+            yield _dense(taps, mask, planes)._replace(rough=lost > 0 or not mask.is_exact), taps.footprint
+
+
+def by_bytes(image: Picture, taps: Taps, edge: Edge, otherwise: Callable[[], Picture]) -> Estimate | None:
+    source = stored_bytes(image) if has_byte_products(image) else None
+    if source is None or any(value not in range(256) for value in edge.fill) or not taps.total(absolute=True):
+        return None
+    weighted = source is not image
+    planes = image.spec.colours + 1 if weighted else image.spec.channels
+    options = list(_schedules(taps, allowed_error(image), planes))
+    if not options:
+        return None
+    best, reads = min(options, key=lambda option: option[0].cost)
+
+    def build() -> Picture:
+        schedule = best._replace(cost=best.cost * planes)
+        if not weighted:
+            return image.neighbourhood(schedule, edge=edge)
+        schedule = schedule._replace(defines={**schedule.defines, "SELF_CHECKED": 1})
+        return where_opaque(source, schedule, otherwise(), reads, (1, 1), 255)
+
+    return Estimate(best.cost, build)
+
+
+def has_byte_products(image: Picture) -> bool:
+    return image.target.avx512 == 2

@@ -1,0 +1,157 @@
+"""Weighted sums tap by tap, of a dense mask or of rows and then columns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from magickcl.engine.functions import call
+from magickcl.engine.groups import fitted_group
+from magickcl.engine.picture import Picture
+from magickcl.engine.stages import Edge, Schedule
+from magickcl.engine.stencil import CPU_LANES, GPU_LANES, Footprint, Strip
+from magickcl.methods.convolve.taps import Estimate, Taps, may_be_infinite
+from magickcl.spec import DOUBLE, round_up
+
+# Masks up to this size have their size compiled in.
+_SMALL = 9
+
+
+def directly(image: Picture, taps: Taps, edge: Edge, divided: bool) -> Estimate:
+    """Serves every mask, and keeps even small sums accurate."""
+    return Estimate(direct_cost(image, taps), partial(summed_terms, image, [taps], edge))
+
+
+def direct_cost(image: Picture, taps: Taps) -> float:
+    if taps.column is None:
+        return taps.grid.size * image.real.itemsize / 4
+    return separable_cost(image, taps) + (pass_overhead(image) if image.on_cpu else 0)
+
+
+def separable_cost(image: Picture, taps: Taps) -> float:
+    """Of a row and a column that span the mask."""
+    _, _, width, height = taps.footprint
+    return (0.9 if image.on_cpu else 2) * (width + height) * image.real.itemsize / 4
+
+
+def pass_overhead(image: Picture) -> int:
+    """What two passes cost besides their taps."""
+    return 12 if image.on_cpu else 40
+
+
+def fits_one_kernel(image: Picture, taps: Taps) -> bool:
+    """Whether the two passes over a mask of this size do."""
+    return image.on_cpu or max(taps.footprint[2:]) <= _gpu_part(image) + 1
+
+
+def summed_terms(image: Picture, terms: Sequence[Taps], edge: Edge, doubles: bool = False) -> Picture:
+    """Under one mask, or the sum of several separable ones that fit one kernel. `doubles` demands that arithmetic."""
+    taps = terms[0]
+    if taps.column is None or fits_one_kernel(image, taps):
+        return _direct(image, terms, edge, doubles)
+    # The second pass finds the first one's sum of the fill outside.
+    across = _direct(image, [_padded(image, Taps(taps.grid, taps.x, 0))], edge, doubles)
+    edge = edge._replace(fill=tuple(value * taps.grid.sum() for value in edge.fill))
+    return _direct(across, [Taps(taps.column[:, None], 0, taps.y)], edge, doubles)
+
+
+def _padded(image: Picture, row: Taps) -> Taps:
+    """With zeros out to whole vectors on the left and whole eights in all, so that one program serves every width."""
+    if may_be_infinite(image) or row.grid.size <= _SMALL:
+        return row
+    lead = -row.x % GPU_LANES
+    return Taps(np.pad(row.grid, ((0, 0), (lead, -(lead + row.grid.size) % 8))), row.x + lead, 0)
+
+
+def _direct(image: Picture, terms: Sequence[Taps], edge: Edge, doubles: bool) -> Picture:
+    taps, footprint = terms[0], terms[0].footprint
+    _, _, width, height = footprint
+    defines = {}
+    grid, pitch = taps.grid, round_up(width, 4)
+    if taps.column is None:
+        if np.isnan(grid).any():
+            # Zero times a NaN or an infinity is not zero.
+            if may_be_infinite(image):
+                defines["HOLES"] = 1
+            else:
+                grid = np.nan_to_num(grid)
+        weights = np.zeros((height, pitch))
+        weights[:, :width] = grid
+        if max(width, height) <= _SMALL:
+            defines |= {"MASK_WIDTH": width, "MASK_HEIGHT": height}
+    else:
+        defines = {"SEPARABLE": 1} | ({"LOW_RANK": len(terms)} if len(terms) > 1 else {})
+        weights = np.zeros((len(terms), pitch + round_up(height, 4)))
+        rows, columns = weights[:, :width], weights[:, pitch : pitch + height]
+        rows[:], columns[:] = [term.grid[0] for term in terms], [term.column for term in terms]
+        if image.on_cpu and all(np.allclose(one, one[:, ::-1], rtol=1e-14, atol=0) for one in (rows, columns)):
+            defines["SYMMETRIC"] = 1
+    arguments = {"weights": weights, **footprint._asdict()}
+    schedule = (_strips if image.on_cpu else _tiles)(image, footprint, defines, arguments)
+    cost = image.spec.channels * (width * height if taps.column is None else len(terms) * (width + height))
+    return image.neighbourhood(schedule._replace(cost=cost, doubles=doubles), edge=edge)
+
+
+def _strips(image: Picture, footprint: Footprint, defines: dict[str, int], arguments: dict[str, object]) -> Schedule:
+    _, _, width, height = footprint
+    # As many sums as leave registers for the pixels and weights.
+    rows = 8 if image.target.avx512 and image.real != DOUBLE else 4
+    if "SEPARABLE" in defines:
+        strip = Strip.around(image, 0, height, rows, min_width=256)
+        line = image.spec.channels * (strip.pitch + round_up(width, CPU_LANES) + CPU_LANES) * image.real.itemsize
+    else:
+        strip, line = Strip.around(image, width - 1, height, rows, 1024 if height <= _SMALL else 512), 0
+    return Schedule(
+        call("convolve/direct_strips.convolve", capacity=strip.capacity, **arguments),
+        footprint.needs(),
+        block=(strip.width, round_up(4 * height, rows)),
+        scratch=strip.bytes * defines.get("LOW_RANK", 1) + line,
+        defines=defines | {"ROWS": rows, "PITCH": strip.pitch, "ROWS_AHEAD": rows},
+    )
+
+
+def _gpu_part(image: Picture) -> int:
+    """The side of the largest piece of a mask for which a tile has room."""
+    return 16 if image.real == DOUBLE else 32
+
+
+def _tiles(image: Picture, footprint: Footprint, defines: dict[str, int], arguments: dict[str, object]) -> Schedule:
+    left, _, width, height = footprint
+    planes, part, lead = image.spec.channels, _gpu_part(image), -left % GPU_LANES
+    small = "MASK_WIDTH" in defines
+    # Work-items across and down, the rows that each computes, and the planes in the tile: the first that fits.
+    shapes = [(part // 2, part // 4, 4, 1)]
+    piece, margin = (part, part), (part + GPU_LANES, part)
+    if small:
+        margin = (lead + width - 1, height - 1)
+        if planes > 1:
+            preferred = (32, 4) if height <= 3 else (16, 8) if height <= 5 else (16, 16)
+            shapes = [(*preferred, 2, planes), (16, 8, 2, planes), *shapes]
+    elif height == 1:
+        # A line needs a margin only along itself, which can then be longer.
+        shapes, piece, margin = [(part // 2, 8, 4, 1)], (4 * part, 1), (4 * part + GPU_LANES, 0)
+    elif width == 1:
+        shapes, piece, margin = [(8, part, 4, 1)], (1, 3 * part), (0, 3 * part)
+    for across, down, rows, held in shapes:
+        if "SEPARABLE" in defines:  # its block must stay as tall as the margin
+            down, across = fitted_group(image.target, down, across)
+        else:
+            across, down = fitted_group(image.target, across, down)
+        group, block = (across, down), (across * GPU_LANES, down * rows)
+        pitch, tile_rows = block[0] + round_up(margin[0], GPU_LANES), block[1] + margin[1]
+        scratch = held * pitch * tile_rows * image.real.itemsize
+        if scratch <= image.target.local_memory - 1024:
+            break
+    layout = {"ROWS": rows, "PITCH": pitch, "TILE_ROWS": tile_rows, "TILE_PLANES": held}
+    layout["BATCH"] = min(6, -(-pitch // GPU_LANES * tile_rows // (across * down))) if small else 3
+    mask = {"LEAD": lead, "PART_X": piece[0], "PART_Y": piece[1], "TAIL": (width - 2) % 8 + 2 if width > 1 else 1}
+    return Schedule(
+        call("convolve/direct_tiles.convolve", **arguments),
+        footprint.needs(),
+        block,
+        group,
+        scratch=scratch,
+        defines=defines | layout | mask,
+    )

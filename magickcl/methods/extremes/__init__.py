@@ -1,0 +1,1 @@
+"""Minima and maxima over shapes, and what morphology makes of them."""

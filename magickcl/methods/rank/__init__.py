@@ -1,0 +1,1 @@
+"""Ranks and modes of rectangular windows."""

@@ -1,0 +1,264 @@
+"""Colour spaces: the steps between them, and how integers encode them.
+
+The spaces form a tree rooted in sRGB, and a conversion walks it. A converted picture holds its space's
+natural values (Lab's L from 0 to 100) until `settle` takes it back to the image's own space and encoding.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from magickcl.engine.functions import call
+from magickcl.engine.picture import Picture
+from magickcl.spec import USHORT, Array
+
+Step = Callable[[Picture], Picture]
+
+#: Linear Rec.709 to XYZ under D65, and adapted to D50 by Bradford's method.
+TO_XYZ = np.array(
+    [[0.4124564, 0.3575761, 0.1804375], [0.2126729, 0.7151522, 0.0721750], [0.0193339, 0.1191920, 0.9503041]]
+)
+TO_XYZ_D50 = np.array(
+    [
+        [0.43604125, 0.38511291, 0.14304584],
+        [0.22248454, 0.71690508, 0.06061038],
+        [0.01392019, 0.09706724, 0.71391257],
+    ]
+)
+#: ImageMagick's weights for grey, applied to the values as they are encoded.
+LUMA_709 = (0.212656, 0.715158, 0.072186)
+LUMA_601 = (0.299, 0.587, 0.114)
+
+
+def mixed(image: Picture, matrix: ArrayLike, offsets: ArrayLike = (0.0, 0.0, 0.0), colours: int = 3) -> Picture:
+    """Three colours from three: matrix · colours + offsets. The result is read as having `colours`."""
+    rows = np.column_stack([np.asarray(matrix), np.asarray(offsets)])
+    return image.point(call("points/spaces.mix_colours", rows=rows), colours=colours)
+
+
+def coloured(image: Picture) -> Picture:
+    """Grey as three equal colours."""
+    return image.point(call("engine/pixels.unchanged"), colours=3) if image.spec.colours == 1 else image
+
+
+def _scaled(image: Picture, gains: Array, offsets: Array) -> Picture:
+    return image.point(call("points/spaces.scale_colours", terms=np.concatenate([gains, offsets])), colours=3)
+
+
+def luma_chroma_matrix(luma: tuple[float, float, float], blue_range: float = 0.5, red_range: float = 0.5) -> Array:
+    """From R, G, B to luma and the two colour differences, scaled to ± their range."""
+    blue, red = np.array([0, 0, 1]) - luma, np.array([1, 0, 0]) - luma
+    return np.array([luma, blue * blue_range / blue[2], red * red_range / red[0]])
+
+
+_LUMA_CHROMA = {"YUV": luma_chroma_matrix(LUMA_601, 0.436, 0.615), "YCbCr": luma_chroma_matrix(LUMA_601)}
+# ImageMagick's own pixels get its coefficients. On the way back it uses the standard luma.
+_MAGICK_LUMA = (0.298839, 0.586811, 0.114350)
+_MAGICK_LUMA_CHROMA = {
+    "YUV": np.array([_MAGICK_LUMA, (-0.147, -0.289, 0.436), (0.615, -0.515, -0.100)]),
+    "YCbCr": np.array([_MAGICK_LUMA, *_LUMA_CHROMA["YCbCr"][1:]]),
+}
+
+
+def _luma_chroma(image: Picture, space: str, entering: bool, centre: float = 0.5) -> Picture:
+    """To or from YUV or YCbCr, with neutral chroma at `centre`."""
+    matrix = (_MAGICK_LUMA_CHROMA if image.home.magick else _LUMA_CHROMA)[space]
+    offsets = np.array([0, centre, centre])
+    if entering:
+        return mixed(image, matrix, offsets).noted(entered_luma=True)
+    # ImageMagick comes back by other weights than it went in with. A chain's round trip must not.
+    inverse = np.linalg.inv(matrix if image.notes.get("entered_luma") else [LUMA_601, *matrix[1:]])
+    return mixed(image, inverse, -inverse @ offsets)
+
+
+class _Space(NamedTuple):
+    parent: str
+    enter: Step
+    leave: Step
+
+
+def _by_functions(parent: str, enter: str, leave: str) -> _Space:
+    return _Space(
+        parent,
+        lambda image: image.point(call(f"points/spaces.{enter}")),
+        lambda image: image.point(call(f"points/spaces.{leave}")),
+    )
+
+
+def _by_saturation(name: str, colours: int = 3) -> _Space:
+    """These divide by the brightness, which only floats can take past the pole. ImageMagick's go through it."""
+
+    def step(function: str, colours: int) -> Step:
+        def converted(image: Picture) -> Picture:
+            unbounded = image.spec.dtype.kind == "f" and not (image.home.magick or image.notes.get("as_magick"))
+            return image.point(call(function, unbounded=unbounded), colours=colours)
+
+        return converted
+
+    return _Space("sRGB", step(f"points/spaces.to_{name}", colours), step(f"points/spaces.from_{name}", 3))
+
+
+def _by_matrix(parent: str, matrix: Array) -> _Space:
+    inverse = np.linalg.inv(matrix)
+    return _Space(parent, lambda image: mixed(image, matrix), lambda image: mixed(image, inverse))
+
+
+def _by_luma(space: str) -> _Space:
+    return _Space(
+        "sRGB", lambda image: _luma_chroma(image, space, True), lambda image: _luma_chroma(image, space, False)
+    )
+
+
+def _lab(to_xyz: Array) -> _Space:
+    # Each row is divided by its sum, the white point, so greys have no chroma.
+    relative = _by_matrix("linear", to_xyz / to_xyz.sum(axis=1, keepdims=True))
+    curve = _by_functions("linear", "to_lab", "from_lab")
+    return _Space(
+        "linear",
+        lambda image: curve.enter(relative.enter(image)),
+        lambda image: relative.leave(curve.leave(image)).noted(left_lab=True),
+    )
+
+
+_TREE = {
+    "linear": _by_functions("sRGB", "to_linear", "from_linear"),
+    "HSV": _by_saturation("hsv"),
+    "HSL": _by_saturation("hsl"),
+    "XYZ": _by_matrix("linear", TO_XYZ),
+    "Lab": _lab(TO_XYZ),
+    "LabD50": _lab(TO_XYZ_D50),
+    "YUV": _by_luma("YUV"),
+    "YCbCr": _by_luma("YCbCr"),
+    "CMYK": _by_saturation("cmyk", colours=4),
+}
+SPACES = ("sRGB", *_TREE)
+
+
+def _lineage(space: str) -> list[str]:
+    if space not in SPACES:
+        raise ValueError(f"the image's colour space, {space}, can't be converted; known ones are {', '.join(SPACES)}")
+    return [] if space == "sRGB" else [space, *_lineage(_TREE[space].parent)]
+
+
+def encoding(image: Picture) -> tuple[Array, Array] | None:
+    """Scales and offsets from the space's natural values to stored fractions of white, if they differ."""
+    space, home = image.spec.space, image.home
+    if image.spec.dtype.kind == "f" and not (home.magick or home.fractions):
+        return None
+    if space in ("Lab", "LabD50"):
+        centre = 0.5 if home.magick else 128 / 255
+        return np.array([1 / 100, 1 / 255, 1 / 255]), np.array([0, centre, centre])
+    if space in ("YUV", "YCbCr") and home.white and not home.magick:
+        # Neutral chroma is an integer, such as 128.
+        return np.ones(3), np.array([0, 0.5, 0.5]) / home.white
+    return None
+
+
+def check_standard(image: Picture, reader: str = "a colour conversion") -> None:
+    if output := image.notes.get("output_space"):
+        raise ValueError(f"{reader} can't read the {output} that CLColorOut makes; put it before CLColorOut")
+
+
+def in_fractions(image: Picture, step: Step) -> Picture:
+    """Runs a step for which values go from black to white. Float Lab's own don't, so they are encoded around it."""
+    space = image.spec.space
+    if space not in ("Lab", "LabD50") or encoding(image):
+        return step(image)
+    encoded = settle(convert(image, space).rehomed(fractions=True))
+    result = step(encoded)
+    return image if result is encoded else settle(convert(result, space).rehomed(fractions=False))
+
+
+def convert(image: Picture, space: str) -> Picture:
+    """In the natural values of `space`, with white at 1. Grey stays grey in sRGB and linear only."""
+    image = image.premultiplied(False).unit()
+    if not image.decoded and (stored := encoding(image)):
+        image = _scaled(image, 1 / stored[0], -stored[1] / stored[0])
+    if space != (image.spec.space or "sRGB"):
+        check_standard(image)
+        up, down = _lineage(image.spec.space or "sRGB"), _lineage(space)
+        for name in [name for name in up if name not in down]:
+            image = _TREE[name].leave(image)
+        for name in [name for name in reversed(down) if name not in up]:
+            image = _TREE[name].enter(image)
+    return image.relabelled(space=space)._replace(decoded=True)
+
+
+def settle(image: Picture) -> Picture:
+    """Back in the image's own space and encoding, at any scale."""
+    if not image.decoded:
+        return image
+    image = convert(image, image.home.space or "sRGB") if image.spec.space != (image.home.space or "sRGB") else image
+    if stored := encoding(image):
+        image = _scaled(image.premultiplied(False).unit(), *stored)
+    return image.relabelled(space=image.home.space)._replace(decoded=False)
+
+
+def ready_to_magnify(image: Picture) -> Picture:
+    """For a step that may magnify errors. Float's rounding on the way back from Lab is near half a 16-bit quantum."""
+    return image.noted(doubles=True) if image.notes.get("left_lab") and image.spec.dtype == USHORT else image
+
+
+def _directly(image: Picture, space: str) -> Picture | None:
+    """A settled picture in the encoding of `space`, if one step at its present scale can do that."""
+    source = image.spec.space or "sRGB"
+    entering = source == "sRGB"
+    other = space if entering else source
+    if not entering and space != "sRGB":
+        return None
+    if other in _LUMA_CHROMA:
+        stored = encoding(image.relabelled(space=other))
+        return _luma_chroma(image, other, entering, image.white * (0.5 + (stored[1][1] if stored else 0)))
+    if other == "HSV" and image.spec.dtype.kind == "u" and image.white >= 1:
+        if entering:
+            return image.point(call("points/spaces.to_integer_hsv", white=image.white), colours=3)
+        return image.point(call("points/spaces.from_integer_hsv", per_white=1 / image.white))
+    return None
+
+
+def moved_to(image: Picture, space: str) -> Picture:
+    """In `space`, which also becomes the space of the chain's result."""
+    if space != (image.spec.space or "sRGB"):
+        image = image.premultiplied(False)
+        direct = None if image.decoded else _directly(image, space)
+        image = convert(image, space) if direct is None else direct
+    return image.relabelled(space=space, declared=False).rehomed(space=space)
+
+
+def matched(other: Picture, image: Picture) -> Picture:
+    """A second image with straight alpha, in the space, encoding and scale of the settled `image`."""
+    space = image.spec.space or "sRGB"
+    other = other.premultiplied(False)
+    if image.notes.get("mosaic") and other.spec.colours == 1:
+        other = other.relabelled(space=space)  # another mosaic
+    alike = (other.spec.dtype, other.home.white, other.home.magick, other.home.fractions) == (
+        image.spec.dtype,
+        image.home.white,
+        image.home.magick,
+        image.home.fractions,
+    )
+    if space != (other.spec.space or "sRGB") or (not alike and (encoding(other) or encoding(image))):
+        other = settle(convert(other, space).relabelled(dtype=image.spec.dtype)._replace(home=image.home))
+    return other.scaled_to(image.white)
+
+
+def neutral(image: Picture, level: float) -> tuple[float, ...]:
+    """The four stored colours of a settled picture's black (0), grey or white (1), as fractions of white."""
+    space = image.spec.space
+    if space == "CMYK":
+        return (0.0, 0.0, 0.0, 1 - level)
+    natural = {
+        "HSV": (0, 0, level),
+        "HSL": (0, 0, level),
+        "XYZ": TO_XYZ.sum(axis=1) * level,
+        "Lab": (100 * level, 0, 0),
+        "LabD50": (100 * level, 0, 0),
+        "YUV": (level, 0.5, 0.5),
+        "YCbCr": (level, 0.5, 0.5),
+    }.get(space or "sRGB", (level,) * 3)
+    scale, offset = encoding(image) or (1, 0)
+    return (*(np.asarray(natural) * scale + offset), 0.0)

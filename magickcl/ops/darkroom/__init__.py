@@ -1,0 +1,1 @@
+"""Photographic operations, after darktable's modules."""
