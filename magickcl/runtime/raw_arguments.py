@@ -105,7 +105,7 @@ def _scalar(parameter: Parameter, value: object) -> bytes:
     given = np.asarray(value)
     whole = dtype.kind != "f"
     if given.dtype.kind not in ("biu" if whole else "biuf") or given.shape != ((width,) if width > 1 else ()):
-        noun = "integer" if whole else "number"
+        noun = "whole number" if whole else "number"
         raise TypeError(f"{parameter} needs {f'{width} {noun}s' if width > 1 else f'a {noun}'}, not {value!r}")
     with np.errstate(over="ignore"):
         converted = given.astype(dtype)
