@@ -32,8 +32,8 @@ from .ops.depth import CLAssume as CLAssume
 from .ops.depth import CLClamp as CLClamp
 from .ops.depth import CLDepth as CLDepth
 from .ops.despeckle import CLDespeckle as CLDespeckle
-from .ops.detail_contrast import CLLocalContrast as CLLocalContrast
-from .ops.detail_wavelet import CLWaveletDenoise as CLWaveletDenoise
+from .ops.detail import CLLocalContrast as CLLocalContrast
+from .ops.detail import CLWaveletDenoise as CLWaveletDenoise
 from .ops.gradient import CLGradient as CLGradient
 from .ops.histogram import CLContrastStretch as CLContrastStretch
 from .ops.histogram import CLEqualize as CLEqualize

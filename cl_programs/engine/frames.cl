@@ -76,17 +76,18 @@ INLINE ivector within(place at, int width, int height)
 // Whether a whole vector lies left or right of the image, as it does beside an overlay. Nothing keeps its values.
 INLINE int beside(view v, place at) { return at.in_order && (at.first <= -LANES || at.first >= v.at.image_width); }
 
-// In the order of EDGE_RULES in engine/stages.py.
-enum { EDGE_REPEAT, EDGE_MIRROR, EDGE_TILE, EDGE_FILL };
+// In the order of EDGE_RULES in engine/stages.py. Those from EDGE_TILE on are periodic.
+enum { EDGE_REPEAT, EDGE_FILL, EDGE_TILE, EDGE_MIRROR, EDGE_REFLECT };
 
 // The coordinate that an edge rule reads for `i`. A fill reads the nearest and is then painted over.
 INLINE int fold(int i, int size, int rule)
 {
     if ((uint)i < (uint)size) return i;
-    if (rule != EDGE_MIRROR && rule != EDGE_TILE) return i < 0 ? 0 : size - 1;
-    uint period = rule == EDGE_MIRROR ? 2u * size : size;
-    uint phase = i < 0 ? period - 1 - (uint)(-1 - i) % period : (uint)i % period;
-    return phase < (uint)size ? phase : period - 1 - phase;
+    if (rule < EDGE_TILE) return i < 0 ? 0 : size - 1;
+    const uint repeated = rule == EDGE_MIRROR;
+    const uint period = rule == EDGE_TILE || size == 1 ? size : 2 * (size - 1 + repeated);
+    const uint phase = i < 0 ? period - 1 - (uint)(-1 - i) % period : (uint)i % period;
+    return phase < (uint)size ? phase : period - repeated - phase;
 }
 
 OUTLINE void fold_vector(ivector_parts *folded, int first, int size, int rule)
@@ -101,7 +102,7 @@ INLINE place folded(place at, int width, int height, int rule)
         ivector_parts x;
 #ifdef STRIPS
         // Most of a small image's vectors touch an edge.
-        if (rule != EDGE_MIRROR && rule != EDGE_TILE) x.all = ivector_min(ivector_max(LANE_NUMBERS + at.first, 0), width - 1);
+        if (rule < EDGE_TILE) x.all = ivector_min(ivector_max(LANE_NUMBERS + at.first, 0), width - 1);
         else
 #endif
             fold_vector(&x, at.first, width, rule);

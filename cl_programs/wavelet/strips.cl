@@ -4,7 +4,6 @@
 
 #include "engine/window.cl"
 #include "points/detail.cl"
-#include "engine/reflection.cl"
 
 #define VECTOR_OF(row, x) (*(global vector *)((row) + (x)))
 
@@ -18,15 +17,15 @@ INLINE void smooth_row(global real *coarse, global real *line, global const real
         VECTOR_OF(coarse, x) = hat(vector_at(line + x - step), VECTOR_OF(line, x), vector_at(line + x + step));
 }
 
-INLINE void wavelet_denoise(const context *k, global real *scratch, box b, int across, int down, int levels,
-                            global const real *noises, real share)
+INLINE void wavelet_denoise(const context *k, global real *scratch, box b, int levels, global const real *noises,
+                            real share)
 {
     const int reach = (1 << levels) - 1, columns = ROUND_UP(b.width, LANES) + 2 * MARGIN;
     global real *line = scratch + LANES, *results = scratch + 2 * ROW_STEP, *rings = results + MARGIN * ROW_STEP;
     NO_UNROLL for (int n = 0; n < b.height + 2 * reach; n++) {
         global real *ring = rings, *newest = rings + n % 3 * ROW_STEP;
         NO_UNROLL for (int x = 0; x < columns; x += LANES)
-            put_planes(newest + x, PITCH, load_reflected(k, b.x - MARGIN + x, b.y - reach + n, across, down), 0, PLANES);
+            put_planes(newest + x, PITCH, load(k, b.x - MARGIN + x, b.y - reach + n), 0, PLANES);
         NO_UNROLL for (int level = 0, step = 1; level < levels && n >= 4 * step - 2; level++, step *= 2) {
             const int row = n - (2 * step - 1), size = 2 * step + 1;
             global const real *above = ring + (row - step) % size * ROW_STEP, *fine = ring + row % size * ROW_STEP;

@@ -11,8 +11,8 @@ import numpy as np
 from magickcl.engine.functions import Call
 from magickcl.spec import WHITES, Rect, Spec
 
-# In the order of the enum in cl_programs/engine/frames.cl.
-EDGE_RULES = ("repeat", "mirror", "tile", "fill")
+# In the order of the enum in cl_programs/engine/frames.cl. "mirror" repeats the outermost pixel; "reflect" doesn't.
+EDGE_RULES = ("repeat", "fill", "tile", "mirror", "reflect")
 
 _serials = itertools.count()
 

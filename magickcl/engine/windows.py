@@ -64,8 +64,9 @@ def _fold(start: int, end: int, size: int, rule: str) -> list[Span]:
         return [(start, end)]
     if rule == "tile":
         return [(0, size)] if end - start >= size else _wrap(start % size, start % size + end - start, size)
-    if rule == "mirror":
-        return [(max(0, min(start, 2 * size - end)), min(size, max(end, -start)))]
+    if rule in ("mirror", "reflect"):
+        further = rule == "reflect"
+        return [(max(0, min(start, 2 * size - end - further)), min(size, max(end, further - start)))]
     return [(min(max(start, 0), size - 1), max(min(end, size), 1))]
 
 

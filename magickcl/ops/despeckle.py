@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from magickcl.engine.padding import padded
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
 from magickcl.methods.extremes.schedules import swept, too_little_memory
 from magickcl.methods.extremes.sweeps import Op, Program, Tap
-from magickcl.methods.reflection import with_margin
 from magickcl.ops.as_magick import follows_magick
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.weighting import without_hidden_colour
@@ -44,9 +44,9 @@ def _hulled(image: Picture, hulls: Sequence[Hull]) -> Picture:
 
 def _despeckled(image: Picture) -> Picture:
     # The hulls see zero outside, which would darken the border and make it translucent.
-    padded = with_margin(image, _REACH, _REACH, Edge())
-    padded = padded.stored() if image.stage.format and image.stage.format.dtype == image.spec.dtype else padded
-    return _hulled(padded, _HULLS).shifted(image.spec.bounds.moved(_REACH, _REACH))
+    framed = padded(image, _REACH, _REACH, _REACH, _REACH, Edge())
+    framed = framed.stored() if image.stage.format and image.stage.format.dtype == image.spec.dtype else framed
+    return _hulled(framed, _HULLS).shifted(image.spec.bounds.moved(_REACH, _REACH))
 
 
 @dataclass(frozen=True)

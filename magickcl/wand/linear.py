@@ -9,8 +9,7 @@ from wand.image import BaseImage
 
 from magickcl.bridges import wand as bridge
 from magickcl.bridges.wand import NotAccelerated
-from magickcl.ops.detail_contrast import CLLocalContrast
-from magickcl.ops.detail_wavelet import CLWaveletDenoise
+from magickcl.ops.detail import CLLocalContrast, CLWaveletDenoise
 from magickcl.ops.linear import CLBlur, CLEdge, CLEmboss, CLGaussianBlur, CLMotionBlur, CLSharpen, CLUnsharpMask
 from magickcl.ops.rotational import CLRotationalBlur
 from magickcl.wand.inplace import in_place

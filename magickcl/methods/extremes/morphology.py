@@ -50,7 +50,7 @@ class Extreme(NamedTuple):
             return self
         left, top, width, height = footprint = self.shape.footprint
         symmetrical = footprint == Footprint(left, top, 2 * left + 1, 2 * top + 1)
-        if edge.rule == "mirror" and not symmetrical:
+        if edge.rule in ("mirror", "reflect") and not symmetrical:
             return self
         n = self.repeats.times
         larger = Footprint(n * left, n * top, n * (width - 1) + 1, n * (height - 1) + 1)

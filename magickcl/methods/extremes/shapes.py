@@ -169,7 +169,7 @@ def rectangle_extreme(image: Picture, footprint: Footprint, edge: Edge, *, maxim
 
     def clipped(before: int, length: int, size: int) -> tuple[int, int]:
         # Farther than this, every pixel that the edge rule can give has been seen.
-        limit = 2 * size if edge.rule == "mirror" else size
+        limit = 2 * size if edge.rule in ("mirror", "reflect") else size
         return min(before, limit), min(before, limit) + 1 + min(length - 1 - before, limit)
 
     left, width = clipped(footprint.left, footprint.width, image.spec.width)

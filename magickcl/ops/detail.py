@@ -1,4 +1,4 @@
-"""Local contrast."""
+"""Filters that strengthen or weaken detail: local contrast and wavelet denoising."""
 
 from __future__ import annotations
 
@@ -7,19 +7,20 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 
 from magickcl.engine.functions import call
+from magickcl.engine.padding import padded
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
 from magickcl.engine.stencil import CPU_LANES
 from magickcl.limits import MAX_RADIUS
 from magickcl.methods.convolve.choice import weighted_sum
 from magickcl.methods.convolve.taps import Taps
-from magickcl.methods.reflection import with_margin
 from magickcl.methods.spaces import LUMA_709
+from magickcl.methods.wavelet import wavelet_denoised
 from magickcl.ops.as_magick import follows_magick
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.edges import EDGES, with_edge
 from magickcl.ops.fields import choice, number
-from magickcl.ops.weighting import unpremultiplied
+from magickcl.ops.weighting import unpremultiplied, with_alpha_of, without_hidden_colour
 from magickcl.spec import round_up
 
 
@@ -57,5 +58,29 @@ def _tent_blur(plane: Picture, reach: int, edge: Edge) -> Picture:
             return plane.point(call("engine/pixels.rescale", gain=0.0))
         tent[-2:] = 0.0
     margin = round_up(reach, CPU_LANES)
-    blurred = weighted_sum(with_margin(plane, margin, 0), Taps(tent[None], reach, reach, tent), edge, plane.spec.alpha)
+    widened = padded(plane, margin, 0, margin, 0, Edge("reflect"))
+    blurred = weighted_sum(widened, Taps(tent[None], reach, reach, tent), edge, plane.spec.alpha)
     return blurred.shifted(plane.spec.bounds.moved(margin, 0))
+
+
+@dataclass(frozen=True)
+class CLWaveletDenoise(ChannelOperation):
+    """Remove noise by shrinking faint detail at five scales."""
+
+    default_channels = "rgb"
+
+    threshold: float = number(0.0, "the noise's amplitude, as a fraction of white", 0, 1e6)
+    softness: float = number(0.0, "the share of the noise to keep: 0 removes it all, 1 changes nothing", -1e6, 1e10)
+    _: KW_ONLY
+    edge: str | None = choice(None, "what lies outside the image; by default its reflection", EDGES)
+
+    def lower(self, image: Picture) -> Picture:
+        return without_hidden_colour(image, self._denoised)
+
+    def _denoised(self, image: Picture) -> Picture:
+        image, outside = with_edge(image, self.edge) if self.edge else (image, Edge("reflect"))
+        if not self.threshold or self.softness == 1:
+            return image
+        planes = image if "a" in self.channels else image.relabelled(alpha=False)
+        result = wavelet_denoised(planes, self.threshold, 1 - self.softness, outside)
+        return image if result is planes else with_alpha_of(result, image)
