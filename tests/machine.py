@@ -16,8 +16,9 @@ PRELUDE = '''
 import os, sys, threading, time
 import numpy as np
 from magickcl.errors import DeviceError
-from magickcl.runtime.devices import current, devices, use
+from magickcl.runtime.devices import devices, use
 from magickcl.runtime.raw import Out, run_kernel
+from tests.devices import current
 
 SOURCE = """kernel void add(global const int *x, int k, int rounds, global int *y) {
     volatile int spin = 0;

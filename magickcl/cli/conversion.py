@@ -58,7 +58,7 @@ class Converter:
             reason = f"{grave.text}, so it is not replaced; to accept that, {grave.consent}"
             raise FileError(source.path, ValueError(reason))
         try:
-            with replacing(task) as file:
+            with replacing(task.output, in_place=task.in_place) as file:
                 writing.write(file, format, frames, self._settings)
         except Exception as error:
             raise FileError(task.output, error) from error

@@ -15,7 +15,7 @@ import numpy as np
 from magickcl.errors import DeviceError, NoCacheFolder
 from magickcl.ops.convolution import CLConvolve
 from magickcl.runtime import cache
-from magickcl.runtime.devices import Device, built_in, default_gpu, selection, use
+from magickcl.runtime.devices import Device, built_in, default_gpu, opencl_devices, opencl_fault, selection, use
 from magickcl.runtime.native.pool import thread_pool
 from magickcl.runtime.opencl import discovery
 from magickcl.runtime.remedies import opencl_install, pip_install, system_install
@@ -38,7 +38,7 @@ def doctor() -> int:
     print(f"Kernel cache: {_cache()}\nDevices:", flush=True)
     try:
         faults = {}
-        for device in filter(None, [built_in(), *discovery.listed()]):
+        for device in filter(None, [built_in(), *opencl_devices()]):
             fault = faults[device.target.device] = _fault(device)
             state = "FAILED" if fault else "ok"
             print(f"  {state:6} {device.kind} {device}: {fault or _abilities(device.target)}", flush=True)
@@ -57,7 +57,7 @@ def doctor() -> int:
 def _fault(device: Device) -> str:
     """Why the device fails a new trial, or "" if it passes."""
     if device.target.device is not None:
-        return discovery.fault(device, afresh=True)
+        return opencl_fault(device, afresh=True)
     try:
         with use(device):
             result = CLConvolve([[1, 1, 1]]).apply(np.array([[0, 90, 0]], np.uint8))

@@ -10,8 +10,7 @@ from typing import IO, NamedTuple
 
 from magickcl.cli.command import Command
 from magickcl.files.formats import FORMATS, OTHER_IMAGES, Format, format_named
-
-STANDARD_STREAM = "-"
+from magickcl.files.replacing import STANDARD_STREAM
 
 
 class Source(NamedTuple):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import magickcl
 from magickcl import geometry
 from magickcl.engine.picture import Picture
-from magickcl.files.metadata import View
+from magickcl.files.view import View
 from magickcl.ops.base import Operation
 
 

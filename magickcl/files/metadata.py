@@ -28,16 +28,6 @@ class Loss(NamedTuple):
     consent: str | None = None  # If given, the source is not replaced unless the user does this.
 
 
-class View(NamedTuple):
-    """The part of the source that a result shows, in the source's pixels."""
-
-    x: float = 0
-    y: float = 0
-    across: float = 1  # the size of one of the result's pixels
-    down: float = 1
-    cropped: bool = False
-
-
 @dataclass(frozen=True)
 class Metadata:
     exif: Exif | None = None

@@ -10,13 +10,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
 
-from magickcl.cli.paths import STANDARD_STREAM, Task
+STANDARD_STREAM = "-"
 
 
 @contextmanager
-def replacing(task: Task) -> Iterator[IO[bytes]]:
-    """A file that becomes the output if the block ends well, and otherwise leaves no trace."""
-    path = task.output
+def replacing(path: str, *, in_place: bool) -> Iterator[IO[bytes]]:
+    """A temporary file that replaces `path` if the block succeeds. `in_place` means that `path` is the input too."""
     existing = os.stat(path) if path != STANDARD_STREAM and os.path.exists(path) else None
     if path == STANDARD_STREAM or (existing and not stat.S_ISREG(existing.st_mode)):
         # A pipe or a device can't be replaced, only written to.
@@ -37,7 +36,7 @@ def replacing(task: Task) -> Iterator[IO[bytes]]:
             if existing:
                 os.chmod(temporary, stat.S_IMODE(existing.st_mode))
             yield file
-            if task.in_place:  # The only copy must survive a power cut.
+            if in_place:  # The only copy must survive a power cut.
                 file.flush()
                 os.fsync(file.fileno())
         os.replace(temporary, path)

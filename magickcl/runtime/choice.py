@@ -11,17 +11,16 @@ import weakref
 from contextlib import suppress
 from contextvars import ContextVar, Token
 from threading import get_ident
-from typing import TYPE_CHECKING
+from typing import Any, Generic, TypeVar
 
-if TYPE_CHECKING:
-    from magickcl.runtime.devices import Device
+T = TypeVar("T")
 
 # A result that is kept this long without being entered came from a plain call.
 _ENTRY_SECONDS = 0.25
 
 
 class _Claim:
-    def __init__(self, choice: Choice) -> None:
+    def __init__(self, choice: Choice[Any]) -> None:
         self.device = choice.device
         self.choice = weakref.ref(choice)
         self.thread = get_ident()
@@ -34,20 +33,20 @@ class _Claim:
 
 
 _claims: list[_Claim] = []
-_block: ContextVar[Choice | None] = ContextVar("magickcl_device", default=None)
+_block: ContextVar[Choice[Any] | None] = ContextVar("magickcl_device", default=None)
 
 
-class Choice:
+class Choice(Generic[T]):
     """The result of `use`. Entering it limits the choice to the block."""
 
-    def __init__(self, device: Device | None) -> None:
+    def __init__(self, device: T) -> None:
         self.device = device
-        self._tokens: dict[int, list[Token[Choice | None]]] = {}
+        self._tokens: dict[int, list[Token[Choice[Any] | None]]] = {}
         self._claim = _Claim(self)
         _forget_superseded()
         _claims.append(self._claim)
 
-    def __enter__(self) -> Device | None:
+    def __enter__(self) -> T:
         self._claim.withdrawn = True
         self._claim.drop()
         self._tokens.setdefault(get_ident(), []).append(_block.set(self))
@@ -57,7 +56,7 @@ class Choice:
         _block.reset(self._tokens[get_ident()].pop())
 
 
-def chosen() -> Device | None:
+def chosen() -> Any:
     """The device that `use` chose for the calling thread, if any."""
     if block := _block.get():
         return block.device

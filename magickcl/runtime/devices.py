@@ -8,13 +8,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cache, lru_cache
 from types import ModuleType
-from typing import Any, Literal
 
 from magickcl.errors import DeviceError
 from magickcl.runtime.choice import Choice, chosen
+from magickcl.runtime.description import Description
 from magickcl.runtime.interface import Context
 from magickcl.runtime.native.context import native_context
 from magickcl.runtime.native.processor import native_target
@@ -22,8 +22,6 @@ from magickcl.runtime.remedies import AFTER_FORK, opencl_install
 from magickcl.runtime.settings import memory_limit, thread_limit
 from magickcl.runtime.workers import on_fork
 from magickcl.target import Target
-
-Kind = Literal["gpu", "cpu", "other"]
 
 # On Linux, every GPU driver has a node in /dev whose name starts with one of these.
 _GPU_NODES = ("dri", "dxg", "galcore", "kfd", "kgsl", "mali", "mtgpu", "nvgpu", "nvhost", "nvidia", "pvr")
@@ -37,27 +35,14 @@ gpu_sharers = ContextVar("magickcl_gpu_sharers", default=1)
 _default_units: set[int] = set()
 
 
-@dataclass(frozen=True)
-class Device:
+class Device(Description):
     """The built-in CPU device, or an OpenCL device that has passed its trial."""
-
-    name: str
-    kind: Kind
-    runtime: str
-    target: Target = field(repr=False)
-
-    def __str__(self) -> str:
-        return f"{self.name} ({self.runtime})"
-
-    def restricted(self, **target_fields: Any) -> Device:
-        """The same device and context, planned for as if it had these `Target` values."""
-        return replace(self, target=self.target._replace(**target_fields))
 
     def open(self) -> Context:
         """The context that all threads share."""
         if self.target.device is None:
             return native_context(self.target.isa)
-        return _opencl().open_device(self)  # type: ignore[no-any-return]
+        return _opencl().verdicts.open_device(self)  # type: ignore[no-any-return]
 
 
 def devices() -> list[Device]:
@@ -65,7 +50,7 @@ def devices() -> list[Device]:
     return list(_usable(""))
 
 
-def use(device: Device | str | None) -> Choice:
+def use(device: Device | str | None) -> Choice[Device | None]:
     """Choose a device: one from `devices()`, "gpu", "cpu" or part of a name. None undoes the choice.
 
     A plain call sets the default of the whole process. As a `with` block, the choice holds for that
@@ -81,11 +66,6 @@ def use(device: Device | str | None) -> Choice:
 def selection() -> tuple[Device, bool]:
     """The device for the calling thread's next operation, and whether it must run there. If not, it is the CPU."""
     return _resolve(chosen(), _ENVIRONMENT.get(_DEVICE), _ENVIRONMENT.get(_MEMORY))
-
-
-def current() -> Device:
-    """The chosen device, or else the CPU."""
-    return selection()[0]
 
 
 def preferred() -> Device:
@@ -116,13 +96,13 @@ def opencl_device() -> Device:
 
 def device_with(target: Target) -> Device:
     """The OpenCL device that `target` was made for."""
-    return replace(_opencl().listed()[target.device], target=target)  # type: ignore[no-any-return]
+    return replace(opencl_devices()[target.device or 0], target=target)
 
 
 def surviving(device: Device) -> Device:
     """`device` as a forked child has it: with the child's own cores, and the built-in one in place of a driver's."""
     if device.target.device is not None:
-        return _best("built-in") if _opencl().left_behind() else device
+        return _best("built-in") if _opencl().discovery.left_behind() else device
     units = thread_limit()
     return device.restricted(units=units) if device.target.units in _default_units - {units} else device
 
@@ -134,12 +114,22 @@ def built_in() -> Device | None:
     return Device(f"CPU with {target.isa.upper()}", "cpu", "built-in", target) if target.isa else None
 
 
+def opencl_devices() -> list[Device]:
+    """All that the drivers list, the best first, whether or not they work."""
+    return [Device(**vars(one.device)) for one in _opencl().discovery.candidates()]
+
+
+def opencl_fault(device: Device, *, afresh: bool = False) -> str:
+    """Why an OpenCL device can't be used, or "" if it can. `afresh` ignores cached verdicts."""
+    return str(_opencl().verdicts.fault(_opencl().discovery.candidate_for(device), afresh=afresh))
+
+
 @cache
 def _opencl() -> ModuleType:
     """Imported late, so that work which needs no driver pays nothing for one."""
-    from magickcl.runtime.opencl import discovery
+    import magickcl.runtime.opencl.verdicts
 
-    return discovery
+    return magickcl.runtime.opencl
 
 
 @lru_cache(maxsize=64)
@@ -150,7 +140,7 @@ def _resolve(choice: Device | None, *variables: object) -> tuple[Device, bool]:
         return _limited(surviving(wanted)), True
     if not wanted.strip() and (cpu := built_in()):
         return _limited(cpu), False
-    if "magickcl.runtime.opencl.discovery" in sys.modules and _opencl().left_behind():
+    if "magickcl.runtime.opencl.discovery" in sys.modules and _opencl().discovery.left_behind():
         wanted = "built-in"
     return _limited(_best(wanted)), True
 
@@ -182,7 +172,7 @@ def _candidates(wanted: str) -> Iterator[Device]:
     first = cpu and wanted.strip() and _matches(cpu, wanted)
     if cpu and first:
         yield cpu
-    listed: list[Device] = _opencl().listed()
+    listed = opencl_devices()
     yield from (one for one in listed if one.kind == "gpu" and _matches(one, wanted))
     if cpu and not wanted.strip():
         yield cpu
@@ -190,7 +180,7 @@ def _candidates(wanted: str) -> Iterator[Device]:
 
 
 def _usable(wanted: str) -> Iterator[Device]:
-    return (one for one in _candidates(wanted) if one.target.device is None or not _opencl().fault(one))
+    return (one for one in _candidates(wanted) if one.target.device is None or not opencl_fault(one))
 
 
 def _best(wanted: str) -> Device:
@@ -200,15 +190,16 @@ def _best(wanted: str) -> Device:
         raise _lacking(f"No device that matches {wanted!r} works.", wanted)
     names = ", ".join(f"{one.kind} {one}" for one in _candidates(""))
     hint = " A GPU needs its maker's OpenCL driver." if wanted.strip().lower() == "gpu" else ""
-    raise DeviceError(f"No device matches {wanted!r}. This machine has: {names}.{hint} {_opencl().problem()}".strip())
+    problem = _opencl().discovery.problem()
+    raise DeviceError(f"No device matches {wanted!r}. This machine has: {names}.{hint} {problem}".strip())
 
 
 def _lacking(headline: str, wanted: str) -> DeviceError:
-    lines = [f"  {one}: {_opencl().fault(one)}." for one in _candidates(wanted) if one.target.device is not None]
-    if _opencl().left_behind():
+    lines = [f"  {one}: {opencl_fault(one)}." for one in _candidates(wanted) if one.target.device is not None]
+    if _opencl().discovery.left_behind():
         lines.append(AFTER_FORK)
     elif wanted.strip().lower() != "gpu":
-        lines.append(_opencl().problem() or f"To add one, run: {opencl_install()}")
+        lines.append(_opencl().discovery.problem() or f"To add one, run: {opencl_install()}")
     return DeviceError("\n".join([headline, *lines]))
 
 

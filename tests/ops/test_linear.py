@@ -22,8 +22,8 @@ from magickcl import (
 )
 from magickcl.calls import dispatch
 from magickcl.ops.edges import EDGES
-from magickcl.runtime.devices import current
 from magickcl.spec import UCHAR, Pixels, Spec
+from tests.devices import current
 from tests.images import assert_close, fractions, noise
 from tests.reference import linear as reference
 from tests.reference import tone

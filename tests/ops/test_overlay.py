@@ -7,8 +7,8 @@ from PIL import Image
 
 import magickcl
 from magickcl import Chain, CLAssume, CLColorspace, CLConvolve, CLCrop, CLOverlay
-from magickcl.runtime.devices import current
 from magickcl.spec import Pixels
+from tests.devices import current
 from tests.images import assert_close, fractions, noise
 from tests.reference import colour
 from tests.reference.overlay import OPERATORS, overlay, visible

@@ -15,9 +15,9 @@ from PIL import Image, ImageFilter
 
 import magickcl as m
 from magickcl.runtime import workers
-from magickcl.runtime.devices import current
 from magickcl.runtime.native import processes
 from magickcl.runtime.native.built_ins import c_functions
+from tests.devices import current
 from tests.images import noise
 
 # The frame spans many pages, so Windows must probe it, and it is too large for the caller's stack.

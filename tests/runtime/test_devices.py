@@ -9,10 +9,11 @@ from conftest import opencl_device
 from magickcl.engine.source import Code
 from magickcl.errors import DeviceError, OutOfDeviceMemory
 from magickcl.runtime import interface
-from magickcl.runtime.devices import built_in, current, devices, use
+from magickcl.runtime.devices import built_in, devices, use
 from magickcl.runtime.native.context import NativeContext
 from magickcl.runtime.native.processor import chosen_instruction_set
 from magickcl.runtime.settings import memory_limit, thread_limit
+from tests.devices import current
 
 SOURCE = "kernel void run(global int *x) { x[0] = VALUE; }"
 

@@ -21,12 +21,13 @@ import pytest
 
 import magickcl
 from conftest import opencl_device
+from magickcl import trial
 from magickcl.cli import doctor
 from magickcl.engine.source import Code
 from magickcl.errors import BuildError, DeviceError, OutOfDeviceMemory
 from magickcl.runtime import cache, remedies
 from magickcl.runtime.executor import Run
-from magickcl.runtime.opencl import building, child, discovery, findings, loader, trial, verdicts
+from magickcl.runtime.opencl import building, child, discovery, findings, loader, verdicts
 from magickcl.runtime.opencl.findings import Verdict
 from magickcl.runtime.opencl.survey import describe
 from magickcl.runtime.workers import Cancellation, Cancelled
@@ -80,7 +81,8 @@ def in_a_new_process(candidate, **options):
 
 @pytest.fixture(scope="module")
 def real():
-    return discovery.candidates()[opencl_device().target.device]
+    device = opencl_device()
+    return discovery.candidate_for(device)._replace(device=device)
 
 
 def trial_that_runs(statement):
@@ -88,7 +90,7 @@ def trial_that_runs(statement):
     return (
         "import os, sys, time; sys.path[:] = sys.argv[2:]\n"
         "from magickcl.errors import *\n"
-        "from magickcl.runtime.opencl import trial\n"
+        "from magickcl import trial\n"
         f"def run(device, context, announce): announce('testing'); {statement}\n"
         f"trial.run_trial = run\n{child._START}"
     )

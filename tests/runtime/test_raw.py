@@ -7,8 +7,9 @@ import pytest
 from conftest import opencl_device
 from magickcl.errors import OutOfDeviceMemory
 from magickcl.runtime.compile_log import describe_errors
-from magickcl.runtime.devices import current, use
+from magickcl.runtime.devices import use
 from magickcl.runtime.raw import InOut, Local, Out, run_kernel
+from tests.devices import current
 
 SOURCE = """
 kernel void scale(global const float *x, float3 k, uchar n, local float *spare, global float *y) {

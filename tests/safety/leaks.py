@@ -10,7 +10,7 @@ import numpy as np
 
 import magickcl
 from magickcl.runtime import choice, memory, streams
-from magickcl.runtime.devices import current
+from tests.devices import current
 from tests.images import noise
 from tests.safety.scenes import image_of, levels_of
 

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import magickcl
-from magickcl.runtime.devices import current
+from tests.devices import current
 from tests.images import noise
 
 KINDS = ["numpy", "pillow", "resident", pytest.param("wand", marks=pytest.mark.wand)]

@@ -10,10 +10,10 @@ import pytest
 import magickcl
 from magickcl.errors import OutOfDeviceMemory
 from magickcl.runtime import streams
-from magickcl.runtime.devices import current
 from magickcl.runtime.memory import Pool, results
 from magickcl.runtime.native import context as native
 from magickcl.runtime.opencl import context as opencl
+from tests.devices import current
 from tests.images import noise
 from tests.safety.scenes import KINDS, LARGE, SMALL, budget_for, image_of, is_smoothed, levels_of, smoothing, works
 

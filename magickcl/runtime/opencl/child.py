@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from magickcl.runtime.native.processes import wait_for_output
-from magickcl.runtime.opencl import findings, gate
+from magickcl.runtime.opencl import discovery, findings, gate
 from magickcl.runtime.opencl.findings import Verdict
 from magickcl.runtime.opencl.survey import Candidate
 from magickcl.runtime.workers import POLL_SECONDS
@@ -81,8 +81,6 @@ def _output_of(child: subprocess.Popen[bytes]) -> bytes:
 
 
 def main(request: str) -> None:
-    from magickcl.runtime.opencl import discovery
-
     index, signature, seconds = json.loads(request)
     threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
     faulthandler.dump_traceback_later(seconds + 10, exit=True)  # for a hang that holds the GIL

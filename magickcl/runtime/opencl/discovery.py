@@ -1,4 +1,4 @@
-"""Lists the drivers' devices, and opens those that pass their trial."""
+"""Lists the drivers' devices, and opens them."""
 
 from __future__ import annotations
 
@@ -9,19 +9,17 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from magickcl.errors import DeviceError
-from magickcl.runtime.devices import Device
-from magickcl.runtime.opencl import gate, verdicts
+from magickcl.runtime.description import Description
+from magickcl.runtime.opencl import gate
 from magickcl.runtime.opencl.loader import load_devices
 from magickcl.runtime.opencl.survey import Candidate, describe, is_pocls_cpu
-from magickcl.runtime.remedies import AFTER_FORK, pip_install
+from magickcl.runtime.remedies import pip_install
 from magickcl.runtime.workers import in_background, on_fork, own_threads
 
 if TYPE_CHECKING:
     import pyopencl as cl
 
     from magickcl.runtime.opencl.context import OpenCLContext
-
-_LEFT_BEHIND = "it was started before this process was forked"
 
 
 class _Drivers:
@@ -31,8 +29,6 @@ class _Drivers:
         self.lock = threading.Lock()
         self.candidates: list[Candidate] | None = None
         self.contexts: dict[int, OpenCLContext] = {}
-        #: Those of `contexts` whose devices have passed their trial.
-        self.proven: dict[int, OpenCLContext] = {}
         self.problem = ""
         self.left_behind = False
 
@@ -47,10 +43,6 @@ def candidates() -> list[Candidate]:
     return _drivers.candidates or []
 
 
-def listed() -> list[Device]:
-    return [one.device for one in candidates()]
-
-
 def problem() -> str:
     """What kept every driver from being asked, if anything did."""
     return _drivers.problem
@@ -59,21 +51,6 @@ def problem() -> str:
 def left_behind() -> bool:
     """Whether the drivers belong to the process that this one was forked from."""
     return _drivers.left_behind
-
-
-def fault(device: Device, *, afresh: bool = False) -> str:
-    """Why the device can't be used, or "" if it can. `afresh` ignores what is remembered."""
-    return _LEFT_BEHIND if left_behind() else verdicts.fault(_candidate_for(device), afresh=afresh)
-
-
-def open_device(device: Device) -> OpenCLContext:
-    index = device.target.device
-    assert index is not None
-    if index not in _drivers.proven:
-        if found := fault(device):
-            raise DeviceError(f"{device} can't be used: {found}. {AFTER_FORK if left_behind() else ''}".strip())
-        _drivers.proven[index] = in_background(lambda: open_untried(index))
-    return _drivers.proven[index]
 
 
 def open_untried(index: int) -> OpenCLContext:
@@ -86,7 +63,7 @@ def open_untried(index: int) -> OpenCLContext:
         return _drivers.contexts[index]
 
 
-def _candidate_for(device: Device) -> Candidate:
+def candidate_for(device: Description) -> Candidate:
     """A Device may have been pickled in another process."""
     for one in candidates():
         if one.device.target.device == device.target.device and str(one.device) == str(device):
@@ -135,7 +112,6 @@ def _after_fork() -> None:
     for context in _drivers.contexts.values():
         context.abandon()
     _drivers.contexts.clear()
-    _drivers.proven.clear()
     _drivers.lock, _drivers.left_behind = threading.Lock(), bool(_drivers.candidates)
 
 

@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+import importlib
 import math
 import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from magickcl.errors import BuildError, DeviceError, OutOfDeviceMemory
+from magickcl.runtime.opencl import discovery
 from magickcl.runtime.remedies import system_install
 
 #: Most failures could be the machine's fault, but are too costly to find anew in every process.
 DOUBTFUL_SECONDS = 3600.0
 OPENING = "opening the device"
 _LONGEST_QUOTE = 200
+# An entry point, not an import: the trial runs operations, which are layered above the runtime.
+_TRIAL = "magickcl.trial"
+
+
+class WrongPixels(Exception):
+    """Its argument is the name of the check that failed."""
 
 
 class Verdict(NamedTuple):
@@ -23,16 +31,15 @@ class Verdict(NamedTuple):
 
 def try_here(index: int, announce: Callable[[str], object] = str) -> Verdict:
     """The trial of a listed device, in this process, which the driver may hang or abort."""
-    from magickcl.runtime.opencl import discovery, trial
-
+    trial = importlib.import_module(_TRIAL)
     announce(OPENING)
     try:
         context = discovery.open_untried(index)
     except DeviceError as error:
         return Verdict(f"it could not be opened, and may be busy: {_gist(str(error))}", 0)
     try:
-        trial.run_trial(discovery.listed()[index], context, announce)
-    except trial.WrongPixels as error:
+        trial.run_trial(discovery.candidates()[index].device, context, announce)
+    except WrongPixels as error:
         return Verdict(f"it gave wrong pixels for {error}", DOUBTFUL_SECONDS)
     except (OutOfDeviceMemory, MemoryError):
         return Verdict("it had no free memory", 0)

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from magickcl.engine.groups import MIN_GROUP, MIN_LOCAL_MEMORY
-from magickcl.runtime.devices import Device, Kind
+from magickcl.runtime.description import Description, Kind
 from magickcl.runtime.native.processor import chosen_instruction_set
 from magickcl.runtime.settings import thread_limit
 from magickcl.target import Target
@@ -24,7 +24,7 @@ _UNIT_LANES = {"NVIDIA": 128, "Apple": 128, "AMD": 64, "Advanced Micro": 64}
 class Candidate(NamedTuple):
     """A device that a driver lists. It may yet fail its trial."""
 
-    device: Device
+    device: Description
     handle: cl.Device
     rank: tuple[int, ...]  # lower is better
     signature: tuple[str, ...]
@@ -89,7 +89,8 @@ def describe(handle: cl.Device) -> Candidate:
         isa=chosen_instruction_set() if strips and pocl else "",
     )
     shortfall = "" if strips else _shortfall(target, down)
-    return Candidate(Device(handle.name.strip(), kind, runtime, target), handle, rank, signature_of(handle), shortfall)
+    device = Description(handle.name.strip(), kind, runtime, target)
+    return Candidate(device, handle, rank, signature_of(handle), shortfall)
 
 
 def _pocl_version(handle: cl.Device) -> tuple[int, ...]:

@@ -15,11 +15,15 @@ from pathlib import Path
 from typing import TypeVar
 
 from magickcl.engine.functions import program_text
+from magickcl.errors import DeviceError
 from magickcl.runtime import cache
-from magickcl.runtime.opencl import findings
+from magickcl.runtime.description import Description
+from magickcl.runtime.interface import Context
+from magickcl.runtime.opencl import discovery, findings
 from magickcl.runtime.opencl.findings import Verdict
 from magickcl.runtime.opencl.loader import compiler_settings
 from magickcl.runtime.opencl.survey import Candidate, is_intels_cpu, is_pocls_cpu
+from magickcl.runtime.remedies import AFTER_FORK
 from magickcl.runtime.workers import Cancellation, Cancelled, in_background, on_fork, raise_if_cancelled
 
 T = TypeVar("T")
@@ -27,12 +31,15 @@ T = TypeVar("T")
 TRIAL_SECONDS = 120.0
 # Within one process even a passing fault is believed this long, or every call would wait for a trial.
 _MIN_SECONDS = 60.0
-_TRIAL = Path(__file__).with_name("trial.py")
+_TRIAL = Path(__file__).parents[2] / "trial.py"
 
 _locks: dict[object, threading.Lock] = {}
 #: For each device, its fault and when that lapses.
 _known: dict[object, tuple[str, float]] = {}
+#: The contexts of the devices that have passed, by `Target.device`.
+_proven: dict[int, Context] = {}
 on_fork(_locks.clear)
+on_fork(_proven.clear)
 
 
 class _Deadline(Cancellation):
@@ -49,8 +56,22 @@ class _Deadline(Cancellation):
         self._end = -math.inf if now else math.inf
 
 
+def open_device(device: Description) -> Context:
+    """Raises DeviceError unless it passes its trial."""
+    index = device.target.device
+    assert index is not None
+    if index not in _proven:
+        if found := fault(discovery.candidate_for(device)):
+            advice = AFTER_FORK if discovery.left_behind() else ""
+            raise DeviceError(f"{device} can't be used: {found}. {advice}".strip())
+        _proven[index] = in_background(lambda: discovery.open_untried(index))
+    return _proven[index]
+
+
 def fault(candidate: Candidate, *, afresh: bool = False) -> str:
     """Why the device can't be used, or "" if it can. `afresh` ignores what is remembered."""
+    if discovery.left_behind():
+        return "it was started before this process was forked"
     if candidate.shortfall:
         return candidate.shortfall
     found = None if afresh else _known_fault(candidate)

@@ -1,4 +1,7 @@
-"""Proves a device with real operations, each of which some driver gets wrong, hangs on or aborts on."""
+"""Tests an OpenCL device with operations that drivers are known to get wrong, hang on or abort on.
+
+runtime/opencl/findings.py calls `run_trial` before a device's first use.
+"""
 
 from __future__ import annotations
 
@@ -20,9 +23,11 @@ from magickcl.methods.convolve.taps import Taps
 from magickcl.ops.base import Operation
 from magickcl.ops.custom.kernels import CLPointKernel
 from magickcl.ops.statistic import CLStatistic
+from magickcl.runtime.description import Description
 from magickcl.runtime.devices import Device
 from magickcl.runtime.executor import Run
 from magickcl.runtime.interface import Context
+from magickcl.runtime.opencl.findings import WrongPixels
 from magickcl.spec import Array
 
 _MATHS = """
@@ -35,10 +40,6 @@ INLINE pixel maths(pixel p)
 }
 """
 _MASK = np.arange(35.0).reshape(5, 7) ** 2 % 11 + 1
-
-
-class WrongPixels(Exception):
-    """Its argument is the name of a check."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class _Check(NamedTuple):
 
 
 def _checks() -> list[_Check]:
-    # Wide enough for whole lanes between the edges.
+    # Wide enough for whole vectors between the edges.
     colour = (np.arange(9 * 53 * 3) ** 3 % 1009 % 256).astype(np.uint8).reshape(9, 53, 3)
     grey, (r, g, b) = colour[..., 0].copy(), np.moveaxis(colour.astype(float), 2, 0)
 
@@ -93,9 +94,9 @@ def _checks() -> list[_Check]:
     ]
 
 
-def run_trial(device: Device, context: Context, announce: Callable[[str], object]) -> None:
-    """Raise unless `device` gives the right pixels. `announce` hears what it is about to do."""
-    device = _OnTrial(device.name, device.kind, device.runtime, device.target, context)
+def run_trial(listed: Description, context: Context, announce: Callable[[str], object]) -> None:
+    """Raise unless the device gives the right pixels. `announce` is called with the name of each step."""
+    device = _OnTrial(listed.name, listed.kind, listed.runtime, listed.target, context)
     checks, layout_for = _checks(), partial(arrays.layout_for, None)
     plans = [dispatch.planned(one.operation, [arrays.read(one.image)], layout_for, device)[1] for one in checks]
     announce("building kernels")
