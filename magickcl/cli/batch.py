@@ -18,15 +18,15 @@ from PIL import Image
 from magickcl.cli.command import Command
 from magickcl.cli.conversion import Converter, FileError
 from magickcl.cli.paths import Task, folder_of, tasks_of
-from magickcl.runtime import placement
 from magickcl.runtime.devices import selection
+from magickcl.runtime.placement import START_SECONDS, min_gain_seconds
 from magickcl.runtime.settings import thread_limit
-from magickcl.runtime.workers import Cancellation
+from magickcl.runtime.workers import Outcomes, TaskGroup, next_result
 
-# Each holds an image and its result.
+# Each worker holds an image and its result in memory.
 _MAX_WORKERS = 16
 
-#: Whether a file failed, and what to say. That is text: an exception would keep the file's pixels alive.
+#: Whether a file failed, and the message for it. An exception instead of text would keep the file's pixels alive.
 _Outcome = tuple[bool, str | None]
 
 
@@ -73,35 +73,28 @@ def _attempt(converter: Converter, task: Task) -> _Outcome:
 
 def _overlapped(attempt: Callable[[Task], _Outcome], tasks: Sequence[Task]) -> Iterator[_Outcome]:
     """Each thread takes a file from start to end. Codecs and kernels release the GIL, so their stages overlap."""
-    from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
-
-    workers, waiting = min(thread_limit() + 1, _MAX_WORKERS), iter(tasks)
-    # The pool loses track of a thread whose start is interrupted, so no file is begun until all have started.
-    started, calls = threading.Event(), Cancellation()
-    pool = ThreadPoolExecutor(workers, thread_name_prefix="magickcl-file", initializer=started.wait)
+    waiting, outcomes, group = (partial(attempt, task) for task in tasks), Outcomes(), TaskGroup()
     try:
-        running = {pool.submit(calls.run, partial(attempt, task)) for task in islice(waiting, 2 * workers)}
-        started.set()
-        while running:
-            done, running = wait(running, return_when=FIRST_COMPLETED)
-            running |= {pool.submit(calls.run, partial(attempt, task)) for task in islice(waiting, len(done))}
-            yield from (future.result() for future in done)
+        for work in islice(waiting, min(thread_limit() + 1, _MAX_WORKERS)):
+            group.submit(work, outcomes)
+        for _ in tasks:
+            outcome = next_result(outcomes)
+            for work in islice(waiting, 1):
+                group.submit(work, outcomes)
+            yield outcome
     finally:
-        calls.cancelled = True
-        pool.shutdown(wait=False, cancel_futures=True)
-        started.set()
-        pool.shutdown()  # Files already begun are finished, or left as they were.
+        group.close()  # Files already begun are finished, or left as they were.
 
 
 @contextmanager
 def _as_a_command(files: int) -> Iterator[None]:
-    """`-limit area` replaces Pillow's limit, and `kill` cleans up as Ctrl-C does."""
+    """Process-wide settings for a command: `-limit area` replaces Pillow's limit, and SIGTERM acts as Ctrl-C."""
     with ExitStack() as stack:
         stack.callback(setattr, Image, "MAX_IMAGE_PIXELS", Image.MAX_IMAGE_PIXELS)
         Image.MAX_IMAGE_PIXELS = None
-        # This process ends with its files, so they alone must repay the start of a GPU.
-        stack.callback(setattr, placement, "min_gain_seconds", placement.min_gain_seconds)
-        placement.min_gain_seconds += placement.START_SECONDS / max(1, files)
+        # The process ends with these files, so between them they must gain more than starting a GPU costs.
+        gain = min_gain_seconds.get() + START_SECONDS / max(1, files)
+        stack.callback(min_gain_seconds.reset, min_gain_seconds.set(gain))
         # Pillow and tifffile warn, without a file's name, of odd tags. What matters is reported with the name.
         stack.callback((log := logging.getLogger("tifffile")).setLevel, log.level)
         log.setLevel(logging.CRITICAL)

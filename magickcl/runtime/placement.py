@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 
 from magickcl.engine.plan import Kernel, Plan
 from magickcl.engine.stages import Stage
@@ -31,7 +32,7 @@ _LAUNCH_SECONDS = 2e-5
 START_SECONDS = 0.5
 
 #: A GPU must save a call this much, which is also why smaller work never starts a driver.
-min_gain_seconds = 2e-3
+min_gain_seconds = ContextVar("magickcl_min_gain_seconds", default=2e-3)
 
 
 def may_gain_from_gpu(plan: Plan) -> bool:
@@ -39,14 +40,14 @@ def may_gain_from_gpu(plan: Plan) -> bool:
     most: float | None = plan.cache.get("most gain")
     if most is None:
         most = plan.cache["most gain"] = seconds(plan) - _transfer_seconds(plan)
-    return most > min_gain_seconds
+    return most > min_gain_seconds.get()
 
 
 def quicker(cpu: Device, cpu_plan: Plan, plan_for: Callable[[Target], Plan]) -> tuple[Device, Plan]:
     if gpu := default_gpu():
         with suppress(DeviceError):  # it lacks doubles or memory, or the work could trip its watchdog
             plan = plan_for(gpu.target)
-            if seconds(plan) + min_gain_seconds < seconds(cpu_plan):
+            if seconds(plan) + min_gain_seconds.get() < seconds(cpu_plan):
                 _require_room(plan)
                 return gpu, plan
     return cpu, cpu_plan

@@ -1,19 +1,23 @@
-"""Python threads that work for a call: on its tiles, its builds, or a wait that a signal must be able to end."""
+"""The one pool of Python threads. It runs tiles, builds, `map`'s images, a command's files and interruptible waits."""
 
 from __future__ import annotations
 
 import _thread
+import atexit
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+#: Where tasks put their result or their exception as they end.
+Outcomes = SimpleQueue[tuple[Any, BaseException | None]]
 
 #: Drivers' compilers and users' kernels may need this much, whatever `ulimit -s` says.
 STACK_BYTES = 16 << 20
@@ -23,8 +27,6 @@ _MAX_IDLE = 16
 
 _idle: list[SimpleQueue[Callable[[], None]]] = []
 _stack_size_lock = threading.Lock()
-#: An item for each thread of ours, none of which the `threading` module knows.
-own_threads: list[object] = []
 
 
 def on_fork(reset: Callable[[], object]) -> None:
@@ -48,7 +50,7 @@ class Cancelled(BaseException):
 
 
 class Cancellation:
-    """Signals reach only the main thread. This passes one on to the calls that `run` makes in others."""
+    """Passes a signal, which only the main thread gets, on to the work that `run` calls in other threads."""
 
     def __init__(self) -> None:
         self.cancelled = False
@@ -86,7 +88,7 @@ def with_large_stacks(start_threads: Callable[[], T]) -> T:
 def _begin(task: Callable[[], None]) -> bool:
     """Starts `task` in another thread at once. False while the interpreter exits, or at a limit on threads.
 
-    Neither a ThreadPoolExecutor nor a Thread, whose locks are taken in Python: a Ctrl-C there would hang later calls.
+    ThreadPoolExecutor and Thread take their locks in Python code, where a Ctrl-C can leave one held for good.
     """
     try:
         tasks = _idle.pop()
@@ -101,76 +103,112 @@ def _begin(task: Callable[[], None]) -> bool:
 
 
 def _serve(tasks: SimpleQueue[Callable[[], None]]) -> None:
-    own_threads.append(tasks)
     while True:
         tasks.get()()
         if len(_idle) >= _MAX_IDLE:
-            own_threads.remove(tasks)
             return
         _idle.append(tasks)
 
 
-def in_background(work: Callable[[], T]) -> T:
-    """Call `work` on a large stack. A signal or a cancellation ends the wait, but not the work."""
-    outcome: SimpleQueue[tuple[Any, BaseException | None]] = SimpleQueue()
+def _report(work: Callable[[], object], outcomes: Outcomes) -> None:
+    try:
+        outcomes.put((work(), None))
+    except BaseException as error:
+        outcomes.put((None, error))
 
-    def run() -> None:
-        try:
-            outcome.put((work(), None))
-        except BaseException as error:
-            outcome.put((None, error))
 
-    if not _begin(run):
-        return work()
+def next_result(outcomes: Outcomes) -> Any:
+    """Wait for a task to end, and return or raise what it did. A signal or a cancellation ends the wait."""
     while True:
         with suppress(Empty):
-            result, error = outcome.get(timeout=POLL_SECONDS)
+            result, error = outcomes.get(timeout=POLL_SECONDS)
             break
         raise_if_cancelled()
     if error:
         raise error
-    return result  # type: ignore[no-any-return]
+    return result
+
+
+def in_background(work: Callable[[], T]) -> T:
+    """Call `work` on a large stack. A signal or a cancellation ends the wait, but not the work."""
+    outcomes = Outcomes()
+    return next_result(outcomes) if _begin(partial(_report, work, outcomes)) else work()
+
+
+class TaskGroup:
+    """Tasks that are cancelled together. Each starts at once, with a copy of the caller's context variables."""
+
+    def __init__(self) -> None:
+        self._scope = Cancellation()
+        # A task holds its lock as it runs. The garbage collector may close the group from within a task.
+        self._locks: set[threading.RLock] = set()
+        self._process = os.getpid()
+        self._holds_exit = False
+
+    def begin(self, task: Callable[[], object]) -> bool:
+        """`task` must not raise. False if no thread could be started."""
+        self._locks.add(lock := threading.RLock())
+        return _begin(partial(copy_context().run, self._run, task, lock))
+
+    def submit(self, work: Callable[[], object], outcomes: Outcomes) -> None:
+        """For work that goes on after its caller returns or yields. Until `close`, the interpreter's exit waits."""
+        if not self._holds_exit:
+            self._holds_exit = True
+            atexit.register(self.wait)  # only now, so that it runs before Wand's handler shuts ImageMagick down
+        if not self.begin(task := partial(_report, work, outcomes)):
+            copy_context().run(task)
+
+    def wait(self) -> None:
+        """For the tasks that are running."""
+        if os.getpid() == self._process and not sys.is_finalizing():  # otherwise the threads are gone
+            for lock in self._locks.copy():
+                with lock:
+                    pass
+
+    def close(self) -> None:
+        """When this returns, no task is running and none will."""
+        self._scope.cancelled = True
+        self.wait()
+        atexit.unregister(self.wait)
+
+    def _run(self, task: Callable[[], object], lock: threading.RLock) -> None:
+        with lock:
+            if not self._scope.cancelled:
+                self._scope.run(task)
+        self._locks.remove(lock)
 
 
 def share(work: Callable[[T], object], items: Sequence[T], workers: int) -> None:
     """Call `work` on each item, in this thread and others. When this returns or raises, all have stopped."""
-    pending = deque(partial(work, item) for item in items)
+    pending = deque(items)
     errors: list[BaseException] = []
-    helping = [threading.Lock() for _ in range(workers - 1)]
-    helpers = Cancellation()
+    helpers = TaskGroup()
 
     def drain() -> None:
         while True:
             raise_if_cancelled()
             try:
-                task = pending.popleft()
+                item = pending.popleft()
             except IndexError:
                 return
-            task()
+            work(item)
 
-    def assist(lock: threading.Lock) -> None:
-        with lock:
-            try:
-                helpers.run(drain)
-            except BaseException as error:
-                pending.clear()
-                errors.append(error)
-
-    def join() -> None:
-        for lock in helping:
-            with lock:
-                pass
+    def assist() -> None:
+        try:
+            drain()
+        except BaseException as error:
+            pending.clear()
+            errors.append(error)
 
     try:
-        for lock in helping:
-            _begin(partial(assist, lock))
+        for _ in range(workers - 1):
+            helpers.begin(assist)
         drain()
-        join()
+        helpers.wait()
         if errors:
             raise errors[0]
     except BaseException:
-        helpers.cancelled = True  # also for one that starts late
-        join()
+        helpers.close()
         errors.clear()
         raise
 
@@ -179,7 +217,6 @@ def _after_fork() -> None:
     global _stack_size_lock
     _stack_size_lock = threading.Lock()
     _idle.clear()
-    own_threads.clear()
 
 
 on_fork(_after_fork)

@@ -134,9 +134,6 @@ def test_an_interrupted_batch_stops_early_and_leaves_only_whole_files(cli, monke
 
     monkeypatch.setattr(writing, "write", interrupting)
     cli("in -negate out/", status=130)
-    for thread in threading.enumerate():
-        if thread.name.startswith("magickcl-file"):
-            thread.join()
     assert 1 <= len(os.listdir("out")) < 100
     assert all(level_of(f"out/{name}") == 255 - int(Path(name).stem) for name in os.listdir("out"))
 

@@ -1,5 +1,6 @@
 """Which device a call gets when the user has chosen none. Only plans are made, so the GPU can be imaginary."""
 
+from contextvars import ContextVar
 from unittest.mock import Mock
 
 import numpy as np
@@ -17,6 +18,7 @@ from magickcl.target import Target
 from tests.images import noise
 
 GPU = Device("Card", "gpu", "Driver", Target("tiles", units=100, max_allocation=4 << 30, memory=8 << 30))
+SMALL_GAIN = ContextVar("gain", default=1e-4)
 LIGHT, HEAVY = cl.CLConvolve(np.ones((3, 3))), cl.CLRotationalBlur(10)
 
 
@@ -87,7 +89,7 @@ def test_calls_maps_and_uploads_really_go_there(with_gpu, monkeypatch):
     monkeypatch.setattr(
         dispatch, "Run", lambda device, images: ran_on.append(device.target.schedule) or run(device, images)
     )
-    monkeypatch.setattr(placement, "min_gain_seconds", 1e-4)
+    monkeypatch.setattr(placement, "min_gain_seconds", SMALL_GAIN)
     operation, images = cl.CLRotationalBlur(25), [noise(side, side) for side in (8, 300, 9, 301)]
     results = list(operation.map(images))
     assert sorted(ran_on) == ["strips", "strips", "tiles", "tiles"]
@@ -104,6 +106,7 @@ def test_a_command_starts_a_gpu_only_if_its_files_repay_that(with_gpu, monkeypat
     for name in names:
         Image.fromarray(noise(23, 29)).save(name)
     assert main(["mogrify", "-gamma", "1.234", names[0]]) == 0 and not asked
+    assert main(["mogrify", "-gamma", "1.234", *names[:2]]) == 0 and not asked
     assert main(["mogrify", "-gamma", "1.234", *names]) == 0 and asked
 
 
@@ -111,7 +114,7 @@ def test_a_command_starts_a_gpu_only_if_its_files_repay_that(with_gpu, monkeypat
 def test_a_gpu_that_fails_gives_way_to_the_cpu_unless_it_was_chosen(with_gpu, monkeypatch, error):
     gpu, image, operation = device_for("tiles").restricted(units=1000), noise(300, 300), cl.CLRotationalBlur(24)
     with_gpu(gpu)
-    monkeypatch.setattr(placement, "min_gain_seconds", 1e-4)
+    monkeypatch.setattr(placement, "min_gain_seconds", SMALL_GAIN)
     monkeypatch.setattr(type(gpu.open()), "programs", Mock(side_effect=error("refused")))
     dispatch._shared_plans.cache_clear()
     assert gpu.name in device_line(operation, image)

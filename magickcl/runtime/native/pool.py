@@ -11,7 +11,7 @@ from magickcl.engine.functions import template_text
 from magickcl.runtime.native.libraries import Loaded, load
 from magickcl.runtime.native.processor import instruction_sets
 from magickcl.runtime.settings import allowed_cores, thread_limit
-from magickcl.runtime.workers import on_fork, own_threads, with_large_stacks
+from magickcl.runtime.workers import on_fork, with_large_stacks
 
 # `services` in pool.cl. Python's own threads and locks are the same on every system.
 _SERVICES = (
@@ -38,9 +38,7 @@ class ThreadPool:
 
     def start(self) -> None:
         with_large_stacks(lambda: self._start(self.address, self._serve))
-        with _lock:
-            own_threads.extend([] if self.started else [self] * thread_limit())
-            self.started = True
+        self.started = True
 
 
 @cache
@@ -55,12 +53,16 @@ _lock = threading.Lock()
 
 
 def thread_pool() -> ThreadPool:
-    """The one of this process."""
+    """This process's pool, made on first use."""
     if not _pools:
         with _lock:
             if not _pools:
                 _pools.append(ThreadPool(_library()))
     return _pools[0]
+
+
+def started_threads() -> int:
+    return thread_limit() if _pools and _pools[0].started else 0
 
 
 def _after_fork() -> None:

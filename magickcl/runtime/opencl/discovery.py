@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,11 +11,12 @@ from typing import TYPE_CHECKING
 
 from magickcl.errors import DeviceError
 from magickcl.runtime.description import Description
+from magickcl.runtime.native.pool import started_threads
 from magickcl.runtime.opencl import gate
 from magickcl.runtime.opencl.loader import load_devices
 from magickcl.runtime.opencl.survey import Candidate, describe, is_pocls_cpu
 from magickcl.runtime.remedies import pip_install
-from magickcl.runtime.workers import in_background, on_fork, own_threads
+from magickcl.runtime.workers import in_background, on_fork
 
 if TYPE_CHECKING:
     import pyopencl as cl
@@ -95,9 +97,8 @@ def _described() -> Iterator[Candidate]:
 def _lacks_threads(handle: cl.Device) -> bool:
     """Whether PoCL's workers are gone, because other code started it before a fork that we never saw."""
     try:
-        return (
-            len(os.listdir("/proc/self/task")) < threading.active_count() + len(own_threads) + handle.max_compute_units
-        )
+        others = len(os.listdir("/proc/self/task")) - len(sys._current_frames()) - started_threads()
+        return others < handle.max_compute_units
     except OSError:
         return False
 
