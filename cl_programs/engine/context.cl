@@ -69,6 +69,12 @@ INLINE void give_up(const context *k) { atomic_xchg(k->given_up, -1); }
 // load() reads a vector of a core's input from anywhere, by the edge rule. load_direct() skips every
 // check, and is for vectors within what direct_part() returned, an integer of vectors from its left.
 #define DEFINE_LOADS(n, width, height, rule, fill0, fill1, fill2, fill3, fill_alpha)                \
+    INLINE int edge_rule##n(const context *k) { return rule; }                                      \
+    INLINE pixel edge_fill##n(const context *k)                                                     \
+    {                                                                                               \
+        const pixel fill = {{(vector)(fill0), (vector)(fill1), (vector)(fill2), (vector)(fill3)}, (vector)(fill_alpha)}; \
+        return fill;                                                                                \
+    }                                                                                               \
     INLINE pixel load_direct##n(const context *k, int x, int y)                                     \
     {                                                                                               \
         return input##n##_at(k, place_at(x, y, 1));                                                 \
@@ -78,6 +84,5 @@ INLINE void give_up(const context *k) { atomic_xchg(k->given_up, -1); }
         const place wanted = place_at(x, y, 0), at = folded(wanted, width, height, rule);           \
         const pixel p = input##n##_at(k, at);                                                       \
         if ((at.in_order && at.y == y) || rule != EDGE_FILL) return p;                              \
-        const pixel fill = {{(vector)(fill0), (vector)(fill1), (vector)(fill2), (vector)(fill3)}, (vector)(fill_alpha)}; \
-        return choose_pixel(within(wanted, width, height), p, fill);                                \
+        return choose_pixel(within(wanted, width, height), p, edge_fill##n(k));                     \
     }

@@ -32,6 +32,13 @@ INLINE int slot(int coordinate, int start, int length, int period)
     return (uint)i < (uint)length ? i : length - 1;
 }
 
+INLINE ivector vector_slot(ivector coordinates, int start, int length, int period)
+{
+    ivector i = coordinates - start;
+    i += (i < 0) & period;
+    return (i >= 0) & (i < length) ? i : (ivector)(length - 1);
+}
+
 INLINE int column_of(view v, int x) { return slot(x, v.at.window.x, v.at.window.width, v.at.image_width); }
 
 INLINE global uchar *row_of(view v, int y)

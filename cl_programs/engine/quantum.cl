@@ -80,10 +80,7 @@ typedef union {
 OUTLINE void NAMED(gather)(QUANTUM *into, global const uchar *row, const ivector_parts *x, int start, int length,
                            int period)
 {
-    // slot(), for a whole vector.
-    ivector_parts columns = {x->all - start};
-    columns.all += (columns.all < 0) & period;
-    columns.all = (columns.all >= 0) & (columns.all < length) ? columns.all : (ivector)(length - 1);
+    const ivector_parts columns = {vector_slot(x->all, start, length, period)};
     UNROLL for (int i = 0; i < LANES; i++) {
         global const QUANTUM *from = (global const QUANTUM *)row + (long)columns.at[i] * SAMPLES;
         UNROLL for (int s = 0; s < SAMPLES; s++) into[i * SAMPLES + s] = from[s];

@@ -2,94 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
-import numpy as np
-
-from magickcl.engine.functions import call
+from magickcl.engine.gather import buffered
 from magickcl.engine.picture import Picture
-from magickcl.engine.stages import EDGE_RULES, Edge, Schedule
-from magickcl.engine.stencil import CPU_LANES
+from magickcl.methods.rotational import Arcs
 from magickcl.ops.edges import with_edge
 from magickcl.ops.fields import number
 from magickcl.ops.weighting import LinearFilter
-from magickcl.spec import Array, Rect
-
-_BATCH = 16
-
-
-class _Arcs(NamedTuple):
-    """ImageMagick's samples for an image of this size. `turns` has a cosine and a sine for each."""
-
-    width: int
-    height: int
-    turns: Array
-    source_bytes: int
-
-    def total(self, absolute: bool = False) -> float:
-        return 1.0
-
-    def is_identity(self) -> bool:
-        return False
-
-    def needs(self, area: Rect) -> tuple[Rect]:
-        """The bounding box of the area's arcs. A turned rectangle lies within its corners."""
-        centre = complex(self.width - 1, self.height - 1) / 2
-        corners = np.array([complex(x, y) for x in (area.x, area.right - 1) for y in (area.y, area.bottom - 1)])
-        spots = np.outer(corners - centre, self.turns @ (1, 1j)) + centre
-        left, top = math.floor(spots.real.min()), math.floor(spots.imag.min())
-        # Negative positions round up, to as much as one and a half pixels on.
-        return (Rect(left, top, math.ceil(spots.real.max()) + 2 - left, math.ceil(spots.imag.max()) + 2 - top),)
-
-    def _reaches(self) -> Array:
-        """For `step_at` in gathers/rotational.cl. The step is the corner's distance over the pixel's, rounded down."""
-        steps = np.arange(2, len(self.turns))
-        reaches = ((self.width - 1) ** 2 + (self.height - 1) ** 2) // steps**2
-        # Where that quotient is an integer, ImageMagick's doubles may fall just short of it.
-        short = _corner_radius(self.width, self.height) / np.sqrt(np.maximum(reaches, 1) / 4) < steps
-        everywhere = np.iinfo(np.int64).max
-        return np.array([everywhere, everywhere, *(reaches - (short & (reaches > 0))), -1], np.int64)
-
-    def summed(self, image: Picture, edge: Edge) -> Picture:
-        bits, doubles = min(48, 60 - (self.width + self.height).bit_length()), image.target.doubles
-        turns = self.turns if doubles else np.rint(np.ldexp(self.turns, bits - 1)).astype(np.int64)
-        entry = call(
-            "gathers/rotational.rotational_blur",
-            width=self.width,
-            height=self.height,
-            rule=EDGE_RULES.index(edge.rule),
-            samples=len(turns),
-            bits=bits,
-            turns=turns.view(np.int32),
-            reaches=self._reaches().view(np.int32),
-        )
-        schedule = Schedule(
-            entry,
-            self.needs,
-            block=(64, 16) if image.on_cpu else (32, 16),
-            group=(8, 16),
-            scratch=_BATCH * CPU_LANES * (8 + self.source_bytes) if image.on_cpu else 0,
-            cost=40 * len(turns),
-            defines={"SOURCE_BYTES": self.source_bytes, "ARC_BATCH": _BATCH}
-            | ({"TURN_IN_DOUBLES": 1} if doubles else {}),
-        )
-        return image.neighbourhood(schedule, edge=edge)
-
-
-def _corner_radius(width: int, height: int) -> float:
-    return float(np.hypot((width - 1) / 2, (height - 1) / 2))
-
-
-def _turns(angle: float, radius: float) -> Array:
-    sweep = math.pi * angle / 180
-    # For small negative angles ImageMagick's count falls under two, and it fails.
-    count = max(2, int(abs(4 * sweep * math.sqrt(radius) + 2)))
-    step = sweep / (count - 1)
-    angles = (step * np.arange(count) - step * (count - 1) / 2).tolist()
-    # The C library's functions, as in ImageMagick: their last bit decides ties.
-    return np.array([(math.cos(one), math.sin(one)) for one in angles])
 
 
 @dataclass(frozen=True)
@@ -101,10 +21,5 @@ class CLRotationalBlur(LinearFilter):
     def lower(self, image: Picture) -> Picture:
         if not self.angle:
             return with_edge(image, self.edge)[0]
-        if image.stage.format is None:
-            # Every pixel is read many times, so earlier steps are computed once, and held unrounded.
-            image = image.relabelled(dtype=image.real).stored().relabelled(dtype=image.spec.dtype)
-        assert image.stage.format
-        width, height = image.spec.width, image.spec.height
-        turns = _turns(self.angle, _corner_radius(width, height))
-        return self.filtered(image, _Arcs(width, height, turns, image.stage.format.pixel_bytes))
+        # Every pixel is read many times, so earlier steps are computed only once.
+        return self.filtered(buffered(image), Arcs.of(image.spec.width, image.spec.height, self.angle))

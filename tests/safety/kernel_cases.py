@@ -17,6 +17,7 @@ from magickcl.engine import plan
 from magickcl.methods.convolve import byte_products as byte_sums
 from magickcl.methods.convolve import fourier, opaque
 from magickcl.methods.convolve.fourier import best_transform
+from tests.engine.warps import Warp, turned
 from tests.images import noise
 
 U8, U16, F32, F64 = np.uint8, np.uint16, np.float32, np.float64
@@ -104,6 +105,9 @@ CASES = {
     "unsharp": job(m.CLUnsharpMask(2, 1, 0.7), channels=1),
     "motion": job(m.CLMotionBlur(9, 8, 140), channels=1),
     "rotational": job(m.CLRotationalBlur(25), 9, 19),
+    "gather": job(Warp(turned(7, 1.1), (41, 9), "bilinear", "fill")),
+    "gather-nearest": job(Warp(turned(100, 0.7), (19, 9), "nearest", "reflect"), channels=1, dtype=F32),
+    "gather-catrom": job(Warp(turned(-5, 0.6), (37, 5), "catrom", "tile"), dtype=U16),
     "local-contrast": job(m.CLLocalContrast(80, 30), 13, 29),
     "wavelet": job(m.CLWaveletDenoise(0.1), 7, 19, 1),
     "gradient": job(m.CLGradient(), channels=2),
@@ -156,7 +160,7 @@ CASES = {
 #: One case for each kernel entry.
 EACH_ENTRY = [
     *("convolve", "fourier", "low-rank", "running-box", "motion", "rotational", "local-contrast", "wavelet"),
-    *("bytes", "bytes-separable", "resize-blocks"),
+    *("bytes", "bytes-separable", "resize-blocks", "gather"),
     *("resize-down", "resize-up", "resize-long-down", "erode", "equalize", "byte-tables", "neighbourhood-kernel"),
     *("median-network", "median-histogram", "median-16-bit", "yuv420", "yuv-planes"),
     *("pillow-gaussian", "pillow-box-float", "pillow-box-huge"),

@@ -1,0 +1,64 @@
+// The input, interpolated at the positions that the hook `mapping` gives.
+// PATCH picks the interpolator: 1 is nearest, 2 bilinear and 4 Catmull-Rom.
+
+#include "engine/block_walk.cl"
+#include "engine/gather_mappings.cl"
+
+// The value at `f` of the way between the two middle taps.
+INLINE pixel interpolated(const pixel taps[PATCH], vector f)
+{
+    pixel p = taps[0];
+    UNROLL for (int c = 0; c < PLANES; c++) {
+#define TAP(t) plane_of(taps[t], c, COLOURS)
+#if PATCH == 2
+        p = with_plane(p, c, COLOURS, vector_mix(TAP(0), TAP(1), f));
+#elif PATCH == 4
+        // As differences, so that flat areas stay exactly flat.
+        const vector g = 1.0 - f, bend = -0.5 * f * g;
+        p = with_plane(p, c, COLOURS, TAP(1) + (f - bend * (3.0 * f - 1.0)) * (TAP(2) - TAP(1)) +
+                                          bend * g * (TAP(0) - TAP(1)) + bend * f * (TAP(3) - TAP(1)));
+#endif
+    }
+    return p;
+}
+
+// The upper and lower halves of each long. These are one permute each, where conversions take several steps.
+#define HALVES_OF(value, which) (ints)(AS_VECTOR_OF(int)(value.lo).which, AS_VECTOR_OF(int)(value.hi).which)
+INLINE ints floor_of(longs p) { return HALVES_OF(p, odd); }
+INLINE vector fraction_of(longs p) { return VECTOR_OF(real, HALVES_OF(p, even) >> 1 & 0x7fffffff) * 0x1p-31; }
+
+// The bytes from what (x, y) reads to what is read a few rows later. No hardware prefetcher follows a slanting line.
+INLINE long bytes_ahead(const context *k, int x, int y)
+{
+    place at = place_at(x, y, 0);
+    const position now = mapping(at);
+    at.y += 8;
+    const position later = mapping(at);
+    return ((later.y.s0 - now.y.s0) >> 32) * k->in[0].at.pitch + ((later.x.s0 - now.x.s0) >> 32) * SOURCE_BYTES;
+}
+
+INLINE void gather(const context *k, SCRATCH real *scratch, box b)
+{
+    const long to_corner = (2 - PATCH) * (1L << 31);
+    batch patches;
+    vector across[FETCH_BATCH], down[FETCH_BATCH];
+    EACH_ROW_OF(b, y) EACH_STEP_OF(b, x, FETCH_BATCH * LANES) {
+        const int count = min_int(FETCH_BATCH, (b.x + b.width - x + LANES - 1) / LANES);
+        EACH_IN_BATCH(n, count) {
+            const place at = place_at(x + n * LANES, y, 0);
+            const position p = mapping(at);
+            aim(k, &patches, n, floor_of(p.x + to_corner), floor_of(p.y + to_corner));
+            across[n] = fraction_of(p.x);
+            down[n] = fraction_of(p.y);
+        }
+        fetch(k, scratch, &patches, count, bytes_ahead(k, x, y));
+        EACH_IN_BATCH(n, count) {
+            pixel taps[PATCH], rows[PATCH];
+            UNROLL for (int row = 0; row < PATCH; row++) {
+                patch_row(k, scratch, &patches, n, row, taps);
+                rows[row] = interpolated(taps, across[n]);
+            }
+            store(k, x + n * LANES, y, interpolated(rows, down[n]));
+        }
+    }
+}

@@ -1,0 +1,171 @@
+// Fetches a square patch of the input for each lane, from anywhere, by the edge rule. A kernel calls aim() for each
+// vector of a batch, then fetch(), then patch_row() for each. The steps are apart so that a CPU's loads overlap.
+//
+// -DPATCH        the side of a patch
+// -DFETCH_BATCH  vectors in a batch: 1 on a GPU
+
+#define ints VECTOR(int)
+#define longs VECTOR(long)
+#define SOURCE_BYTES (Samples0 * (int)sizeof(CLQuantumType0))
+#define RUN_BYTES (PATCH * SOURCE_BYTES)
+
+#ifdef STRIPS
+#define EACH_IN_BATCH(n, count) NO_UNROLL for (int n = 0; n < (count); n++)
+// A patch's row is copied in whole words, so a little more is read and written.
+#define COPY_BYTES (RUN_BYTES <= 2 ? RUN_BYTES : RUN_BYTES <= 8 ? ROUND_UP(RUN_BYTES, 4) : ROUND_UP(RUN_BYTES, 16))
+#else
+#define EACH_IN_BATCH(n, count) UNROLL for (int n = 0; n < 1; n++)
+#define COPY_BYTES RUN_BYTES
+#endif
+
+typedef union { ints all; int at[LANES]; } int_parts;
+typedef union { longs all; long at[LANES]; } long_parts;
+
+// A vector's patches are all in the buffer, or need the edge rule, or are nothing but its fill.
+enum { INSIDE, AT_EDGE, ALL_FILL };
+
+typedef struct {
+    int_parts x[FETCH_BATCH], y[FETCH_BATCH];  // the patches' top left pixels
+    long_parts offsets[FETCH_BATCH];           // where those lie in the buffer, if INSIDE
+    int where[FETCH_BATCH];
+} batch;
+
+INLINE ints in_range(ints i, int start, int length) { return (i >= start) & (i < start + length); }
+
+INLINE void aim(const context *k, batch *b, int n, ints x, ints y)
+{
+    const frame at = k->in[0].at;
+    const box held = overlap(at.window, box_of(0, 0, at.image_width, at.image_height));
+    const int across = held.width - (COPY_BYTES - 1) / SOURCE_BYTES, down = held.height - (PATCH - 1);
+    b->x[n].all = x;
+    b->y[n].all = y;
+    b->offsets[n].all = VECTOR_OF(long, y - held.y) * at.pitch + VECTOR_OF(long, x - held.x) * SOURCE_BYTES;
+    const ints inside = in_range(x, held.x, across) & in_range(y, held.y, down);
+    const ints touches = in_range(x, 1 - PATCH, at.image_width + PATCH - 1) & in_range(y, 1 - PATCH, at.image_height + PATCH - 1);
+    if (!any_of(VECTOR_OF(integer, ~inside))) b->where[n] = INSIDE;
+    else b->where[n] = edge_rule(k) != EDGE_FILL || any_of(VECTOR_OF(integer, touches)) ? AT_EDGE : ALL_FILL;
+}
+
+// A context whose input is the row of pixels at `memory`. Reading it decodes them and runs the fused point stages.
+INLINE context reading(const context *k, global uchar *memory, const int pixels)
+{
+    const view row = {memory, {0, 0, {0, 0, pixels, 1}, pixels, 1}};
+    context other = *k;
+    other.in[0] = row;
+    return other;
+}
+
+#ifdef STRIPS
+
+// Patches are copied to scratch memory, row by row. That takes one load for each, where gather instructions would
+// take one for each sample.
+#define COPIES(scratch, n, row) ((global uchar *)(scratch) + ((n) * PATCH + (row)) * ROUND_UP(LANES * RUN_BYTES + 16, 64))
+typedef struct { uchar bytes[SOURCE_BYTES]; } stored_pixel;
+typedef struct { uchar bytes[COPY_BYTES]; } stored_run;
+
+// The buffer's columns or rows that the edge rule reads.
+INLINE longs folded_slots(ints wanted, int rule, int start, int length, int size)
+{
+    ivector_parts i = {VECTOR_OF(integer, wanted)};
+    if (rule < EDGE_TILE) i.all = ivector_min(ivector_max(i.all, 0), size - 1);
+    else NO_UNROLL for (int lane = 0; lane < LANES; lane++) i.at[lane] = fold(i.at[lane], size, rule);
+    return VECTOR_OF(long, vector_slot(i.all, start, length, size));
+}
+
+OUTLINE void copy_by_edge_rule(global real *scratch, const batch *b, int n, view v, int rule)
+{
+    long_parts columns[PATCH];
+    for (int t = 0; t < PATCH; t++)
+        columns[t].all = folded_slots(b->x[n].all + t, rule, v.at.window.x, v.at.window.width, v.at.image_width) * SOURCE_BYTES;
+    NO_UNROLL for (int row = 0; row < PATCH; row++) {
+        const long_parts rows = {folded_slots(b->y[n].all + row, rule, v.at.window.y, v.at.window.height, v.at.image_height) * v.at.pitch};
+        global stored_pixel *to = (global stored_pixel *)COPIES(scratch, n, row);
+        NO_UNROLL for (int i = 0; i < LANES; i++)
+            UNROLL for (int t = 0; t < PATCH; t++)
+                *to++ = *(global const stored_pixel *)(v.memory + v.at.offset + rows.at[i] + columns[t].at[i]);
+    }
+}
+
+// Unless `ahead` is 0, what lies that many bytes further on is prefetched.
+INLINE void fetch(const context *k, global real *scratch, const batch *b, int count, long ahead)
+{
+    const view v = k->in[0];
+    EACH_IN_BATCH(n, count) {
+        if (b->where[n] == AT_EDGE) copy_by_edge_rule(scratch, b, n, v, edge_rule(k));
+        if (b->where[n] != INSIDE) continue;
+        UNROLL for (int i = 0; i < LANES; i++) {
+            global const uchar *from = v.memory + v.at.offset + b->offsets[n].at[i];
+            if (ahead && i % 4 == 0) __builtin_prefetch((const void *)((size_t)from + ahead), 0, 2);
+            UNROLL for (int row = 0; row < PATCH; row++)
+                *(global stored_run *)(COPIES(scratch, n, row) + i * RUN_BYTES) = *(global const stored_run *)(from + row * v.at.pitch);
+        }
+    }
+}
+
+// Halves a row of interleaved pixels into its even and its odd ones.
+INLINE void deinterleave(pixel *p, pixel *q)
+{
+    UNROLL for (int c = 0; c < 5; c++) {
+        const vector low = plane_of(*p, c, 4), high = plane_of(*q, c, 4);
+        *p = with_plane(*p, c, 4, (vector)(low.even, high.even));
+        *q = with_plane(*q, c, 4, (vector)(low.odd, high.odd));
+    }
+}
+
+INLINE void unfilled_row(const context *k, global real *scratch, const batch *b, int n, int row, pixel taps[PATCH])
+{
+    const context copies = reading(k, COPIES(scratch, n, row), PATCH * LANES);
+    UNROLL for (int t = 0; t < PATCH; t++) taps[t] = load_direct(&copies, t * LANES, 0);
+    UNROLL for (int step = 1; step < PATCH; step *= 2)
+        UNROLL for (int t = 0; t < PATCH; t++) if (!(t & step)) deinterleave(taps + t, taps + t + step);
+}
+
+#else
+
+INLINE void fetch(const context *k, local real *scratch, const batch *b, int count, long ahead) {}
+
+// `p` with the pixel at `from` in lane i. It is read as a vector of one repeated pixel, which the compiler reduces.
+INLINE pixel with_lane(const context *k, pixel p, const int i, global uchar *from)
+{
+    const context one = reading(k, from, 1);
+    const place at = {(ivector)(0), 0, 0, 0, 0};
+    return choose_pixel(LANE_NUMBERS == i, input_at(&one, at), p);
+}
+
+INLINE void unfilled_row(const context *k, local real *scratch, const batch *b, int n, int row, pixel taps[PATCH])
+{
+    const view v = k->in[0];
+    UNROLL for (int t = 0; t < PATCH; t++) taps[t] = flat_pixel(0.0);
+    if (b->where[n] == INSIDE) {
+        UNROLL for (int i = 0; i < LANES; i++) {
+            global uchar *from = v.memory + v.at.offset + b->offsets[n].at[i] + row * v.at.pitch;
+            UNROLL for (int t = 0; t < PATCH; t++) taps[t] = with_lane(k, taps[t], i, from + t * SOURCE_BYTES);
+        }
+    } else {
+        UNROLL for (int i = 0; i < LANES; i++) {
+            global uchar *from = row_of(v, fold(b->y[n].at[i] + row, v.at.image_height, edge_rule(k)));
+            UNROLL for (int t = 0; t < PATCH; t++) {
+                const long column = column_of(v, fold(b->x[n].at[i] + t, v.at.image_width, edge_rule(k)));
+                taps[t] = with_lane(k, taps[t], i, from + column * SOURCE_BYTES);
+            }
+        }
+    }
+}
+
+#endif
+
+// One row of vector n's patches, from left to right.
+INLINE void patch_row(const context *k, SCRATCH real *scratch, const batch *b, int n, int row, pixel taps[PATCH])
+{
+    if (b->where[n] == ALL_FILL) {
+        UNROLL for (int t = 0; t < PATCH; t++) taps[t] = edge_fill(k);
+        return;
+    }
+    unfilled_row(k, scratch, b, n, row, taps);
+    if (b->where[n] == INSIDE || edge_rule(k) != EDGE_FILL) return;
+    const ints rows = in_range(b->y[n].all, -row, k->in[0].at.image_height);
+    UNROLL for (int t = 0; t < PATCH; t++) {
+        const ints inside = rows & in_range(b->x[n].all, -t, k->in[0].at.image_width);
+        taps[t] = choose_pixel(VECTOR_OF(integer, inside), taps[t], edge_fill(k));
+    }
+}
