@@ -65,8 +65,12 @@ def _fold(start: int, end: int, size: int, rule: str) -> list[Span]:
     if rule == "tile":
         return [(0, size)] if end - start >= size else _wrap(start % size, start % size + end - start, size)
     if rule in ("mirror", "reflect"):
-        further = rule == "reflect"
-        return [(max(0, min(start, 2 * size - end - further)), min(size, max(end, further - start)))]
+        # The extremes are at the span's ends, or where it turns at an edge.
+        repeated = rule == "mirror"
+        period = max(1, 2 * (size - 1 + repeated))
+        turns = [edge for edge in (0, size - 1) if (edge - start) % period < end - start]
+        read = [min(i % period, period - repeated - i % period) for i in (start, end - 1)] + turns
+        return [(min(read), max(read) + 1)]
     return [(min(max(start, 0), size - 1), max(min(end, size), 1))]
 
 

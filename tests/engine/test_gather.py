@@ -1,10 +1,13 @@
 """Gathers and padding. Edge rules, sizes and matrices are kernel arguments, so few kernels serve all of these."""
 
+import itertools
+
 import numpy as np
 import pytest
 
 import magickcl as m
 from magickcl.engine.stages import EDGE_RULES
+from magickcl.engine.windows import _fold
 from tests.engine.warps import Pad, Warp, turned
 from tests.images import assert_close, fractions, noise
 
@@ -82,3 +85,10 @@ def test_padding(schedule, rule):
     for image in (noise(1, 1), noise(2, 5), noise(97, 83)):
         assert_close(pad.apply(image), pad.reference(fractions(image)), quanta=0.001)
     np.testing.assert_array_equal(in_tiles(pad, image, schedule, 4000), pad.apply(image))
+
+
+@pytest.mark.parametrize(("rule", "mode"), [("mirror", "symmetric"), ("reflect", "reflect")])
+def test_a_folded_window_is_just_what_is_read(rule, mode):
+    for size, start, length in itertools.product((1, 2, 5), range(-20, 20), range(1, 13)):
+        read = np.pad(np.arange(size), 40, mode)[40 + start :][:length]
+        assert _fold(start, start + length, size, rule) == [(read.min(), read.max() + 1)]
