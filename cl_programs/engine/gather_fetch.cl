@@ -19,31 +19,43 @@
 #endif
 
 typedef union { ints all; int at[LANES]; } int_parts;
-typedef union { longs all; long at[LANES]; } long_parts;
 
 // A vector's patches are all in the buffer, or need the edge rule, or are nothing but its fill.
 enum { INSIDE, AT_EDGE, ALL_FILL };
 
 typedef struct {
     int_parts x[FETCH_BATCH], y[FETCH_BATCH];  // the patches' top left pixels
-    long_parts offsets[FETCH_BATCH];           // where those lie in the buffer, if INSIDE
+    int_parts offsets[FETCH_BATCH];            // where those lie in the buffer, if INSIDE
     int where[FETCH_BATCH];
 } batch;
 
-INLINE ints in_range(ints i, int start, int length) { return (i >= start) & (i < start + length); }
+// Negative where (x, y) lies outside `b`. Without AVX-512, signs combine much faster than comparisons.
+INLINE ints clearance(ints x, ints y, box b)
+{
+    return (x - b.x) | (b.x + b.width - 1 - x) | (y - b.y) | (b.y + b.height - 1 - y);
+}
+
+INLINE int any_negative(ints values)
+{
+    const int_parts parts = {values};
+    int any = 0;
+    UNROLL for (int i = 0; i < LANES; i++) any |= parts.at[i];
+    return any < 0;
+}
 
 INLINE void aim(const context *k, batch *b, int n, ints x, ints y)
 {
     const frame at = k->in[0].at;
     const box held = overlap(at.window, box_of(0, 0, at.image_width, at.image_height));
-    const int across = held.width - (COPY_BYTES - 1) / SOURCE_BYTES, down = held.height - (PATCH - 1);
+    // Offsets are 32 bits wide, so a window of over 2 GiB is read as if at an edge.
+    const int fits = (at.pitch < 0 ? -at.pitch : at.pitch) * held.height + (long)held.width * SOURCE_BYTES < 1L << 31;
+    const box inner = box_of(held.x, held.y, held.width - (COPY_BYTES - 1) / SOURCE_BYTES, fits ? held.height - (PATCH - 1) : 0);
+    const box outer = box_of(1 - PATCH, 1 - PATCH, at.image_width + PATCH - 1, at.image_height + PATCH - 1);
     b->x[n].all = x;
     b->y[n].all = y;
-    b->offsets[n].all = VECTOR_OF(long, y - held.y) * at.pitch + VECTOR_OF(long, x - held.x) * SOURCE_BYTES;
-    const ints inside = in_range(x, held.x, across) & in_range(y, held.y, down);
-    const ints touches = in_range(x, 1 - PATCH, at.image_width + PATCH - 1) & in_range(y, 1 - PATCH, at.image_height + PATCH - 1);
-    if (!any_of(VECTOR_OF(integer, ~inside))) b->where[n] = INSIDE;
-    else b->where[n] = edge_rule(k) != EDGE_FILL || any_of(VECTOR_OF(integer, touches)) ? AT_EDGE : ALL_FILL;
+    b->offsets[n].all = (y - held.y) * (int)at.pitch + (x - held.x) * SOURCE_BYTES;
+    if (!any_negative(clearance(x, y, inner))) b->where[n] = INSIDE;
+    else b->where[n] = edge_rule(k) != EDGE_FILL || any_negative(~clearance(x, y, outer)) ? AT_EDGE : ALL_FILL;
 }
 
 // A context whose input is the row of pixels at `memory`. Reading it decodes them and runs the fused point stages.
@@ -60,6 +72,7 @@ INLINE context reading(const context *k, global uchar *memory, const int pixels)
 // Patches are copied to scratch memory, row by row. That takes one load for each, where gather instructions would
 // take one for each sample.
 #define COPIES(scratch, n, row) ((global uchar *)(scratch) + ((n) * PATCH + (row)) * ROUND_UP(LANES * RUN_BYTES + 16, 64))
+typedef union { longs all; long at[LANES]; } long_parts;
 typedef struct { uchar bytes[SOURCE_BYTES]; } stored_pixel;
 typedef struct { uchar bytes[COPY_BYTES]; } stored_run;
 
@@ -102,7 +115,7 @@ INLINE void fetch(const context *k, global real *scratch, const batch *b, int co
     }
 }
 
-// Halves a row of interleaved pixels into its even and its odd ones.
+// Leaves the even ones of two vectors of pixels in `p`, and the odd ones in `q`.
 INLINE void deinterleave(pixel *p, pixel *q)
 {
     UNROLL for (int c = 0; c < 5; c++) {
@@ -163,9 +176,9 @@ INLINE void patch_row(const context *k, SCRATCH real *scratch, const batch *b, i
     }
     unfilled_row(k, scratch, b, n, row, taps);
     if (b->where[n] == INSIDE || edge_rule(k) != EDGE_FILL) return;
-    const ints rows = in_range(b->y[n].all, -row, k->in[0].at.image_height);
     UNROLL for (int t = 0; t < PATCH; t++) {
-        const ints inside = rows & in_range(b->x[n].all, -t, k->in[0].at.image_width);
+        const box image = box_of(-t, -row, k->in[0].at.image_width, k->in[0].at.image_height);
+        const ints inside = clearance(b->x[n].all, b->y[n].all, image) >= 0;
         taps[t] = choose_pixel(VECTOR_OF(integer, inside), taps[t], edge_fill(k));
     }
 }
