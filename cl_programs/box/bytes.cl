@@ -26,7 +26,7 @@ INLINE pixel unpacked_bytes(words all)
 
 #ifdef PLAIN_MEAN
 
-// A small whole radius gives exactly the rounded mean, which 16-bit arithmetic finds twice as fast.
+// A small integer radius gives exactly the rounded mean, which 16-bit arithmetic finds twice as fast.
 // `inner` and `outer` are then the multiplier and the shift that divide by the window's size.
 typedef ushort byte_pairs __attribute__((ext_vector_type(32)));
 typedef uint pair_products __attribute__((ext_vector_type(32)));

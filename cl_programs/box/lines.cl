@@ -1,8 +1,8 @@
 // Box passes along one axis, over LINES lines held in scratch memory: rows if ACROSS, otherwise columns.
 //
 // A line is cut into runs, at multiples of RUN in the image. A run's windows share most of their sum, which comes
-// from the totals of whole runs. IN_BYTES then slides it along. Reals only ever add, in an order that the image's
-// coordinates fix, so a NaN stays within its windows and tiles agree exactly.
+// from the totals of whole runs. With IN_BYTES that sum then slides along. Reals are never subtracted, and are added
+// in an order fixed by image coordinates, so a NaN stays within its windows and tiles agree exactly.
 
 #include "engine/transpose.cl"
 
@@ -210,7 +210,7 @@ INLINE void blur_some_lines(const context *k, SCRATCH word *from, int x, int y, 
             blur_run(to + cell, from + cell, totals + spare_runs * STEP + job, reach, inner, outer);
         }
         JOBS_DONE;
-        // Each pass repeats its own result beyond the image.
+        // Each pass pads its result by repeating the edge pixel.
         const int before = max_int(-first, 0), beyond = max_int(end - size, 0);
         EACH_JOB(job, (before + beyond) * STEP) {
             const int outside = (uint)job / STEP, line = (uint)job % STEP;

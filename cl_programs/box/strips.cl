@@ -9,7 +9,7 @@
 
 #define MAX_PASSES 3
 
-// As listed by ops/pillow_boxes.py.
+// As listed by methods/box.py.
 typedef struct { int size, passes, reach, inner, outer; } axis;
 typedef struct { int first, end; } span;
 

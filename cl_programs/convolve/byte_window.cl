@@ -2,7 +2,7 @@
 // The window holds planes of bytes. A mask is cut into pieces of four columns by RUN rows of integers.
 //
 // -DRUN           rows in a piece
-// -DUNSIGNED      the weights are unsigned, so the window holds pixels less 128; otherwise they are signed
+// -DUNSIGNED      the weights are unsigned, so the window holds pixels minus 128; otherwise they are signed
 // -DSELF_CHECKED  see convolve/opaque.cl
 
 #ifdef SELF_CHECKED
@@ -30,13 +30,13 @@ INLINE void hold_bytes(global uchar *to, int step, pixel p)
 
 #include "engine/window.cl"
 
-typedef int8 loose_half __attribute__((aligned(1)));
-typedef int16 loose_bytes __attribute__((aligned(1)));
+typedef int8 unaligned_half __attribute__((aligned(1)));
+typedef int16 unaligned_bytes __attribute__((aligned(1)));
 
 // Word i holds the bytes from at[i] to at[i + 3].
 INLINE int16 fours_at(global const uchar *at)
 {
-    const int8 bytes = *(global const loose_half *)at;
+    const int8 bytes = *(global const unaligned_half *)at;
 #define FIRST_HALF(i, unused) (i < 8 ? i : -1)
     return pick_from_64(__builtin_shufflevector(bytes, bytes, EACH_LANE(FIRST_HALF, 0)), LANE_NUMBERS * 0x01010101 + 0x03020100);
 }
@@ -60,13 +60,13 @@ INLINE int has_translucent(global real *rows, int count, int columns)
     int16 all = -1;
     for (int row = 0; row < count; row++) {
         global uchar *alpha = (global uchar *)(rows + row * ROW_STEP + COLOURS * PITCH);
-        *(global loose_bytes *)(alpha + columns) = -1;
+        *(global unaligned_bytes *)(alpha + columns) = -1;
         for (int i = 0; i < columns; i += 64) all &= *(global int16 *)(alpha + i);
     }
     return any_of(all != -1);
 }
 
-// The first `high` pieces count 256 times. Sums begin at `start`.
+// The first `high` pieces hold the weights' high bytes, and count 256 times. Sums begin at `start`.
 typedef struct { global const int *pieces; int high, low, start; } byte_mask;
 
 // ROWS vectors, one below the other.

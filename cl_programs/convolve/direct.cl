@@ -26,8 +26,8 @@
 #define EACH_TERM(t) NO_UNROLL for (int t = 0; t < TERMS; t++)
 #define EACH_ROW(r) UNROLL for (int r = 0; r < ROWS; r++)
 
-// Long sums of floats drift by whole 16-bit quanta. Moving each part sum into the total and keeping
-// what did not fit makes the error independent of the mask's size.
+// A compensated sum: adds the partial sums to the totals, and leaves the rounding errors in their place.
+// Without it, a large mask's sum drifts by several 16-bit levels.
 INLINE void add_compensated(vector total[ROWS], vector sum[ROWS])
 {
     EACH_ROW(r) {

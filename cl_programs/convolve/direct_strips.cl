@@ -15,7 +15,7 @@ INLINE void add_run(vector sum[ROWS], global const real *at, const int step, glo
     }
 }
 
-// The same for any count. `pending` counts the taps since the last carry.
+// The same for any count. `pending` counts the taps since the last add_compensated().
 INLINE void add_line(vector total[ROWS], vector sum[ROWS], int *pending, global const real *at, const int step,
                      global const real *weights, int weight_step, int count)
 {
@@ -55,7 +55,7 @@ INLINE void sum_down(vector *out, global const real *at, global const real *weig
 }
 
 // The passes of a separable mask take taps in pairs, from both ends inwards. Under -DSYMMETRIC a pair has
-// one weight, and an addition, which has pipes of its own, replaces a multiplication.
+// one weight, and an addition, which runs on other execution ports, replaces a multiplication.
 INLINE vector with_pair(vector sum, real first_weight, vector first, real last_weight, vector last)
 {
 #ifdef SYMMETRIC

@@ -22,7 +22,7 @@ INLINE vector vector_from(const row_values *row, const int first)
     return (vector)(row->at[first], row->at[first + 1], row->at[first + 2], row->at[first + 3]);
 }
 
-// Adds `columns` columns of a mask. The rows that a mask row needs stay in registers and take turns,
+// Adds `columns` columns of a mask. The pixel rows in use stay in a ring of registers,
 // so each step reads one row of pixels and uses each weight ROWS × LANES times.
 INLINE void add_columns(vector sum[ROWS], const local real *at, const int lead, const int columns, int height,
                         global const real *weights, int pitch)

@@ -16,9 +16,9 @@ typedef real component;
 typedef struct { component re, im; } phasor;
 #define real2 PASTE(real, 2)
 
-// Lengths are powers of two from 32. The last levels are of four where eights don't come out even;
-// `_frequencies` in ops/fourier.py follows the same rule.
-#define FOURS(length) ((length) & 0x92492492 ? 16 : (length) & 0x24924924 ? 4 : 1)
+// Lengths are powers of two from 32. Levels are radix 8, then radix 4 for spans up to this one.
+// `_frequencies` in methods/convolve/fourier.py follows the same rule.
+#define RADIX_4_SPAN(length) ((length) & 0x92492492 ? 16 : (length) & 0x24924924 ? 4 : 1)
 
 INLINE phasor complex_of(component re, component im)
 {
@@ -57,11 +57,11 @@ INLINE void butterfly(phasor z[8], const int radix)
     butterfly_4(z + 1, 2, gaps[0], eighth_turn(gaps[1]), times_minus_i(gaps[2]), times_minus_i(eighth_turn(gaps[3])));
 }
 
-// For the butterfly that starts `within` a run of `span` points: see `_turns` in ops/fourier.py.
-INLINE void twist(phasor z[8], const int radix, global const real *twiddles, uint span, uint within)
+// Applies the twiddle factors of butterfly number `within` in a run of `span` points. `_twiddles` makes the table.
+INLINE void twiddle(phasor z[8], const int radix, global const real *twiddles, uint span, uint within)
 {
     UNROLL for (int q = 1; q < radix; q++) {
-        const real2 turn = ((global const real2 *)twiddles)[span + within + q * (span / radix)];
-        z[q] = times(z[q], turn.x, turn.y);
+        const real2 factor = ((global const real2 *)twiddles)[span + within + q * (span / radix)];
+        z[q] = times(z[q], factor.x, factor.y);
     }
 }

@@ -2,10 +2,10 @@
 
 #include "convolve/fft.cl"
 
-// A column longer than this outgrows the first cache, and is finished an eighth at a time.
+// A column longer than this outgrows the L1 cache, so after the first level it is done an eighth at a time.
 #define CACHED_POINTS 128
 
-// Swapping the real and imaginary parts on the way in and out twiddles the forward butterfly into its inverse.
+// Swapping the real and imaginary parts on the way in and out turns the forward butterfly into its inverse.
 INLINE phasor swapped(phasor z, const int wanted) { return wanted ? complex_of(z.im, z.re) : z; }
 
 // One level over `count` points: butterflies of `radix` points within each run of `span`.
@@ -16,9 +16,9 @@ INLINE void level(global phasor *at, uint count, global const real *twiddles, ui
         NO_UNROLL for (uint within = 0; within < gap; within++, at++) {
             phasor z[8];
             UNROLL for (int q = 0; q < radix; q++) z[q] = swapped(complex_of(at[q * gap].re, at[q * gap].im), inverse);
-            if (inverse && within) twist(z, radix, twiddles, span, within);
+            if (inverse && within) twiddle(z, radix, twiddles, span, within);
             butterfly(z, radix);
-            if (!inverse && within) twist(z, radix, twiddles, span, within);
+            if (!inverse && within) twiddle(z, radix, twiddles, span, within);
             UNROLL for (int q = 0; q < radix; q++) at[q * gap].re = swapped(z[q], inverse).re, at[q * gap].im = swapped(z[q], inverse).im;
         }
 }
@@ -26,18 +26,18 @@ INLINE void level(global phasor *at, uint count, global const real *twiddles, ui
 // The levels of a transform of `length` with spans from `largest` down to just above `done`.
 OUTLINE void levels_forward(global phasor *at, uint length, uint largest, uint done, global const real *twiddles)
 {
-    const uint fours = FOURS(length);
-    NO_UNROLL for (uint span = largest; span > max_int(fours, done); span /= 8) level(at, largest, twiddles, span, 8, 0);
-    if (fours == 16 && done < 16) level(at, largest, twiddles, 16, 4, 0);
-    if (fours > 1 && done < 4) level(at, largest, twiddles, 4, 4, 0);
+    const uint radix_4_span = RADIX_4_SPAN(length);
+    NO_UNROLL for (uint span = largest; span > max_int(radix_4_span, done); span /= 8) level(at, largest, twiddles, span, 8, 0);
+    if (radix_4_span == 16 && done < 16) level(at, largest, twiddles, 16, 4, 0);
+    if (radix_4_span > 1 && done < 4) level(at, largest, twiddles, 4, 4, 0);
 }
 
 OUTLINE void levels_backward(global phasor *at, uint length, uint largest, uint done, global const real *twiddles)
 {
-    const uint fours = FOURS(length);
-    if (fours > 1 && done < 4) level(at, largest, twiddles, 4, 4, 1);
-    if (fours == 16 && done < 16) level(at, largest, twiddles, 16, 4, 1);
-    NO_UNROLL for (uint span = 8 * max_int(fours, done); span <= largest; span *= 8) level(at, largest, twiddles, span, 8, 1);
+    const uint radix_4_span = RADIX_4_SPAN(length);
+    if (radix_4_span > 1 && done < 4) level(at, largest, twiddles, 4, 4, 1);
+    if (radix_4_span == 16 && done < 16) level(at, largest, twiddles, 16, 4, 1);
+    NO_UNROLL for (uint span = 8 * max_int(radix_4_span, done); span <= largest; span *= 8) level(at, largest, twiddles, span, 8, 1);
 }
 
 INLINE uint run_of(uint length) { return length > CACHED_POINTS ? length / 8 : length; }
@@ -73,7 +73,7 @@ INLINE void multiply(global phasor *at, uint count, global const phasor *spectru
 // Forward, times a spectrum, and backward.
 INLINE void filter_column(global phasor *at, uint length, global const phasor *spectrum, global const real *twiddles)
 {
-    const uint run = run_of(length), radix = FOURS(length) > 1 ? 4 : 8;
+    const uint run = run_of(length), radix = RADIX_4_SPAN(length) > 1 ? 4 : 8;
     if (run < length) levels_forward(at, length, length, run, twiddles);
     NO_UNROLL for (uint i = 0; i < length; i += run) {
         levels_forward(at + i, length, run, radix, twiddles);

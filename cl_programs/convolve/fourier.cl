@@ -6,7 +6,7 @@
 
 #include "convolve/fft.cl"
 
-// A CPU core takes a loop alone, and a GPU's group shares it.
+// A loop that a CPU thread runs alone, and that a GPU's work-items divide among them.
 #ifdef STRIPS
 #define SHARE(i, count) NO_UNROLL for (uint i = 0; i < (uint)(count); i++)
 #define PADDING 1
@@ -15,7 +15,7 @@
 #define PADDING 8
 #endif
 #if defined(CHECKED) || defined(FIRST_GUARDED)
-#define WATCHED
+#define TRACKS_PEAKS
 #endif
 #define EACH_PLANE(c) UNROLL for (int c = 0; c < PLANES; c++)
 
@@ -26,7 +26,8 @@ typedef struct {
     int left, top, width, height;  // the mask
 } workspace;
 
-// In order: each plane, as two halves with a row and some padding to spare; if CHECKED, their marks; room for the schedule.
+// The workspace is a series of sheets, each an upper and a lower half with a spare row and padding. There is one
+// for each plane, then if CHECKED one for each plane's marks. The schedule's own memory follows.
 #ifdef CHECKED
 #define SHEETS (2 * PLANES)
 #else
@@ -54,10 +55,10 @@ INLINE pixel filtered(workspace w, int lower, int row, int x)
     return p;
 }
 
-// Of a row's results. The rest have wrapped around.
+// The valid vectors in a row of results. The rest are spoiled by the circular convolution's wrap-around.
 INLINE int kept_vectors(workspace w) { return (w.across - w.width + 1) / LANES; }
 
-INLINE vector loose_at(global const real *from)
+INLINE vector unaligned_at(global const real *from)
 {
 #ifdef STRIPS
     return vector_at(from);
@@ -67,42 +68,42 @@ INLINE vector loose_at(global const real *from)
 }
 
 #ifdef CHECKED
-#define IS_TAME(value) (vector_abs(value) < 1e140)
+#define IS_TRANSFORMABLE(value) (vector_abs(value) < 1e140)
 #else
-#define IS_TAME(value) ((ivector)(-1))
+#define IS_TRANSFORMABLE(value) ((ivector)(-1))
 #endif
 
 // The largest input of each plane, and whether any was left out of the transform because it is not finite.
-typedef struct { vector peaks[PLANES]; ivector wild; } sizes;
+typedef struct { vector peaks[PLANES]; ivector excluded; } input_peaks;
 
-// Those two, for the whole block.
+// The same two values for the whole block.
 INLINE global real *totals(workspace w, int plane) { return (global real *)(sheet(w, plane + 1, 0) - 1); }
 
-INLINE sizes no_sizes(void)
+INLINE input_peaks no_peaks(void)
 {
-    sizes none;
+    input_peaks none;
     EACH_PLANE(c) none.peaks[c] = 0.0;
-    none.wild = 0;
+    none.excluded = 0;
     return none;
 }
 
-INLINE void put_pixel(workspace w, int lower, int row, int column, pixel p, sizes *seen)
+INLINE void put_pixel(workspace w, int lower, int row, int column, pixel p, input_peaks *seen)
 {
     EACH_PLANE(c) {
-        const vector given = plane_of(p, c, COLOURS), value = IS_TAME(given) ? given : (vector)(0.0);
+        const vector given = plane_of(p, c, COLOURS), value = IS_TRANSFORMABLE(given) ? given : (vector)(0.0);
         put_vector(w, c, lower, row, column, value);
-#ifdef WATCHED
+#ifdef TRACKS_PEAKS
         seen->peaks[c] = vector_max(vector_abs(value), seen->peaks[c]);
-        seen->wild |= ~IS_TAME(given);
+        seen->excluded |= ~IS_TRANSFORMABLE(given);
 #endif
     }
 }
 
-// A peak's leading 32 bits, which sort as it does.
+// Peaks are compared by their leading 32 bits, which sort in the same order.
 #define LOW_BITS (8 * (int)sizeof(real) - 32)
 INLINE real peak_of(int bits) { return PASTE(as_, real)((integer)bits << LOW_BITS); }
 
-INLINE int peak_bits(sizes seen, int plane)
+INLINE int peak_bits(input_peaks seen, int plane)
 {
     const ivector_parts parts = {bits_of(seen.peaks[plane]) >> LOW_BITS};
     int bits = 0;

@@ -1,4 +1,4 @@
-// Convolution through the frequency domain on a CPU. A core does a whole block, a plane at a time.
+// Convolution through the frequency domain on a CPU. A thread does a whole block, a plane at a time.
 // A plane is held by columns of phasors, ABREAST pixels wide.
 
 #include "engine/transpose.cl"
@@ -9,7 +9,7 @@
 // Rows that are moved together between the image and the columns, so that both are read in runs.
 #define BAND 8
 
-// A point more than a power of two keeps neighbouring columns in different cache sets.
+// One point of padding keeps neighbouring columns in different cache sets.
 INLINE global phasor *column_in(workspace w, int plane, int part)
 {
     return (global phasor *)sheet(w, plane, 0) + part * (w.down + 1);
@@ -39,12 +39,12 @@ INLINE vector vector_from(workspace w, int plane, int lower, int row, uint x)
     return *(const unaligned_vector *)((const real *)pair + x % LANES);
 }
 
-// `turned` holds ABREAST rows of the plane as a column, so that one routine transforms both ways.
-INLINE void turn(workspace w, global phasor *turned, int plane, int row, int count, const int back)
+// `transposed` holds ABREAST rows of the plane as a column, so that one routine transforms both ways.
+INLINE void transpose_rows(workspace w, global phasor *transposed, int plane, int row, int count, const int back)
 {
     SHARE(i, 2 * count) {
         global component *flat = (global component *)(column_in(w, plane, i >> 1) + row) + (i & 1);
-        global component *tall = (global component *)(turned + ABREAST * (i >> 1)) + (i & 1);
+        global component *tall = (global component *)(transposed + ABREAST * (i >> 1)) + (i & 1);
         component square[ABREAST];
         UNROLL for (int r = 0; r < ABREAST; r++) square[r] = (back ? tall : flat)[2 * r];
         TRANSPOSE(component, ABREAST, square)
@@ -55,12 +55,12 @@ INLINE void turn(workspace w, global phasor *turned, int plane, int row, int cou
 // False if the result is not to be trusted.
 INLINE int filter_plane(workspace w, int plane, global const real *twiddles, global const phasor *spectrum, real min_trusted)
 {
-    global phasor *turned = (global phasor *)sheet(w, SHEETS, 0);
+    global phasor *transposed = (global phasor *)sheet(w, SHEETS, 0);
     SHARE(part, w.across / ABREAST) forward(column_in(w, plane, part), w.down, twiddles);
     SHARE(part, w.down / ABREAST) {
-        turn(w, turned, plane, part * ABREAST, w.across / ABREAST, 0);
-        filter_column(turned, w.across, spectrum + part * w.across, twiddles);
-        turn(w, turned, plane, part * ABREAST, PER_VECTOR * kept_vectors(w), 1);
+        transpose_rows(w, transposed, plane, part * ABREAST, w.across / ABREAST, 0);
+        filter_column(transposed, w.across, spectrum + part * w.across, twiddles);
+        transpose_rows(w, transposed, plane, part * ABREAST, PER_VECTOR * kept_vectors(w), 1);
     }
     SHARE(column, kept_vectors(w)) {
         SHARE(i, PER_VECTOR) backward(column_in(w, plane, PER_VECTOR * column + i), w.down, twiddles);
@@ -78,7 +78,7 @@ INLINE void gather_block(const context *k, workspace w, box b)
 {
     const int patch = w.down - w.height + 1;
     const box input = box_of(b.x - w.left, b.y - w.top, w.across, w.down + patch), direct = direct_part(k, input);
-    sizes seen = no_sizes();
+    input_peaks seen = no_peaks();
     NO_UNROLL for (int top = 0; top < w.down && !stopped(k); top += BAND) {
         const int rows_held = input.y + top >= direct.y && input.y + top + patch + BAND <= direct.y + direct.height;
         SHARE(column, w.across / LANES) {
@@ -92,7 +92,7 @@ INLINE void gather_block(const context *k, workspace w, box b)
             }
         }
     }
-    EACH_PLANE(c) totals(w, c)[0] = peak_of(peak_bits(seen, c)), totals(w, c)[1] = any_of(seen.wild);
+    EACH_PLANE(c) totals(w, c)[0] = peak_of(peak_bits(seen, c)), totals(w, c)[1] = any_of(seen.excluded);
 }
 
 INLINE void convolve_by_fourier(const context *k, SCRATCH real *scratch, box b, int left, int top, int width,
@@ -106,11 +106,11 @@ INLINE void convolve_by_fourier(const context *k, SCRATCH real *scratch, box b, 
     if (probe(k, w, b, faintest) == BOTH_SEEN) return give_up(k);
 #endif
     gather_block(k, w, b);
-    // Alpha is the likeliest to be given up on.
+    // Alpha comes first, because it is the likeliest to fail the accuracy check.
     NO_UNROLL for (int plane = PLANES - 1; plane >= 0 && !stopped(k); plane--)
         if (!filter_plane(w, plane, twiddles, (global const phasor *)spectrum, min_trusted)) return give_up(k);
     const box wanted = overlap(b, k->area);
-    int surveyed = 0;
+    int marked = 0;
     NO_UNROLL for (int first = 0; first < patch && !stopped(k); first += BAND)
         NO_UNROLL for (int x = wanted.x; x < wanted.x + wanted.width; x += LANES)
             SHARE(i, 2 * min_int(BAND, patch - first)) {
@@ -118,10 +118,10 @@ INLINE void convolve_by_fourier(const context *k, SCRATCH real *scratch, box b, 
                 if ((uint)(y - wanted.y) >= (uint)wanted.height) continue;
                 pixel p = filtered(w, lower, row, x - b.x);
 #ifdef CHECKED
-                // Most blocks have no doubts, and are spared the marks.
+                // Most blocks have no doubtful output, so the marks are made only when one is found.
                 if (has_doubts(w, p, min_trusted)) {
                     if (stopped(k)) return;
-                    if (!surveyed++) SHARE(side, 2) SHARE(column, across / LANES) survey_column(k, w, b, side, column);
+                    if (!marked++) SHARE(side, 2) SHARE(column, across / LANES) mark_column(k, w, b, side, column);
                     p = checked(k, w, p, x, y, x - b.x, row, lower, min_trusted, heaviest, weights);
                 }
 #endif

@@ -7,8 +7,8 @@
 
 #include "convolve/fourier.cl"
 
-// Where pixels are watched, a launch comes before these three. If CHECKED, two follow for blocks with doubts.
-#ifdef WATCHED
+// TRACKS_PEAKS adds a launch before these three. CHECKED adds two after them, for blocks with doubtful outputs.
+#ifdef TRACKS_PEAKS
 #define STEP (PHASE - 1)
 #else
 #define STEP PHASE
@@ -17,18 +17,18 @@
 #define ROWS_IN 0
 #define COLUMNS 1
 #define ROWS_OUT 2
-#define SURVEY 3
-#define MEND 4
+#define MARK 3
+#define RECOMPUTE 4
 
 #define POINTS (STEP == COLUMNS ? COLUMN_POINTS : ROW_POINTS)
 #if SPILLED
 #define HELD global
-#define MEET() barrier(CLK_GLOBAL_MEM_FENCE)
+#define SYNC() barrier(CLK_GLOBAL_MEM_FENCE)
 #else
 #define HELD local
-#define MEET() barrier(CLK_LOCAL_MEM_FENCE)
+#define SYNC() barrier(CLK_LOCAL_MEM_FENCE)
 #endif
-#define MEET_EVERYWHERE() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define SYNC_ALL() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define EACH_SHARE(i, count) \
     UNROLL for (uint done = 0, i = get_local_id(0); done < (count); done += GROUP_X, i += GROUP_X)
 
@@ -46,25 +46,25 @@ INLINE vector get_vector(workspace w, int plane, int lower, int row, int column)
 
 INLINE vector vector_from(workspace w, int plane, int lower, int row, uint x)
 {
-    return loose_at((global const real *)(sheet(w, plane, lower) + row * w.pitch) + x);
+    return unaligned_at((global const real *)(sheet(w, plane, lower) + row * w.pitch) + x);
 }
 
-// Where a point is held, in bytes. At every level this puts neighbouring work-items in different banks.
-// It is linear: the place of a ^ b is the place of a ^ the place of b.
+// A point's byte offset, swizzled so that neighbouring work-items use different banks at every level.
+// place_of(a ^ b) == place_of(a) ^ place_of(b).
 INLINE uint place_of(uint point)
 {
     return (point ^ (point >> 4 & 3) * 5 ^ (point >> 6 & 1) * 12) * (uint)sizeof(real2);
 }
 
 #define AT(place) (*(HELD real2 *)(held + (place)))
-// A work-item's place is found once for all its twiddles of EACH_SHARE.
+// Split so that a work-item's own offset is computed once for all iterations of EACH_SHARE.
 #define OWN(scale, offset) AT(place_of((uint)get_local_id(0) * scale) ^ place_of(done * scale + offset))
 
-// One level: butterflies of `radix` points within each run of `span`, in 1 << `woven` interleaved lines.
-// Swapping the real and imaginary parts on the way in and out twiddles the forward butterfly into its inverse.
-INLINE void level(HELD uchar *held, uint woven, global const real *twiddles, uint span, const int radix, const int inverse)
+// One level: butterflies of `radix` points within each run of `span`, in 1 << `line_bits` interleaved lines.
+// Swapping the real and imaginary parts on the way in and out turns the forward butterfly into its inverse.
+INLINE void level(HELD uchar *held, uint line_bits, global const real *twiddles, uint span, const int radix, const int inverse)
 {
-    const uint gap = span / radix << woven, one = place_of(gap), two = place_of(2 * gap), four = place_of(4 * gap);
+    const uint gap = span / radix << line_bits, one = place_of(gap), two = place_of(2 * gap), four = place_of(4 * gap);
     SHARE(i, POINTS / radix) {
         const uint within = i & (gap - 1), first = place_of((i - within) * radix + within);
 #define LEG(q) AT(first ^ ((q & 1 ? one : 0) ^ (q & 2 ? two : 0) ^ (q & 4 ? four : 0)))
@@ -73,25 +73,25 @@ INLINE void level(HELD uchar *held, uint woven, global const real *twiddles, uin
             const real2 point = LEG(q);
             z[q] = inverse ? complex_of(point.y, point.x) : complex_of(point.x, point.y);
         }
-        if (inverse && span > radix) twist(z, radix, twiddles, span, within >> woven);
+        if (inverse && span > radix) twiddle(z, radix, twiddles, span, within >> line_bits);
         butterfly(z, radix);
-        if (!inverse && span > radix) twist(z, radix, twiddles, span, within >> woven);
+        if (!inverse && span > radix) twiddle(z, radix, twiddles, span, within >> line_bits);
         UNROLL for (int q = 0; q < radix; q++) LEG(q) = inverse ? (real2)(z[q].im, z[q].re) : (real2)(z[q].re, z[q].im);
     }
-    MEET();
+    SYNC();
 }
 
 // The inverse leaves out the division by the length.
-INLINE void transform(HELD uchar *held, uint length, uint woven, global const real *twiddles, const int inverse)
+INLINE void transform(HELD uchar *held, uint length, uint line_bits, global const real *twiddles, const int inverse)
 {
-    const uint fours = FOURS(length);
-    MEET_EVERYWHERE();
+    const uint radix_4_span = RADIX_4_SPAN(length);
+    SYNC_ALL();
     if (inverse) {
-        NO_UNROLL for (uint span = 4; span <= fours; span *= 4) level(held, woven, twiddles, span, 4, 1);
-        NO_UNROLL for (uint span = 8 * fours; span <= length; span *= 8) level(held, woven, twiddles, span, 8, 1);
+        NO_UNROLL for (uint span = 4; span <= radix_4_span; span *= 4) level(held, line_bits, twiddles, span, 4, 1);
+        NO_UNROLL for (uint span = 8 * radix_4_span; span <= length; span *= 8) level(held, line_bits, twiddles, span, 8, 1);
     } else {
-        NO_UNROLL for (uint span = length; span > fours; span /= 8) level(held, woven, twiddles, span, 8, 0);
-        NO_UNROLL for (uint span = fours; span > 1; span /= 4) level(held, woven, twiddles, span, 4, 0);
+        NO_UNROLL for (uint span = length; span > radix_4_span; span /= 8) level(held, line_bits, twiddles, span, 8, 0);
+        NO_UNROLL for (uint span = radix_4_span; span > 1; span /= 4) level(held, line_bits, twiddles, span, 4, 0);
     }
 }
 
@@ -101,7 +101,7 @@ INLINE global real2 *point_in(workspace w, global vector *corner, uint bits, uin
     return (global real2 *)corner + ((i >> bits) * (2 * w.pitch) + (i & ((1 << bits) - 1)));
 }
 
-// Lane i of whole rows.
+// Vector i, counting along consecutive rows.
 INLINE global vector *vector_in(workspace w, global vector *rows, uint i)
 {
     return rows + ((i >> bits_in(w.across / LANES)) * w.pitch + (i & (w.across / LANES - 1)));
@@ -110,7 +110,7 @@ INLINE global vector *vector_in(workspace w, global vector *rows, uint i)
 INLINE void rows_forward(workspace w, int plane, int first_row, HELD uchar *held, global const real *twiddles)
 {
     global vector *rows = sheet(w, plane, 0) + first_row * w.pitch;
-    MEET_EVERYWHERE();
+    SYNC_ALL();
     EACH_SHARE(i, POINTS / LANES) {
         const vector_parts re = {vector_in(w, rows, i)[0]}, im = {vector_in(w, rows, i)[w.apart]};
         UNROLL for (int j = 0; j < LANES; j++) OWN(LANES, j) = (real2)(re.at[j], im.at[j]);
@@ -156,30 +156,30 @@ INLINE void rows_backward(workspace w, int plane, int first_row, HELD uchar *hel
         vector_in(w, rows, i)[0] = re.all;
         vector_in(w, rows, i)[w.apart] = im.all;
     }
-    MEET_EVERYWHERE();
+    SYNC_ALL();
 }
 
-// What a block's groups tell each other, in the first plane's spare row.
-typedef struct { int peaks[PLANES], wild, probed, doubts; } findings;
+// Shared by a block's work-groups. It lies in the first plane's spare row.
+typedef struct { int peaks[PLANES], excluded, probed, doubts; } findings;
 
 INLINE volatile global findings *findings_of(workspace w) { return (global findings *)(sheet(w, 0, 0) + w.down * w.pitch); }
 
 INLINE void load_rows(const context *k, workspace w, box b, int first_row, local int *group_peaks)
 {
     const int bits = bits_in(w.across);
-    sizes seen = no_sizes();
+    input_peaks seen = no_peaks();
     SHARE(i, 2 * POINTS / LANES) {
         const int point = i * LANES % POINTS, lower = i >= POINTS / LANES;
         const int row = first_row + (point >> bits), column = (point & (w.across - 1)) / LANES;
         put_pixel(w, lower, row, column, block_input(k, w, b, lower, row, column), &seen);
     }
-#ifdef WATCHED
+#ifdef TRACKS_PEAKS
     SHARE(c, PLANES) group_peaks[c] = 0;
-    MEET_EVERYWHERE();
+    SYNC_ALL();
     EACH_PLANE(c) atomic_max(group_peaks + c, peak_bits(seen, c));
-    MEET_EVERYWHERE();
+    SYNC_ALL();
     SHARE(c, PLANES) atomic_max(findings_of(w)->peaks + c, group_peaks[c]);
-    if (any_of(seen.wild)) atomic_or(&findings_of(w)->wild, 1);
+    if (any_of(seen.excluded)) atomic_or(&findings_of(w)->excluded, 1);
 #endif
 }
 
@@ -202,7 +202,7 @@ INLINE void store_rows(const context *k, workspace w, box b, int first_row, real
 #endif
         if (x >= wanted.x + wanted.width || y < wanted.y || y >= wanted.y + wanted.height) continue;
         pixel p = filtered(w, lower, row, x - b.x);
-#if defined(CHECKED) && STEP == MEND
+#if defined(CHECKED) && STEP == RECOMPUTE
         if (!has_doubts(w, p, min_trusted)) continue;
         p = checked(k, w, p, x, y, x - b.x, row, lower, min_trusted, heaviest, weights);
 #elif defined(CHECKED)
@@ -234,9 +234,9 @@ INLINE void convolve_by_fourier(const context *k, SCRATCH real *scratch, box b, 
 #if STEP == PREPARE
     SHARE(i, sizeof(findings) / sizeof(int)) ((global int *)found)[i] = 0;
 #ifdef PROBED
-    MEET_EVERYWHERE();
+    SYNC_ALL();
     atomic_or(&found->probed, probe(k, w, b, faintest));
-    MEET_EVERYWHERE();
+    SYNC_ALL();
     if (get_local_id(0) == 0 && found->probed == BOTH_SEEN) give_up(k);
 #endif
 #else
@@ -247,16 +247,16 @@ INLINE void convolve_by_fourier(const context *k, SCRATCH real *scratch, box b, 
     load_rows(k, w, b, first_row, (local int *)scratch);
     NO_UNROLL for (int plane = 0; plane < PLANES; plane++) rows_forward(w, plane, first_row, held, twiddles);
 #elif STEP == COLUMNS
-#ifdef WATCHED
-    if (k->part == 0) SHARE(c, PLANES) totals(w, c)[0] = peak_of(found->peaks[c]), totals(w, c)[1] = found->wild;
+#ifdef TRACKS_PEAKS
+    if (k->part == 0) SHARE(c, PLANES) totals(w, c)[0] = peak_of(found->peaks[c]), totals(w, c)[1] = found->excluded;
 #endif
     filter_columns(k, w, held, twiddles, (global const real2 *)spectrum, separable);
 #elif STEP == ROWS_OUT
     NO_UNROLL for (int plane = 0; plane < PLANES; plane++) rows_backward(w, plane, first_row, held, twiddles);
     store_rows(k, w, b, first_row, min_trusted, heaviest, weights);
-#elif STEP == SURVEY
+#elif STEP == MARK
     const uint i = k->part * GROUP_X + get_local_id(0), vectors = across / LANES;
-    if (found->doubts && i < 2 * vectors) survey_column(k, w, b, i >= vectors, i & (vectors - 1));
+    if (found->doubts && i < 2 * vectors) mark_column(k, w, b, i >= vectors, i & (vectors - 1));
 #else
     if (found->doubts) store_rows(k, w, b, first_row, min_trusted, heaviest, weights);
 #endif

@@ -1,13 +1,13 @@
-// Part of convolve/fourier.cl. A transform's error follows its block's largest input, so an output that is less
-// than `min_trusted` times that may be inaccurate.
+// Part of convolve/fourier.cl. A transform's error is proportional to its block's largest input, so an output that
+// is less than `min_trusted` times that is doubtful: it may be inaccurate.
 //
 // -DFIRST_GUARDED  in float: give up on a block that has such an output in this plane or a later one
-// -DPROBED         and give up early if a few pixels of this plane or a later one are dark beside bright
+// -DPROBED         and give up early if a sample of this plane or a later one has both dark and bright pixels
 // -DCHECKED        in double, for unbounded pixels: sum such an output directly
 
 #ifdef FIRST_GUARDED
 
-// Near the ends of float's range nothing is enough.
+// The smallest trusted output. Near the ends of float's range it is NaN, so that none is trusted.
 INLINE real enough_for(workspace w, int plane, real min_trusted)
 {
     const real peak = totals(w, plane)[0];
@@ -39,7 +39,7 @@ INLINE int probe(const context *k, workspace w, box b, real faintest)
 
 #ifdef CHECKED
 
-#define WILD 0x1p24
+#define EXCLUDED 0x1p24
 
 INLINE int has_doubts(workspace w, pixel p, real min_trusted)
 {
@@ -48,9 +48,9 @@ INLINE int has_doubts(workspace w, pixel p, real min_trusted)
     return any_of(doubt) || totals(w, 0)[1] != 0.0;
 }
 
-// Row r of a mark counts what lies above row r: 1 for each value that is not zero, and WILD for each that was
-// left out.
-INLINE void survey_column(const context *k, workspace w, box b, int lower, int column)
+// Marks are prefix sums down the columns: 1 for each input that is not zero, and EXCLUDED for each that was
+// left out of the transform.
+INLINE void mark_column(const context *k, workspace w, box b, int lower, int column)
 {
     vector marks[PLANES];
     EACH_PLANE(c) sheet(w, PLANES + c, lower)[column] = marks[c] = 0.0;
@@ -58,7 +58,7 @@ INLINE void survey_column(const context *k, workspace w, box b, int lower, int c
         const pixel p = block_input(k, w, b, lower, row, column);
         EACH_PLANE(c) {
             const vector value = plane_of(p, c, COLOURS);
-            marks[c] += IS_TAME(value) ? (value != 0.0 ? (vector)(1.0) : 0.0) : WILD;
+            marks[c] += IS_TRANSFORMABLE(value) ? (value != 0.0 ? (vector)(1.0) : 0.0) : EXCLUDED;
             sheet(w, PLANES + c, lower)[(row + 1) * w.pitch + column] = marks[c];
         }
     }
@@ -77,13 +77,13 @@ INLINE pixel checked(const context *k, workspace w, pixel p, int x, int y, int c
         if (any_of(doubts[c]) || totals(w, c)[1] != 0.0) {
             global const real *above = (global const real *)(sheet(w, PLANES + c, lower) + row * w.pitch) + column;
             vector count = 0.0;
-            for (int u = 0; u < w.width; u++) count += loose_at(above + w.height * w.pitch * LANES + u) - loose_at(above + u);
+            for (int u = 0; u < w.width; u++) count += unaligned_at(above + w.height * w.pitch * LANES + u) - unaligned_at(above + u);
             value = count == 0.0 ? 0.0 : value;
             p = with_plane(p, c, COLOURS, value);
-            doubts[c] = (doubts[c] & (count != 0.0)) | (count >= WILD);
+            doubts[c] = (doubts[c] & (count != 0.0)) | (count >= EXCLUDED);
             if (any_of(doubts[c])) {
                 const pixel q = load(k, x - w.left + heaviest % w.width, y - w.top + heaviest / w.width);
-                doubts[c] &= ~(vector_abs(plane_of(q, c, COLOURS) * weights[heaviest]) >= enough) | (count >= WILD);
+                doubts[c] &= ~(vector_abs(plane_of(q, c, COLOURS) * weights[heaviest]) >= enough) | (count >= EXCLUDED);
             }
         }
         doubt |= doubts[c];

@@ -1,4 +1,4 @@
-// On a CPU, runs the hook `quick`, which ignores the matte rule, on blocks whose input is all opaque, and gives
+// On a CPU, runs the hook `quick`, which doesn't weight by alpha, on blocks whose input is all opaque, and gives
 // up on the others.
 // -DSELF_CHECKED  the hook itself gives up if what it reads is not opaque
 

@@ -5,7 +5,7 @@
 #include "convolve/direct.cl"
 #include "convolve/running.cl"
 
-typedef unit_vector loose_units __attribute__((aligned(4)));
+typedef unit_vector unaligned_units __attribute__((aligned(4)));
 
 INLINE unit_vector prefix_sums(unit_vector values)
 {
@@ -15,7 +15,7 @@ INLINE unit_vector prefix_sums(unit_vector values)
     return values;
 }
 
-// Moves each column's sum down to row `v`, and once it is `depth` deep writes the sum of those before it.
+// Slides each column's sum down to row `v`. Once they cover `depth` rows, writes their exclusive prefix sums.
 INLINE void advance(global unit_vector *prefixes, global unit_vector *columns, global const vector *entering,
                     global const vector *leaving, int vectors, int v, int depth, real scale)
 {
@@ -56,7 +56,7 @@ INLINE void convolve_by_running_sums(const context *k, global real *scratch, box
                 NO_UNROLL for (global const int *run = runs; run < runs + 3 * count; run += 3) {
                     const int row = newest + run[0];
                     global const unit_count *at = ring + (row < rows ? row : row - rows) * ROW_STEP + c * PITCH + x;
-                    EACH_ROW(r) sum[r] += ((global const loose_units *)(at + run[2]))[r] - ((global const loose_units *)(at + run[1]))[r];
+                    EACH_ROW(r) sum[r] += ((global const unaligned_units *)(at + run[2]))[r] - ((global const unaligned_units *)(at + run[1]))[r];
                 }
                 EACH_ROW(r) out[c][r] = VECTOR_OF(real, sum[r]) * gain;
             }

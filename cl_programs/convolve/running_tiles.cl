@@ -10,7 +10,7 @@ typedef union { unit_vector all; unit_count at[LANES]; } unit_parts;
 // Where a column's prefix sum lies, so that neighbouring work-items use neighbouring banks.
 INLINE int banked(int plane, uint column) { return (plane * LANES + column % LANES) * GROUP_X + column / LANES; }
 
-// Adds to each work-item's totals those of all before it, four times as many in each round.
+// An inclusive radix-4 scan of the totals across the work-group.
 INLINE void add_earlier(unit_count totals[PLANES], local unit_count *room)
 {
     const int item = get_local_id(0);

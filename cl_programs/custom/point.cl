@@ -1,4 +1,4 @@
-// Runs a user's scalar code on each pixel of a vector. The functions that use this come from ops/snippets.py.
+// Runs a user's scalar code on each pixel of a vector. The functions that use this come from ops/custom/snippets.py.
 
 // One pixel, as users see it.
 typedef struct { real r, g, b, key, a; } custom_pixel;

@@ -54,7 +54,7 @@ INLINE pixel grey_from_lightness(pixel p)
     return p;
 }
 
-// How a curve goes on past its end at (x0, y0). `tail` holds 1 / x0, y0 and the exponent.
+// Extrapolates a curve past its end at (x0, y0). `tail` holds 1 / x0, y0 and the exponent.
 INLINE vector curve_tail(vector x, global const real *tail)
 {
     return vector_min(tail[1] * vector_exp2(vector_log2(x * tail[0]) * tail[2]), MAX_LAB / 100.0);

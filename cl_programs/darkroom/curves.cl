@@ -8,7 +8,7 @@ INLINE pixel lab_levels(pixel p, global const real *levels)
 {
     const vector level = kept_between((p.c[0] - levels[0]) * levels[1], 0.0, MAX_LINEAR);
     const vector lightness = kept_between(100.0 * vector_pow(level, levels[2]), 0.0, MAX_LAB);
-    // No colour within range has 32 times its lightness as chroma. Others would meet a pole at L = 0.
+    // In-range colours have a chroma under 32 times their lightness. Limiting the rest avoids a pole at L = 0.
     const vector least = vector_max(vector_max(vector_abs(p.c[1]), vector_abs(p.c[2])) * (1.0 / 32.0), 0.01);
     return relit(p, lightness, lightness * vector_recip(vector_max(p.c[0], least)));
 }

@@ -27,7 +27,7 @@ INLINE pixel blend_lch(pixel clipped, pixel original, global const real *weights
     const pixel from = to_lab(clipped), to = to_lab(original);
     const vector start = vector_sqrt(from.c[1] * from.c[1] + from.c[2] * from.c[2]);
     const vector chroma = vector_mix(start, vector_sqrt(to.c[1] * to.c[1] + to.c[2] * to.c[2]), weights[1]);
-    // The hue is that of the mixed colour. Mixed angles would jump wherever the shorter way round changes.
+    // The hue is that of the mixed colour. Interpolating the angles would jump where they are opposite.
     const vector mixed_a = vector_mix(from.c[1], to.c[1], weights[2]), mixed_b = vector_mix(from.c[2], to.c[2], weights[2]);
     const vector size = vector_sqrt(mixed_a * mixed_a + mixed_b * mixed_b), gain = chroma / size;
     const vector a = size > 1e-12 ? mixed_a * gain : chroma, b = size > 1e-12 ? mixed_b * gain : 0.0;

@@ -1,5 +1,5 @@
-// For a CPU kernel from bytes to bytes whose points are all CHANNELWISE. It is run on the 256 possible
-// values of each sample, and the image is then looked up in the results.
+// Turns an 8-bit CPU kernel whose point stages are all CHANNELWISE into look-up tables: it runs the stages on the
+// 256 possible values of each sample, and then maps the image through the results.
 
 #include "engine/copy.cl"
 

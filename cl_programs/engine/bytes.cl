@@ -1,5 +1,5 @@
 // AVX-512's instructions on 64 bytes at once, held as an int16. They are assembly because PoCL from version 4
-// holds a kernel to its own choice of processor, and aborts on a builtin beyond that.
+// chooses the target processor itself, and aborts on a builtin that this target lacks.
 
 #if AVX512 == 2
 

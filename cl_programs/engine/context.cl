@@ -7,11 +7,11 @@ typedef union { real as_real_value; int as_int_value; } slot_value;
 
 // Packed by engine/tiling.py and runtime/binding.py.
 typedef struct {
-    box area;  // the core's pixels that this launch computes
+    box area;  // the pixels of the neighbourhood stage that this launch computes
     box grid;  // the first block
     int across, down;
     int parts, unused;  // work-groups for each block
-    long scratch_bytes;  // for each core, or for each block of a GPU
+    long scratch_bytes;  // for each CPU thread, or for each block on a GPU
     frame out, in[INPUTS];
     slot_value slots[512 / sizeof(real)];  // DIRECT_BYTES in engine/arguments.py
 } launch;
@@ -20,10 +20,10 @@ typedef struct {
     const slot_value *slots;
     global const uchar *arguments;
     box area;
-    int worker;  // the core or work-group
+    int worker;  // the CPU thread or work-group
     int part;    // which of its block's work-groups this is
     global uchar *workspace;
-    global int *given_up;  // this block's mark, if the schedule has a retry
+    global int *given_up;  // set if this block is left to the retry kernel
     const volatile int *stop;  // see stopped()
     view out, in[INPUTS];
 } context;
@@ -48,14 +48,14 @@ INLINE context make_context(BUFFERS, const launch *l, int worker, int part, glob
     return k;
 }
 
-// Whether the call was interrupted, so that its result will be thrown away. Loops that can run for long ask.
+// Whether the call was interrupted, so that its result will be thrown away. Long loops check it.
 #ifdef NATIVE
 INLINE int stopped(const context *k) { return *k->stop; }
 #else
 INLINE int stopped(const context *k) { return 0; }
 #endif
 
-// Leaves the block to the schedule's retry, which overwrites whatever has been stored of it.
+// Leaves the block to the schedule's retry kernel, which overwrites whatever has been stored of it.
 INLINE void give_up(const context *k) { atomic_xchg(k->given_up, -1); }
 
 // store() clips a vector to the area, runs the following point stages and writes it.
@@ -66,8 +66,8 @@ INLINE void give_up(const context *k) { atomic_xchg(k->given_up, -1); }
         if (count > 0 && y < k->area.y + k->area.height) store_some(k, x, y, count, p); \
     }
 
-// load() reads a vector of a core's input from anywhere, by the edge rule. load_direct() skips every
-// check, and is for vectors within what direct_part() returned, an integer of vectors from its left.
+// load() reads a vector of the neighbourhood stage's input from anywhere, by the edge rule. load_direct() skips
+// every check: x must lie in the box that direct_part() returned, a multiple of LANES from its left side.
 #define DEFINE_LOADS(n, width, height, rule, fill0, fill1, fill2, fill3, fill_alpha)                \
     INLINE int edge_rule##n(const context *k) { return rule; }                                      \
     INLINE pixel edge_fill##n(const context *k)                                                     \

@@ -1,4 +1,4 @@
-// The core of a kernel that has only point stages: store() reads its own inputs.
+// Stands in for the neighbourhood stage in a kernel that has only point stages. store() reads the inputs itself.
 
 #include "engine/block_walk.cl"
 

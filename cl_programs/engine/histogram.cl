@@ -1,6 +1,6 @@
 // Counts pixels into bins. The hook `bins_of(p)` returns a pixel whose first COUNTED planes are bin
-// numbers, each counted in a histogram of its own. Workers spread over `copies` sets of counters.
-// A GPU schedule with scratch memory must have room there for one set, and each group counts in that first.
+// numbers, each counted in a histogram of its own. Workers use `copies` separate sets of counters.
+// If a GPU schedule has local memory, it must hold one set: each group counts there first.
 
 INLINE ivector bin_numbers(pixel p, const int plane, int bins)
 {
@@ -28,7 +28,7 @@ INLINE void count_vector(global uint *histogram, ivector numbers, int pixels)
     if (pixels < LANES) {
         NO_UNROLL for (int i = 0; i < pixels; i++) histogram[bin.at[i]]++;
     } else if (is_flat(numbers)) {
-        histogram[numbers.s0] += LANES;  // each single step would wait for the one before
+        histogram[numbers.s0] += LANES;  // separate increments would each wait for the one before
     } else {
         UNROLL for (int i = 0; i < LANES; i++) histogram[bin.at[i]]++;
     }
@@ -52,7 +52,7 @@ INLINE void count_pixels(const context *k, SCRATCH real *scratch, box b, int bin
 #define COUNTERS global
 #endif
 
-// A work-item adds a whole run of equal pixels at once, so that flat images don't queue for one counter.
+// A work-item adds a run of equal pixels at once, so that flat images don't contend for one counter.
 INLINE void count_column(const context *k, COUNTERS uint *counters, box b, int bins)
 {
     const int x = get_local_id(0) * LANES;

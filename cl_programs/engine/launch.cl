@@ -1,8 +1,8 @@
 // The kernel: cuts the area into blocks and hands each to compute().
 // BUFFERS and BUFFER_NAMES list the generated arguments; make_context() gathers them.
 //
-// -DRETRY  0 if compute() may give up on a block. The next kernel takes only those blocks: 1 if its schedule is
-//          anchored too, and 2 if it expects blocks that lie within the area.
+// -DRETRY  0 in a kernel whose compute() may give up on a block. In the retry kernel, which takes only those
+//          blocks: 1 if it works on the same fixed grid, and 2 if it needs its blocks clipped to the area.
 
 INLINE box block_at(const launch *l, int across, int down)
 {
@@ -13,13 +13,13 @@ INLINE box block_at(const launch *l, int across, int down)
     return b;
 }
 
-// `first` is for one work-item, before any other of the block can give up.
+// `first` is true for the one work-item that clears the block's flag, before any other can give up.
 INLINE void take_block(context *k, SCRATCH real *scratch, box b, int first)
 {
 #ifdef RETRY
     if (RETRY == 0 && first) *k->given_up = 0;
     if (RETRY > 0 && !*k->given_up) return;
-    // A vector that overhangs the block must not overwrite what the other kernel made of the next one.
+    // A vector that overhangs the block must not overwrite the other kernel's results in the next block.
     k->area = overlap(b, k->area);
     if (RETRY == 2) b = k->area;
 #endif
@@ -28,7 +28,7 @@ INLINE void take_block(context *k, SCRATCH real *scratch, box b, int first)
 
 #ifdef STRIPS
 
-// One for each core. Each takes the next block until none is left.
+// Each CPU thread runs this, and takes the next block until none is left.
 OUTLINE void work(BUFFERS, const launch *restrict l, volatile global int *taken, global real *restrict scratch,
                   int worker, int workers, const volatile int *stop)
 {
@@ -37,13 +37,13 @@ OUTLINE void work(BUFFERS, const launch *restrict l, volatile global int *taken,
     const int blocks = l->across * l->down;
     int next;
     while ((next = atomic_inc(taken)) < blocks && !stopped(&k)) {
-        // The blocks' marks follow the last worker's scratch.
+        // The blocks' `given_up` flags follow the last worker's scratch.
         k.area = l->area;
         k.given_up = (global int *)(k.workspace + (workers - worker) * l->scratch_bytes) + next;
         take_block(&k, scratch, block_at(l, next % l->across, next / l->across), 1);
     }
 #ifndef NATIVE
-    // Each worker fails to get a block once; the last of them readies the counter for the next launch.
+    // Each worker fails to get a block once; the last of them resets the counter for the next launch.
     if (next == blocks + workers - 1) atomic_xchg(taken, 0);
 #endif
 }

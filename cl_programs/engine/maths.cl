@@ -1,7 +1,7 @@
 // Functions of vectors. The usual ones are polynomials, accurate to about 2e-7 in float and 1e-15 in double,
 // because the built-ins are up to fifty times slower on CPU runtimes.
 
-// A built-in. A CPU runtime gets it in pieces of at most 256 bits.
+// Calls a built-in. A CPU runtime gets the vector in pieces of at most 256 bits.
 #if !defined(STRIPS)
 #define BUILT_IN(f, x) f(x)
 #elif defined(NATIVE)
@@ -89,7 +89,7 @@ INLINE vector vector_exp2(vector x)
 // For positive x.
 INLINE vector vector_cbrt(vector x)
 {
-    // A third of the bits guesses x^(-1/3) within 4%; a cubic step and a Newton step finish it.
+    // Dividing the bit pattern by 3 gives x^(-1/3) within 4%; a cubic step and a Newton step finish it.
     vector r = from_bits(0x54a23280 - truncated(to_vector(bits_of(x)) * (1.0 / 3.0)));
     vector miss = 1.0 - x * r * (r * r);
     r += r * miss * (miss * (2.0 / 9.0) + 1.0 / 3.0);
@@ -105,7 +105,7 @@ INLINE vector vector_pow(vector x, vector power) { return x > 0.0 ? vector_exp2(
 // sin(x + shift · π), for x within a few turns of zero.
 INLINE vector shifted_sine(vector x, real shift)
 {
-    // Half turns are taken off, with π in two parts so that the first product is exact. Each changes the sign.
+    // Range reduction by multiples of π, each of which flips the sign. π is split so that the first product is exact.
     const vector rounded = x * 0.3183098861837907 + shift + ROUNDER, halves = rounded - ROUNDER - shift;
     const vector rest = x - halves * 3.140625 - halves * 9.676535897932385e-4, square = rest * rest;
     vector series = 1.0;
@@ -121,7 +121,7 @@ INLINE vector vector_cos(vector x) { return shifted_sine(x, 0.5); }
 // One of the two must be finite.
 INLINE vector vector_atan2(vector y, vector x)
 {
-    // Turned back by none, one or two eighths of a turn, to a slope within tan(π/8).
+    // Range reduction by 0, π/4 or π/2, to a slope within tan(π/8).
     const vector up = vector_abs(y), across = vector_abs(x);
     const ivector flat = up <= 0.41421356 * across, steep = across < 0.41421356 * up;
     const vector rise = flat ? up : steep ? -across : up - across, run = flat ? across : steep ? up : up + across;

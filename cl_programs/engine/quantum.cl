@@ -4,7 +4,7 @@
 //   SAMPLES    samples in a pixel; SAMPLE_BYTES
 //   SLOTS      which plane each sample holds: 0 to 3 colour, 4 alpha, 5 opacity, 6 padding
 //   COLOURS_HELD, ALPHA_HELD
-// and WRITES for the output. ROWS_AHEAD, if set, is how far down a CPU schedule will be soon.
+// and WRITES for the output. ROWS_AHEAD, if set, is how many rows ahead a CPU prefetches.
 
 #define PIXEL_BYTES (SAMPLES * SAMPLE_BYTES)
 
@@ -191,7 +191,7 @@ INLINE pixel NAMED(read)(view v, place at)
 
 #else
 
-// Then `weave` clamps from below, as it narrows.
+// With this, `interleave` does the clamping at zero, by a saturating pack.
 #if AVX512 && !defined(DOUBLE) && SAMPLE_BYTES == 1 && SAMPLES > 1 && SAMPLES < 5
 #define PACKS_BYTES 1
 #endif
@@ -214,20 +214,20 @@ INLINE NAMED(plane) NAMED(stored)(vector value)
 
 #ifdef STRIPS
 
-INLINE NAMED(run) NAMED(weave)(NAMED(plane) planes[SAMPLES])
+INLINE NAMED(run) NAMED(interleave)(NAMED(plane) planes[SAMPLES])
 {
 #define PLANE(s) planes[s < SAMPLES ? s : 0]
 #define JOIN(a, b) __builtin_shufflevector(a, b, FIRST_32)
-#define WEAVE_1(at, i) at(i, 0)
-#define WEAVE_2(at, i) WEAVE_1(at, i), at(i, 1)
-#define WEAVE_3(at, i) WEAVE_2(at, i), at(i, 2)
-#define WEAVE_4(at, i) WEAVE_3(at, i), at(i, 3)
-#define WEAVE(i, at) PASTE(WEAVE_, SAMPLES)(at, i)
-#undef WOVEN
+#define INTERLEAVE_1(at, i) at(i, 0)
+#define INTERLEAVE_2(at, i) INTERLEAVE_1(at, i), at(i, 1)
+#define INTERLEAVE_3(at, i) INTERLEAVE_2(at, i), at(i, 2)
+#define INTERLEAVE_4(at, i) INTERLEAVE_3(at, i), at(i, 3)
+#define INTERLEAVE(i, at) PASTE(INTERLEAVE_, SAMPLES)(at, i)
+#undef INTERLEAVED
 #if SAMPLES == 3
-#define WOVEN(at) EACH_LANE(WEAVE, at), EACH_LANE(ANY, 0)
+#define INTERLEAVED(at) EACH_LANE(INTERLEAVE, at), EACH_LANE(ANY, 0)
 #else
-#define WOVEN(at) EACH_LANE(WEAVE, at)
+#define INTERLEAVED(at) EACH_LANE(INTERLEAVE, at)
 #endif
 #if SAMPLES > 4
     NAMED(run) run;
@@ -238,22 +238,22 @@ INLINE NAMED(run) NAMED(weave)(NAMED(plane) planes[SAMPLES])
 #elif PACKS_BYTES
 #define PACKED(a, b) __builtin_ia32_packssdw512(as_int16(PLANE(a)), as_int16(PLANE(b)))
 #define PACKED_AT(i, s) i / 4 * 16 + 4 * s + i % 4
-    bytes64 woven = __builtin_astype(__builtin_ia32_packuswb512(PACKED(0, 1), PACKED(2, 3)), bytes64);
+    bytes64 bytes = __builtin_astype(__builtin_ia32_packuswb512(PACKED(0, 1), PACKED(2, 3)), bytes64);
 #if SAMPLES == 3 && AVX512 == 2
-    const bytes64 order = {WOVEN(PACKED_AT)};
-    return __builtin_astype(pick_from_64(__builtin_astype(woven, int16), __builtin_astype(order, int16)), bytes64);
+    const bytes64 order = {INTERLEAVED(PACKED_AT)};
+    return __builtin_astype(pick_from_64(__builtin_astype(bytes, int16), __builtin_astype(order, int16)), bytes64);
 #elif SAMPLES == 3
-    woven = __builtin_shufflevector(woven, woven, WOVEN(PACKED_AT));
-    OPAQUE(woven);
-    return woven;
+    bytes = __builtin_shufflevector(bytes, bytes, INTERLEAVED(PACKED_AT));
+    OPAQUE(bytes);
+    return bytes;
 #else
-    return __builtin_shufflevector(woven, woven, WOVEN(PACKED_AT));
+    return __builtin_shufflevector(bytes, bytes, INTERLEAVED(PACKED_AT));
 #endif
 #elif SAMPLE_BYTES == 1
     uint16 word = planes[0] & 255;
     UNROLL for (int s = 1; s < SAMPLES; s++) word |= (planes[s] & 255) << 8 * s;
 #define BYTE_AT(i, s) 4 * i + s
-    return __builtin_shufflevector(__builtin_astype(word, bytes64), (bytes64)0, WOVEN(BYTE_AT));
+    return __builtin_shufflevector(__builtin_astype(word, bytes64), (bytes64)0, INTERLEAVED(BYTE_AT));
 #elif SAMPLE_BYTES == 2
     uint16 low = (PLANE(0) & 65535) | PLANE(1) << 16, high = (PLANE(2) & 65535) | PLANE(3) << 16;
 #if AVX512
@@ -262,14 +262,14 @@ INLINE NAMED(run) NAMED(weave)(NAMED(plane) planes[SAMPLES])
 #endif
 #define HALF_AT(i, s) 2 * i + s % 2 + s / 2 * 32
     return __builtin_shufflevector(__builtin_astype(low, halves32), __builtin_astype(high, halves32),
-                                   WOVEN(HALF_AT));
+                                   INTERLEAVED(HALF_AT));
 #else
 #if AVX512 && defined(DOUBLE) && SAMPLE_BYTES == 4
     UNROLL for (int s = 0; s < SAMPLES; s++) OPAQUE(planes[s]);
 #endif
 #define SAMPLE_AT(i, s) i + 16 * s
     return __builtin_astype(__builtin_shufflevector(JOIN(PLANE(0), PLANE(1)), JOIN(PLANE(2), PLANE(3)),
-                                                    WOVEN(SAMPLE_AT)), NAMED(run));
+                                                    INTERLEAVED(SAMPLE_AT)), NAMED(run));
 #endif
 }
 
@@ -280,7 +280,7 @@ OUTLINE void NAMED(write_some)(global QUANTUM *to, const QUANTUM *from, int coun
 
 INLINE void NAMED(write_samples)(view v, global uchar *to, int column, int count, NAMED(plane) planes[SAMPLES])
 {
-    NAMED(run) run = NAMED(weave)(planes);
+    NAMED(run) run = NAMED(interleave)(planes);
     if (count >= LANES) {
         NAMED(put_run)(to, run);
 #ifdef ROWS_AHEAD

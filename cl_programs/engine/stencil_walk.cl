@@ -1,5 +1,5 @@
-// Takes the hook of stencil.cl over a block. The neighbourhood is width × height, with the pixel
-// itself `left` and `top` from its corner.
+// Calls the hook of stencil.cl for each vector of a block. The neighbourhood is width × height, with
+// the pixel itself `left` and `top` from its corner.
 
 #include "engine/stencil.cl"
 

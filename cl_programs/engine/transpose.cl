@@ -9,14 +9,14 @@
 #define ZIP(side, a, b, from) __builtin_shufflevector(a, b, PASTE(EACH_OF_, side)(PASTE(ZIPPED_, side), from))
 // Otherwise the compiler merges the rounds into many more, narrower shuffles.
 #if AVX512
-#define KEEP_WHOLE_8(vector) __asm__("" : "+v"(vector))
+#define KEEP_WIDE_8(vector) __asm__("" : "+v"(vector))
 #else
-#define KEEP_WHOLE_8(vector)
+#define KEEP_WIDE_8(vector)
 #endif
 #ifdef DOUBLE
-#define KEEP_WHOLE_16(vector)  // it takes two registers
+#define KEEP_WIDE_16(vector)  // it takes two registers
 #else
-#define KEEP_WHOLE_16 KEEP_WHOLE_8
+#define KEEP_WIDE_16 KEEP_WIDE_8
 #endif
 
 // For a `side` of 8 or 16. Each round interleaves the first half of the rows with the second.
@@ -28,7 +28,7 @@
             next[2 * r + 1] = ZIP(side, rows[r], rows[r + side / 2], side / 2);          \
         }                                                                                \
         UNROLL for (int r = 0; r < side; r++) {                                          \
-            PASTE(KEEP_WHOLE_, side)(next[r]);                                           \
+            PASTE(KEEP_WIDE_, side)(next[r]);                                           \
             rows[r] = next[r];                                                           \
         }                                                                                \
     }

@@ -1,5 +1,5 @@
-// A vector is LANES neighbouring pixels' values of one channel. All maths is written over vectors:
-// operators and ?: work on them as on scalars. Built-ins are reached only through this file and
+// A vector holds one channel of LANES neighbouring pixels, one in each lane. All maths is written over
+// vectors: operators and ?: work on them as on scalars. Built-ins are reached only through this file and
 // maths.cl, because some CPU runtimes get their 16-wide forms wrong or run them slowly.
 //
 // -DSTRIPS  the CPU schedule, which may use Clang's extensions; otherwise plain OpenCL 1.2
@@ -41,7 +41,7 @@
 #define EACH_LANE(f, a) f(0, a), f(1, a), f(2, a), f(3, a)
 #endif
 
-// A whole is as wide as a real, so that a comparison of either kind of vector can select both.
+// `integer` is as wide as `real`, so that comparing either kind of vector gives a mask that suits both.
 #ifdef DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define real double
@@ -71,7 +71,7 @@ typedef struct { vector c[4]; vector a; } pixel;
 INLINE vector to_vector(ivector x) { return VECTOR_OF(real, x); }
 INLINE ivector truncated(vector x) { return VECTOR_OF(integer, x); }
 
-// Where one of the two is NaN, these return `b` or the number: put the bound second.
+// If `a` is NaN these return `b`, so put the bound second. If `b` is NaN, CPUs and GPUs differ.
 #ifdef STRIPS
 INLINE vector vector_min(vector a, vector b) { return a < b ? a : b; }
 INLINE vector vector_max(vector a, vector b) { return a > b ? a : b; }

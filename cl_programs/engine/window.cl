@@ -15,7 +15,7 @@ INLINE void put_planes(SCRATCH real *to, int step, pixel p, const int first, con
 #endif
 #define ROW_STEP (WINDOW_PLANES * PITCH)
 
-// A schedule may hold pixels in another form.
+// A schedule may define HOLD to store the window's pixels in another form.
 #ifndef HOLD
 #define HOLD(row, column, plane_step, p) put_planes(row + column, plane_step, p, 0, PLANES)
 #endif
@@ -35,7 +35,7 @@ INLINE void fill_row(const context *k, global real *to, int plane_step, int x, i
     }
 }
 
-// A window that slides down a strip, ROWS rows a step, in room for `capacity` rows.
+// A window that slides down a strip, ROWS rows a step, within a buffer of `capacity` rows.
 typedef struct { int top, filled; } slider;
 
 // Steps down, and returns the first row. The rows from `filled` to `top + rows` are then to be filled.

@@ -1,5 +1,5 @@
-// What both schedules of a sweep program share: see ops/sweeps.py. A `packet` is a run of samples as they
-// are stored, whatever their channels, so a neighbouring pixel is just STRIDE bytes further on.
+// What both schedules of a sweep program share: see methods/extremes/sweeps.py. A `packet` is a run of samples
+// as they are stored, whatever their channels, so a neighbouring pixel is just STRIDE bytes further on.
 
 #define quantum CLQuantumType
 #define STRIDE ((int)sizeof(quantum) * Samples)
@@ -31,7 +31,7 @@ typedef uint16 packet_bits;
 #define AS_BITS PASTE(as_, packet_bits)
 #endif
 
-// In the order of Op in ops/sweeps.py.
+// In the order of Op in methods/extremes/sweeps.py.
 enum { MINIMUM, MAXIMUM, CONSTANT, EXCESS, DISTANCE, MINUS, PLUS, RISE, FALL };
 
 // Rows of the table `patterns`, each of which repeats one pixel's bytes.
@@ -39,11 +39,11 @@ enum { FILL = 0, FLIP_IN = 64, KEEP = 128, FLIP_OUT = 192 };
 
 // NaN wins in either place, so that the order of taps, which can depend on the tiling, does not matter.
 #if HDRI
-INLINE packet lesser(packet a, packet b) { return (a < b) | (a != a) ? a : b; }
-INLINE packet greater(packet a, packet b) { return (a > b) | (a != a) ? a : b; }
+INLINE packet packet_min(packet a, packet b) { return (a < b) | (a != a) ? a : b; }
+INLINE packet packet_max(packet a, packet b) { return (a > b) | (a != a) ? a : b; }
 #else
-INLINE packet lesser(packet a, packet b) { return a < b ? a : b; }
-INLINE packet greater(packet a, packet b) { return a > b ? a : b; }
+INLINE packet packet_min(packet a, packet b) { return a < b ? a : b; }
+INLINE packet packet_max(packet a, packet b) { return a > b ? a : b; }
 #endif
 
 typedef struct { packet amount, twice, slack; } amounts;
@@ -58,22 +58,22 @@ INLINE amounts amounts_of(real amount, real slack)
 INLINE packet combined(const int op, const int count, packet a, packet b, packet c, packet d, amounts by)
 {
     switch (op) {
-    case MINIMUM: return count == 2 ? lesser(a, b) : lesser(lesser(a, b), count == 3 ? c : lesser(c, d));
-    case MAXIMUM: return count == 2 ? greater(a, b) : greater(greater(a, b), count == 3 ? c : greater(c, d));
+    case MINIMUM: return count == 2 ? packet_min(a, b) : packet_min(packet_min(a, b), count == 3 ? c : packet_min(c, d));
+    case MAXIMUM: return count == 2 ? packet_max(a, b) : packet_max(packet_max(a, b), count == 3 ? c : packet_max(c, d));
     case CONSTANT: return by.amount;
-    case DISTANCE: return greater(a, b) - lesser(a, b);
+    case DISTANCE: return packet_max(a, b) - packet_min(a, b);
 #if HDRI
     case EXCESS: return a <= b ? (packet)(0) : a - b;
-    case MINUS: return greater(a - b, lesser(a, (packet)(0)));
+    case MINUS: return packet_max(a - b, packet_min(a, (packet)(0)));
     case PLUS: return a + b;
     case RISE: return (b - a >= by.twice) & (c > a + by.slack) ? a + by.amount : a;
     default: return (a - b >= by.twice) & (c < a - by.slack) ? a - by.amount : a;
 #else
     case EXCESS:
-    case MINUS: return greater(a, b) - b;
-    case PLUS: return a + lesser(b, ~a);
-    case RISE: return (greater(b, a) - a >= by.twice) & (c > a) ? a + by.amount : a;
-    default: return (greater(a, b) - b >= by.twice) & (c < a) ? a - by.amount : a;
+    case MINUS: return packet_max(a, b) - b;
+    case PLUS: return a + packet_min(b, ~a);
+    case RISE: return (packet_max(b, a) - a >= by.twice) & (c > a) ? a + by.amount : a;
+    default: return (packet_max(a, b) - b >= by.twice) & (c < a) ? a - by.amount : a;
 #endif
     }
 }

@@ -1,9 +1,9 @@
-// A sweep program on a CPU. The core goes down a strip, and for each output row every sweep adds one row
+// A sweep program on a CPU. A thread goes down a strip, and for each output row every sweep adds one row
 // to its own ring of rows, so that nothing but the input and the result touches main memory.
 
 #include "extremes/sweeps.cl"
 
-// Packed by ops/sweep_schedules.py. Places and sizes are in bytes.
+// Packed by methods/extremes/schedules.py. Offsets and sizes are in bytes.
 typedef struct { int sweep, base, size, age, shift; } ring_tap;
 typedef struct {
     int op, count, span;
@@ -13,8 +13,8 @@ typedef struct {
     ring_tap taps[4];
 } ring_sweep;
 
-typedef packet_bits loose_bits __attribute__((aligned(1)));
-#define BITS_AT(address) (*(global loose_bits *)(address))
+typedef packet_bits unaligned_bits __attribute__((aligned(1)));
+#define BITS_AT(address) (*(global unaligned_bits *)(address))
 #define PACKET_AT(address) AS_PACKET(BITS_AT(address))
 #define PLAIN_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
 #define PREFETCH(address, writing) __builtin_prefetch((const void *)(size_t)(address), writing, 2)
@@ -32,8 +32,8 @@ INLINE global uchar *tapped(global uchar *rings, global const int *heads, ring_t
     return rings + tap.base + (place < 0 ? place + tap.size : place) + tap.shift;
 }
 
-// Van Herk's method: the extreme of `span` rows from that of the oldest ones, made in place once in `span`
-// rows, and a running extreme of the newest ones, which is kept just past their ring.
+// Van Herk's method for the extreme of `span` rows. Once every `span` rows, the ring's rows are replaced by suffix
+// extremes. Each result combines one of those with a running extreme of the newer rows, kept just past the ring.
 INLINE void slide_row(const int op, global const ring_sweep *s, global uchar *to, global uchar *rings,
                       global const int *heads, int phase, int pitch, int end, amounts by)
 {

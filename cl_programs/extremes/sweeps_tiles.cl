@@ -3,7 +3,7 @@
 
 #include "extremes/sweeps.cl"
 
-// Packed by ops/sweep_schedules.py. `from` is in bytes, and other places are in packets.
+// Packed by methods/extremes/schedules.py. `from` is in bytes, and other offsets are in packets.
 typedef struct {
     int op, count;
     int begin, beyond;  // its part of the tile: the start, and the end less the block's rows

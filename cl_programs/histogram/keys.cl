@@ -36,7 +36,7 @@ INLINE pixel digit_bins(pixel p, global const real *prefixes, int low, int high,
     return bins;
 }
 
-// The level of x, from 0 to 65535. `starts` has that of the lowest value with each first digit.
+// Maps x to a level from 0 to 65535, by interpolating in `starts`, which is indexed by its key's upper 16 bits.
 INLINE vector spread_level(vector x, global const real *starts)
 {
     const ivector key = sort_key(x == x ? x : 0.0, 0), digit = (key >> 16) + 32768;

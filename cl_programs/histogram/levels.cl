@@ -2,7 +2,7 @@
 
 #include "points/intensity.cl"
 
-// A `hidden_bin`, unless it is 0, follows the last one and takes the colour under alpha 0.
+// `hidden_bin`, unless it is 0, is an extra bin after the last. It counts the pixels whose alpha is 0.
 INLINE vector visible_bin(vector bin, vector alpha, const int hidden_bin)
 {
     return hidden_bin ? (alpha > 0.0 ? vector_min(bin, (real)(hidden_bin - 1)) : (real)hidden_bin) : bin;
@@ -19,7 +19,7 @@ INLINE pixel channel_bins(pixel p, real to_bins, const int hidden_bin, const int
 // The intensity's nearest of 65536 levels; if `coarse`, the first 8-bit level that is not below that one.
 INLINE pixel intensity_bin(pixel p, real to_levels, const int coarse, const int hidden_bin, const int colours)
 {
-    // Green's whole part is set aside, so that the rest is rounded once.
+    // Green's integer part is set aside, so that the rest is rounded once.
     const vector green = p.c[1] * to_levels, base = vector_round(vector_clamp(green, 0.0, 65535.0));
     const vector level = base + vector_round(green - base + luma_over_green(p, colours) * to_levels);
     return flat_pixel(visible_bin(coarse ? (level + 256.5) * (1.0 / 257.0) : level, p.a, hidden_bin));

@@ -14,7 +14,7 @@
         return each;                                                              \
     }
 
-// It always saturates: what a real gives out of range is otherwise left to the device.
+// It always saturates: OpenCL leaves the result for an out-of-range real to the device.
 #define INTEGER_FROM_REAL (                                                                     \
     x = rounding == rte ? rint(x) : rounding == rtp ? ceil(x) : rounding == rtn ? floor(x) : x, \
     x != x ? 0 : x <= LOWEST(result) ? LOWEST(result) : x >= HIGHEST(result) ? HIGHEST(result) : (result)x)

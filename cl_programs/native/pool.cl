@@ -1,6 +1,6 @@
-// The built-in device's threads. The pool has a seat for each core. A caller takes one for itself, invites
-// the threads of free ones, and works too. It never waits for a thread that has not begun.
-// A seat that becomes free goes to a launch that is still short of threads.
+// The built-in device's thread pool. It has a slot, with a thread, for each CPU core. A caller takes one slot for
+// itself, offers its job to the threads of free slots, and works too. It never waits for a thread that has not begun.
+// A slot that becomes free goes to a launch that is still short of threads.
 
 #pragma OPENCL EXTENSION __cl_clang_function_pointers : enable
 
@@ -46,9 +46,9 @@ typedef struct job {
     struct job *next;  // in the pool's list
     const request *request;
     const int *stop;
-    int vacancies;  // threads that may still be invited
+    int vacancies;  // threads that may still be offered it
     int joined;
-    int active;     // threads that are invited or at work, with the caller
+    int active;     // threads that have an offer or are at work, counting the caller
     void *ended;    // a lock that the last of them releases, if the caller sleeps
 } job;
 
@@ -56,19 +56,19 @@ typedef struct job {
 #define TAKEN ((job *)1)
 
 typedef struct {
-    job *job;  // FREE, TAKEN or an invitation
+    job *job;  // FREE, TAKEN or a job on offer
     pool *pool;
-    void *alarm;
+    void *wakeup;
     int has_thread, asleep, core;
     char own_cache_line[92];
-} seat;
+} slot;
 
 struct pool {
     services os;
     int size, bound, started;
     int locked;  // guards `open`
     job *open;   // launches that may take more threads
-    seat seats[];
+    slot slots[];
 };
 
 #ifdef __linux__
@@ -87,10 +87,10 @@ static int sched_getcpu(void) { return 0; }
 static void bind_to(int core) {}
 #endif
 
-static seat *next_seat(pool *p, seat *s) { return s + 1 < p->seats + p->size ? s + 1 : p->seats; }
+static slot *next_slot(pool *p, slot *s) { return s + 1 < p->slots + p->size ? s + 1 : p->slots; }
 
-// `j` must be alive: the thread is at work on it, or holds the list.
-static bool invite_to(job *j, seat *s)
+// `j` must stay alive: the calling thread is at work on it, or holds the list's lock.
+static bool offer_to(job *j, slot *s)
 {
     if (!LOAD(s->has_thread) || LOAD(s->job) != FREE || LOAD(j->vacancies) <= 0) return false;
     ADD(j->active, 1);
@@ -100,18 +100,18 @@ static bool invite_to(job *j, seat *s)
     return false;
 }
 
-static void wake(seat *s)
+static void wake(slot *s)
 {
-    if (EXCHANGE(s->asleep, 0)) s->pool->os.release(s->alarm);
+    if (EXCHANGE(s->asleep, 0)) s->pool->os.release(s->wakeup);
 }
 
 // Waking a thread takes microseconds, so each thread wakes only two more.
-static void invite(job *j, seat *from)
+static void offer(job *j, slot *from)
 {
     pool *p = from->pool;
-    int invited = 0;
-    for (seat *s = next_seat(p, from); s != from && invited < 2 && LOAD(j->vacancies) > 0; s = next_seat(p, s))
-        if (invite_to(j, s)) invited++, wake(s);
+    int offered = 0;
+    for (slot *s = next_slot(p, from); s != from && offered < 2 && LOAD(j->vacancies) > 0; s = next_slot(p, s))
+        if (offer_to(j, s)) offered++, wake(s);
 }
 
 static void lock(pool *p)
@@ -119,14 +119,14 @@ static void lock(pool *p)
     while (!REPLACE(p->locked, 0, 1)) PAUSE();
 }
 
-static void leave_seat(seat *s)
+static void leave_slot(slot *s)
 {
     pool *p = s->pool;
     STORE(s->job, FREE);
     if (!LOAD(p->open)) return;
     lock(p);
     job *j = p->open;
-    while (j && !invite_to(j, s)) j = j->next;
+    while (j && !offer_to(j, s)) j = j->next;
     STORE(p->locked, 0);
     if (j) wake(s);
 }
@@ -148,39 +148,39 @@ static void work(job *j, int worker)
     STORE(j->vacancies, INT_MIN / 2);
 }
 
-static job *accept_invitation(seat *s)
+static job *accept_offer(slot *s)
 {
     for (int spins = 0;; spins++) {
         job *j = LOAD(s->job);
         if (j > TAKEN && REPLACE(s->job, j, TAKEN)) return j;
         PAUSE();
-        // A seat that a caller has taken is that caller's core.
+        // If a caller has taken this slot it is using this core, so sleep at once.
         if (spins < SPINS && j != TAKEN) continue;
         STORE(s->asleep, 1);
-        if (LOAD(s->job) <= TAKEN || !EXCHANGE(s->asleep, 0)) s->pool->os.acquire(s->alarm, 1);
+        if (LOAD(s->job) <= TAKEN || !EXCHANGE(s->asleep, 0)) s->pool->os.acquire(s->wakeup, 1);
         spins = 0;
     }
 }
 
-NATIVE_EXPORT void serve(seat *s)
+NATIVE_EXPORT void serve(slot *s)
 {
     if (s->pool->bound) bind_to(s->core);
     for (;;) {
-        job *j = accept_invitation(s);
-        invite(j, s);
+        job *j = accept_offer(s);
+        offer(j, s);
         work(j, ADD(j->joined, 1));
         if (ADD(j->active, -1) == 0) s->pool->os.release(j->ended);
-        leave_seat(s);
+        leave_slot(s);
     }
 }
 
-// Its own core's if that is free. With none free, the cores are all at work and the caller goes on alone.
-static seat *take_seat(pool *p)
+// Prefers the slot of the caller's own core. If none is free, the caller works alone.
+static slot *take_slot(pool *p)
 {
-    seat *s = p->seats;
+    slot *s = p->slots;
     const int core = p->bound ? sched_getcpu() : 0;
-    while (p->bound && s->core < core && s + 1 < p->seats + p->size) s++;
-    for (int i = 0; i < p->size; i++, s = next_seat(p, s))
+    while (p->bound && s->core < core && s + 1 < p->slots + p->size) s++;
+    for (int i = 0; i < p->size; i++, s = next_slot(p, s))
         if (REPLACE(s->job, FREE, TAKEN)) return s;
     return 0;
 }
@@ -188,7 +188,7 @@ static seat *take_seat(pool *p)
 static void wait_for_helpers(pool *p, job *j)
 {
     for (int i = 0; i < p->size && LOAD(j->active) > 1; i++)
-        if (REPLACE(p->seats[i].job, j, FREE)) ADD(j->active, -1);
+        if (REPLACE(p->slots[i].job, j, FREE)) ADD(j->active, -1);
     for (int spins = 0; LOAD(j->active) > 1; spins++) {
         PAUSE();
         if (spins < 2 * SPINS || !(j->ended = p->os.new_lock())) continue;
@@ -206,13 +206,13 @@ NATIVE_EXPORT void launch(const request *r)
     if (!REPLACE(c->state, WAITING, RUNNING)) return;
     *(int *)r->buffers[r->buffer_count - 1] = 0;  // the blocks taken
     job j = {0, r, &c->stop, r->workers - 1, 0, 1, 0};
-    seat *s = take_seat(r->pool);
+    slot *s = take_slot(r->pool);
     if (r->workers > 1) set_listed(r->pool, &j, true);
-    if (s) invite(&j, s);
+    if (s) offer(&j, s);
     work(&j, 0);
     if (r->workers > 1) set_listed(r->pool, &j, false);
     wait_for_helpers(r->pool, &j);
-    if (s) leave_seat(s);
+    if (s) leave_slot(s);
     STORE(c->state, OVER);
 }
 
@@ -227,13 +227,13 @@ NATIVE_EXPORT void cancel(control *c, int stop)
 // `cores` is null, or the core to bind each thread to, in rising order. The pool is never freed.
 NATIVE_EXPORT pool *create(const services *os, int size, const int *cores)
 {
-    pool *p = os->allocate(1, sizeof(pool) + size * sizeof(seat));
+    pool *p = os->allocate(1, sizeof(pool) + size * sizeof(slot));
     p->os = *os;
     p->size = size;
     p->bound = cores != 0;
     for (int i = 0; i < size; i++) {
-        p->seats[i].pool = p;
-        p->seats[i].core = cores ? cores[i] : 0;
+        p->slots[i].pool = p;
+        p->slots[i].core = cores ? cores[i] : 0;
     }
     return p;
 }
@@ -242,9 +242,9 @@ NATIVE_EXPORT pool *create(const services *os, int size, const int *cores)
 NATIVE_EXPORT void start(pool *p, void *function)
 {
     if (EXCHANGE(p->started, 1)) return;
-    for (seat *s = p->seats; s < p->seats + p->size; s++) {
-        if (!(s->alarm = p->os.new_lock())) return;
-        p->os.acquire(s->alarm, 1);
+    for (slot *s = p->slots; s < p->slots + p->size; s++) {
+        if (!(s->wakeup = p->os.new_lock())) return;
+        p->os.acquire(s->wakeup, 1);
         STORE(s->has_thread, p->os.start_thread(function, s) != -1);
     }
 }

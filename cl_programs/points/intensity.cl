@@ -1,4 +1,4 @@
-// ImageMagick's intensity, Rec.709 luma, less green. Taken apart so, it is exact for greys and precise near them.
+// ImageMagick's intensity, Rec.709 luma, minus green. In this form it is exact for greys and precise near them.
 
 INLINE vector luma_over_green(pixel p, const int colours)
 {

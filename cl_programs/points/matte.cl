@@ -1,4 +1,4 @@
-// The matte rule: what follows a weighted sum of pixels, and what stands for it in other filters.
+// Weighting by alpha (the matte rule): unpremultiplying after a weighted sum, and its equivalents for other filters.
 
 INLINE pixel add_bias(pixel p, real bias)
 {
@@ -9,7 +9,7 @@ INLINE pixel add_bias(pixel p, real bias)
 // From Σ(k·a·c) and Σ(k·a) to straight colour and alpha. `per_opaque` is 1 / (Σk · white).
 INLINE pixel divide_by_alpha(pixel p, real white, real per_opaque, real faintest, real rounding, real bias)
 {
-    // Within the sum's rounding error of opaque is opaque, so that such pixels equal their RGB twins.
+    // An alpha within rounding error of opaque counts as opaque, so that the colours equal those of an RGB image.
     vector opacity = p.a * per_opaque;
     opacity = vector_abs(opacity - 1.0) <= rounding ? 1.0 : opacity;
     const vector gain = opacity <= faintest ? 0.0 : vector_recip(opacity);

@@ -13,7 +13,7 @@ INLINE pixel modulate(pixel p, real white, real brightness, real saturation, rea
     const vector high = brightest(p), low = darkest(p), chroma = high - low;
     vector top = high * brightness, stretch = brightness * saturation;
     if (lightness) {
-        // HSL's saturation is chroma over the room that the lightness leaves for it.
+        // HSL's saturation is chroma over the most chroma that the lightness allows, its `room`.
         const vector sum = high + low, new_sum = sum * brightness;
         const vector room = vector_min(sum, (white - high) + (white - low));
         const vector new_room = vector_min(new_sum, 2.0 * white - new_sum);

@@ -20,7 +20,7 @@ INLINE vector sharpened(vector blurred, vector original, real percent, real thre
     const vector detail = original - blurred;
     vector boost = detail * (percent * 0.01);
     if (in_bytes) {
-        // An integer of hundredths, cut towards zero. The nudge keeps rounding errors from crossing a level.
+        // Pillow divides by 100 in integers, towards zero. The small offset keeps rounding errors from crossing a level.
         boost = vector_clamp(boost * (1.0 + 1e-6), -256.0, 256.0);
         boost = to_vector(truncated(boost));
     }

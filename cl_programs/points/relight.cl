@@ -1,7 +1,7 @@
 // Moves a measure of the colours, such as luma, from `level` to `target`, keeping their hue.
 //
 // Colours within range are scaled by target / level. That has a pole where negative ones cancel the others, and flips
-// the hue below zero. So `size` is the measure of their absolute values, and what scaling can't do is added as grey.
+// the hue below zero. So `size` is the measure of their absolute values, and any remainder is added as grey.
 INLINE pixel relighted(pixel p, vector level, vector size, vector target)
 {
     const vector share = level == size ? 1.0 : level / size, scaled = vector_max(share, 0.0);

@@ -17,8 +17,8 @@ CHANNELWISE pixel scale_colours(pixel p, global const real *terms)
 }
 
 #if AVX512 && !defined(DOUBLE)
-// x to the power above / below, for 2^-9 <= x < 2^23: a permute for the exponent's share, and a polynomial in
-// the mantissa less 1.5. That is half the work of a logarithm and an exponential.
+// x to the power above / below, for 2^-9 <= x < 2^23: a table look-up for the exponent, and a polynomial in
+// the mantissa minus 1.5. That is half the work of a logarithm and an exponential.
 #define EXPONENT_SHARE(i, first) (float)__builtin_exp2((double)((first + i + 10) % 32 - 9) * above / below)
 INLINE vector fixed_power(vector x, const int above, const int below, const real *terms, const int count)
 {
@@ -102,7 +102,7 @@ INLINE pixel from_hue(pixel p, vector hue, vector high, vector chroma)
     return p;
 }
 
-// Saturation is chroma over the room that the brightness leaves for it. Colours out of range may have no room at all,
+// Saturation is chroma over `room`, the most that the brightness allows. Colours out of range may have no room at all,
 // so if `unbounded`, whatever doesn't fit is added to 1 instead. That is continuous, and can be undone.
 INLINE vector saturation_of(vector chroma, vector room, const int unbounded)
 {
@@ -166,7 +166,7 @@ INLINE pixel from_hsl(pixel p, const int unbounded)
 INLINE vector lab_curve(vector t) { return t > 216.0 / 24389.0 ? vector_cbrt(t) : t * (841.0 / 108.0) + 4.0 / 29.0; }
 INLINE vector lab_uncurve(vector f) { return f > 6.0 / 29.0 ? f * f * f : (f - 4.0 / 29.0) * (108.0 / 841.0); }
 
-// What `curved`, which is lab_curve(t), lacks. The bits give 1 / (3 · square) within 3%, which is enough.
+// The rounding error of `curved`, which is lab_curve(t). The bits give 1 / (3 · square) within 3%, which is enough.
 INLINE vector lab_remainder(vector t, vector curved)
 {
 #ifdef DOUBLE

@@ -22,7 +22,7 @@ INLINE vector tone_sine(vector turns)
 // atan(rise / run), where run is not negative and one of the two is not zero.
 INLINE vector tone_angle(vector rise, vector run)
 {
-    // Turned back by none, one or two eighths of a turn, to a slope within tan(π/8).
+    // Range reduction by 0, π/4 or π/2, to a slope within tan(π/8).
     const vector up = vector_abs(rise);
     const ivector flat = up < 0.41421356 * run, steep = run < 0.41421356 * up;
     const vector t = (flat ? up : steep ? -run : up - run) / (flat ? run : steep ? up : up + run), s = t * t;
@@ -66,8 +66,8 @@ INLINE pixel threshold_intensity(pixel p, real white, real level, real level_res
     return flat_pixel(p.c[1] - level + luma_over_green(p, colours) > level_rest ? (vector)(white) : 0.0);
 }
 
-// Moves HSV's value towards a sine's S, or away from it. Hue and saturation stay, so the colours only scale.
-// Past black and white the S is level. ImageMagick's goes on waving, and is clamped.
+// Moves HSV's value towards a sine S-curve, or away from it. Hue and saturation stay, so the colours only scale.
+// Past black and white the curve is flat. ImageMagick's keeps oscillating, and is clamped.
 INLINE pixel sine_contrast(pixel p, real per_white, real share, const int clamps)
 {
     const vector value = vector_max(vector_max(p.c[0], p.c[1]), p.c[2]) * per_white;

@@ -50,7 +50,7 @@ INLINE int find_rank(histogram16 *h, int rank)
     return value;
 }
 
-// Only a value that has just `entered` can overtake the last mode, unless that has itself lost ground.
+// Only a value that has just `entered` can overtake the last mode, unless that mode's own count has fallen.
 INLINE int find_mode(histogram16 *h, global const key *corner, axis across, axis down, global const key *entered,
                      axis side, int afresh)
 {
@@ -64,7 +64,7 @@ INLINE int find_mode(histogram16 *h, global const key *corner, axis across, axis
     return ~h->best & 65535;
 }
 
-INLINE void count_square(const context *k, global total_count *counters, global const key *plane, box b, question q,
+INLINE void count_square(const context *k, global total_count *counters, global const key *plane, box b, query q,
                          int s)
 {
     const axis across = {1, q.width}, down = {b.width + q.width - 1, q.height};
@@ -109,7 +109,7 @@ INLINE void count_square(const context *k, global total_count *counters, global 
     }
 }
 
-INLINE void count_channel(const context *k, global real *scratch, box b, question q, int s)
+INLINE void count_channel(const context *k, global real *scratch, box b, query q, int s)
 {
     global total_count *counters = (global total_count *)scratch;
     const int length = b.width + q.width - 1;

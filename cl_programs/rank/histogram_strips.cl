@@ -36,7 +36,7 @@ INLINE void count_values(global column_bins *column, long pitch, long come, long
         result = h1;                                                                                   \
     }
 
-INLINE void answer_row(const context *k, question q, global const column_bins *columns, int pitch, box row, int s)
+INLINE void answer_row(const context *k, query q, global const column_bins *columns, int pitch, box row, int s)
 {
     global uchar *to = output_at(k, row.x, row.y) + s;
     union { total_bins all; total_count at[BINS]; } numbers;
@@ -90,7 +90,7 @@ INLINE int first_above(total_bins counts, total_count rank)
 
 // Between pixels, `coarse` and `fine` hold all of the next window but its last column. Only the fine level
 // that holds the rank slides along; the others catch up when the rank comes to them.
-INLINE void answer_row(const context *k, question q, global const column_bins *columns, int pitch, box row, int s)
+INLINE void answer_row(const context *k, query q, global const column_bins *columns, int pitch, box row, int s)
 {
     global uchar *to = output_at(k, row.x, row.y) + s;
     const long reach = q.width - 1;
@@ -127,7 +127,7 @@ INLINE void answer_row(const context *k, question q, global const column_bins *c
 
 #endif
 
-INLINE void count_channel(const context *k, global real *scratch, box b, question q, int s)
+INLINE void count_channel(const context *k, global real *scratch, box b, query q, int s)
 {
     // An odd number of cache lines spreads the levels over the cache.
     const int length = b.width + q.width - 1, pitch = ROUND_UP(length, 8) + 4, x = b.x - q.left;
@@ -140,8 +140,8 @@ INLINE void count_channel(const context *k, global real *scratch, box b, questio
         fetch_keys(&copy, q.outside, entering, x, lowest, length);
         if (y > b.y) fetch_keys(&copy, q.outside, leaving, x, lowest - q.height, length);
         for (int i = 0; i < length * Samples; i += 64) {
-            FETCH_SOON(address_in(INPUT, x, lowest + 1, Samples) + i, 0);
-            FETCH_SOON(output_at(k, b.x, y + 1) + i, 1);
+            PREFETCH_KEYS(address_in(INPUT, x, lowest + 1, Samples) + i, 0);
+            PREFETCH_KEYS(output_at(k, b.x, y + 1) + i, 1);
         }
         if (y > b.y) {
             NO_UNROLL for (long i = 0; i < length; i++)

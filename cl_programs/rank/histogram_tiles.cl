@@ -13,7 +13,7 @@ typedef struct { local uint *own, *shared; } histogram;
 
 INLINE void count_in_bin(histogram h, const int own, int bin, int change)
 {
-    // An atomic needn't wait for memory to answer, so it is the faster way even where nothing is shared.
+    // An atomic add doesn't wait for a load, so it is faster than += even where nothing is shared.
     if (own) atomic_add(h.own + (bin >> 1) * GROUP_X, (uint)change << (bin & 1) * 16);
     else atomic_add(h.shared + bin, (uint)change);
 }
@@ -31,13 +31,13 @@ INLINE int2 bin_pair(histogram h, int bin)
     return (int2)(h.shared[bin] + (own & 65535), h.shared[bin + 1] + (own >> 16));
 }
 
-INLINE int value_at(const context *k, question q, const int held, int x, int y, int s)
+INLINE int value_at(const context *k, query q, const int held, int x, int y, int s)
 {
     return held ? address_in(INPUT, x, y, Samples)[s] : key_at(k, q.outside, x, y, s);
 }
 
 // `x` is where the team's first window starts.
-INLINE void count_row(const context *k, question q, histogram h, const int held, int x, int y, int s, int change)
+INLINE void count_row(const context *k, query q, histogram h, const int held, int x, int y, int s, int change)
 {
     const int member = get_local_id(0) % TEAM, common = max_int(q.width - (TEAM - 1), 0);
     if (held) {
@@ -58,7 +58,7 @@ INLINE void count_row(const context *k, question q, histogram h, const int held,
 }
 
 #if MODE
-INLINE int answer(const context *k, question q, histogram h, int x, int y, int s)
+INLINE int answer(const context *k, query q, histogram h, int x, int y, int s)
 {
     int mode = key_at(k, q.outside, x, y, s), highest = q.wanted - 1;
     for (int bin = 0; bin < 256; bin += 2) {
@@ -83,7 +83,7 @@ INLINE int bin_holding(histogram h, int first, int *rank)
     return found;
 }
 
-INLINE int answer(const context *k, question q, histogram h, int x, int y, int s)
+INLINE int answer(const context *k, query q, histogram h, int x, int y, int s)
 {
     int rank = q.wanted;
     const int first = 16 * bin_holding(h, 256, &rank);
@@ -91,7 +91,7 @@ INLINE int answer(const context *k, question q, histogram h, int x, int y, int s
 }
 #endif
 
-INLINE void count_channel(const context *k, local real *scratch, box b, question q, int s)
+INLINE void count_channel(const context *k, local real *scratch, box b, query q, int s)
 {
     local uint *words = (local uint *)scratch;
     const int item = get_local_id(0), x = b.x - q.left + item / TEAM * TEAM;

@@ -1,11 +1,11 @@
-// Stored samples as keys: integers of the same width, in the same order. For native cores.
+// Stored samples as keys: integers of the same width, in the same order. For kernels that read stored samples directly.
 //
 // -DKEY_BYTES  the size of a sample
 // -DMODE       find the commonest value instead of a rank
 
 #define PIXEL_SIZE (Samples * KEY_BYTES)
 
-// A count is signed and as wide as a key, so that a comparison of either can select both.
+// A count is signed and as wide as a key, so that comparing either gives a mask that suits both.
 #if KEY_BYTES == 1
 typedef char count;
 #elif KEY_BYTES == 2
@@ -105,7 +105,7 @@ OUTLINE void fetch_keys(const context *restrict k, border outside, global key *r
 }
 
 // Any address will do: a prefetch never faults.
-#define FETCH_SOON(address, to_write) __builtin_prefetch((const void *)(size_t)(address), to_write, 2)
+#define PREFETCH_KEYS(address, to_write) __builtin_prefetch((const void *)(size_t)(address), to_write, 2)
 
 #else
 

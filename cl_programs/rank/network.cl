@@ -1,5 +1,5 @@
 // Ranks and modes of small windows, by a network of minima and maxima over stored samples. Channels need
-// no separating: the next pixel is just `Samples` further on. ops/rank_networks.py writes network().
+// no separating: the next pixel is just `Samples` further on. methods/rank/networks.py writes network().
 //
 // -DWIDTH, -DHEIGHT  the window
 // -DROWS   output rows that share one network
@@ -200,8 +200,8 @@ INLINE void select_by_network(const context *k, SCRATCH real *scratch, box b, in
             s.columns = *(global const counts *)(columns + s.at);
             // The next rows arrive from memory while these are computed.
             UNROLL for (int r = 0; r < ROWS; r++) {
-                FETCH_SOON((global key *)address_in(INPUT, b.x, from.y + row + LINES + r, PIXEL_SIZE) + s.at, 0);
-                FETCH_SOON(output_at(k, b.x, s.y + ROWS + r) + s.at, 1);
+                PREFETCH_KEYS((global key *)address_in(INPUT, b.x, from.y + row + LINES + r, PIXEL_SIZE) + s.at, 0);
+                PREFETCH_KEYS(output_at(k, b.x, s.y + ROWS + r) + s.at, 1);
             }
             network(&s);
         }

@@ -13,15 +13,12 @@ typedef struct { window w; int left, top, width, height; } area;
     UNROLL for (int c = 0; c < PLANES; c++) p = with_plane(p, c, COLOURS, answer);                \
     return shaped(p, COLOURS, PLANES > COLOURS)
 
-#define ENDLESS ((vector)((real)INFINITY))
+#define INFINITE_VECTOR ((vector)((real)INFINITY))
 
 INLINE int any_lane(ivector condition)
 {
 #ifdef STRIPS
-    const ivector_parts parts = {condition};
-    integer found = 0;
-    UNROLL for (int i = 0; i < LANES; i++) found |= parts.at[i];
-    return found != 0;
+    return any_of(condition);
 #else
     return any(condition);
 #endif
@@ -30,12 +27,12 @@ INLINE int any_lane(ivector condition)
 // Turns a real's bits into an integer in the same order, and back.
 INLINE ivector in_order(ivector bits) { return bits < 0 ? bits ^ ~bits_of((vector)(-0.0)) : bits; }
 
-// Halves the range of bit patterns that holds the rank, and draws its ends in to values that occur.
+// Bisects the range of bit patterns that holds the rank, and narrows its ends to values that occur.
 // So it takes a pass for each bit at worst, and usually a few more than log2 of the number of pixels.
 INLINE vector plane_rank(area a, const int plane, int rank)
 {
-    vector low = ENDLESS, high = -ENDLESS;
-    // A true comparison is -1, so these count down: to below zero, if the rank is among what they count.
+    vector low = INFINITE_VECTOR, high = -INFINITE_VECTOR;
+    // A true comparison is -1, so these count down from the rank, and go negative once they pass it.
     ivector numbers = rank;
     EACH_TAP(a) {
         const vector v = tap_plane(a.w, plane, dx, dy);
@@ -70,17 +67,17 @@ INLINE pixel rank_of(window w, int left, int top, int width, int height, int ran
 // Counts the distinct values from the lowest up, until too few pixels remain to change the answer.
 INLINE vector plane_mode(area a, const int plane, int fewest)
 {
-    vector mode = tap_plane(a.w, plane, 0, 0), value = -ENDLESS;
+    vector mode = tap_plane(a.w, plane, 0, 0), value = -INFINITE_VECTOR;
     ivector best = 1 - fewest, remaining;  // counts are negative here too
     do {
-        vector next = ENDLESS;
+        vector next = INFINITE_VECTOR;
         ivector equal = 0;
         remaining = 0;
         EACH_TAP(a) {
             const vector v = tap_plane(a.w, plane, dx, dy);
             equal += v == value;
             remaining += v > value;
-            next = vector_min(v > value ? v : ENDLESS, next);
+            next = vector_min(v > value ? v : INFINITE_VECTOR, next);
         }
         mode = equal < best ? value + 0.0 : mode;
         best = ivector_min(equal, best);
@@ -97,10 +94,10 @@ INLINE pixel mode_of(window w, int left, int top, int width, int height, int few
 // The lowest value but one, not counting repeats, or the lowest if all are equal.
 INLINE vector plane_runner_up(area a, const int plane, real sign)
 {
-    vector first = ENDLESS, second = ENDLESS, last = -ENDLESS;
+    vector first = INFINITE_VECTOR, second = INFINITE_VECTOR, last = -INFINITE_VECTOR;
     EACH_TAP(a) {
         const vector v = tap_plane(a.w, plane, dx, dy) * sign;
-        second = vector_min(v < first ? first : v > first ? v : ENDLESS, second);
+        second = vector_min(v < first ? first : v > first ? v : INFINITE_VECTOR, second);
         first = vector_min(v, first);
         last = vector_max(v, last);
     }

@@ -22,8 +22,8 @@ INLINE vector add_tap(vector sum, vector weight, vector value)
 #endif
 }
 
-// For ROWS rows from y on, none past `last`: where the weight of input row 0 would lie. Zeros between
-// the table's entries let each of them take every input row that the others take.
+// For ROWS output rows from y on, none past `last`: the index at which the weight of input row 0 would lie.
+// The table is padded with zeros, so that all these rows can loop over the same input rows.
 INLINE void locate_weights(long origins[ROWS], axis down, int y, int last)
 {
     EACH(r, ROWS) origins[r] = (long)min_int(y + r, last) * down.pitch - down.first[min_int(y + r, last)];
@@ -51,7 +51,7 @@ INLINE void sum_rows(vector sums[PLANES][ROWS], const context *k, axis down, con
 #ifdef STRIPS
 #define COLUMN_SLOT(i) (i)
 #else
-// Work-items are often a power of two columns apart, and would meet in one bank.
+// Work-items are often a power of two columns apart, which would cause bank conflicts.
 #define COLUMN_SLOT(i) ((i) ^ (((i) >> 3 ^ (i) >> 6) & 7))
 #endif
 

@@ -1,16 +1,16 @@
-// Resampling along one axis, for reductions too strong for resample/common.cl. Each vector of results stands alone.
+// Resampling along one axis, for reductions too strong for resample/common.cl. It uses no scratch memory.
 
 #include "engine/block_walk.cl"
 
-// Kahan's sums, which stay accurate over any number of taps.
-typedef struct { vector total[PLANES], lost[PLANES]; } long_sum;
+// Compensated (Kahan) sums, which stay accurate over any number of taps.
+typedef struct { vector total[PLANES], error[PLANES]; } long_sum;
 
 INLINE void add_weighted(long_sum *sum, vector weight, pixel p)
 {
     UNROLL for (int c = 0; c < PLANES; c++) {
-        const vector term = (weight != 0.0 ? weight * plane_of(p, c, COLOURS) : 0.0) + sum->lost[c];
-        const vector total = sum->total[c] + term, lost = term - (total - sum->total[c]);
-        sum->lost[c] = lost - lost == 0.0 ? lost : 0.0;  // an infinity must not turn into NaN
+        const vector term = (weight != 0.0 ? weight * plane_of(p, c, COLOURS) : 0.0) + sum->error[c];
+        const vector total = sum->total[c] + term, error = term - (total - sum->total[c]);
+        sum->error[c] = error - error == 0.0 ? error : 0.0;  // an infinity must not turn into NaN
         sum->total[c] = total;
     }
 }

@@ -4,7 +4,7 @@
 #include "engine/window.cl"
 #include "resample/common.cl"
 
-typedef int16 loose_indices __attribute__((aligned(4)));
+typedef int16 unaligned_indices __attribute__((aligned(4)));
 
 // One row of the ring from `line`, whose planes are `columns` apart. Here `across.weights` has a row for each tap.
 INLINE void widen_row(global real *row, global const real *line, int columns, axis across, int left, int width)
@@ -12,7 +12,7 @@ INLINE void widen_row(global real *row, global const real *line, int columns, ax
     NO_UNROLL for (int x = 0; x < width; x += LANES) {
         const int start = across.first[left + x];
         global const real *from = line + start - across.first[left], *weights = across.weights + left + x;
-        ivector index = VECTOR_OF(integer, *(global const loose_indices *)(across.first + left + x) - start);
+        ivector index = VECTOR_OF(integer, *(global const unaligned_indices *)(across.first + left + x) - start);
         vector sums[PLANES];
         EACH_PLANE(c) sums[c] = 0.0;
         NO_UNROLL for (int t = 0; t < across.taps; t++, index += 1, weights += across.pitch)

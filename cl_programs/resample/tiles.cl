@@ -42,7 +42,7 @@ INLINE void resample(const context *k, local real *scratch, box b, int columns, 
         const int band = item / vectors_out, x = b.x + item % vectors_out * LANES;
         sum_columns(sums, (local vector *)scratch + band * PLANES * columns, columns, left, across, x, last_x, 0, x_taps);
         EACH_PLANE(c) transpose_square(sums[c]);
-        // Each row moves up in turn: constant indices, and only one copy of the stages that follow.
+        // Shifting the rows up keeps the indices constant without unrolling, which would repeat store()'s code.
         NO_UNROLL for (int y = b.y + band * LANES; y < b.y + (band + 1) * LANES; y++) {
             pixel p = flat_pixel(0.0);
             EACH_PLANE(c) {

@@ -1,4 +1,4 @@
-// Video frames to and from whole pixels. Two pixels side by side share their chroma.
+// Unpacks video frames with subsampled chroma. Two pixels side by side share their chroma.
 
 #include "engine/block_walk.cl"
 
