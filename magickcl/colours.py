@@ -54,7 +54,7 @@ _SHADES = """
     thistle:ffe1ffeed2eecdb5cd8b7b8b tomato:ff6347ee5c42cd4f398b3626 turquoise:00f5ff00e5ee00c5cd00868b
     violetred:ff3e96ee3a8ccd32788b2252 wheat:ffe7baeed8aecdba968b7e66 yellow:ffff00eeee00cdcd008b8b00
 """
-# What each number of a function is out of, unless it is a percentage.
+# The full-scale value of each argument of a colour function, unless it is given as a percentage.
 _SCALES = {
     **dict.fromkeys(("rgb", "srgb"), (255, 255, 255)),
     "gray": (255,),
@@ -81,7 +81,7 @@ def parse(text: str) -> Colour:
 
 
 def _spelled(name: str) -> str:
-    """In hexadecimal, if it is a name."""
+    """A colour's name as hexadecimal. Any other text is returned as it is."""
     name = name.replace(" ", "")
     if percent := re.fullmatch(r"gr[ae]y(100|[0-9]{1,2})", name):
         return "#" + f"{int(int(percent[1]) * 2.55 + 0.5):02x}" * 3

@@ -12,7 +12,7 @@ from magickcl.limits import MAX_SIDE, check_image_size
 
 _Default = TypeVar("_Default")
 
-# These are compiled on first use, which spares a short command the ones that it has no use for.
+# These stay strings, so that a short command compiles only the patterns that it uses.
 UNSIGNED_NUMBER = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _SIGNED = rf"[+-]?{UNSIGNED_NUMBER}"
 _OFFSET = rf"[+-]{{1,2}}{UNSIGNED_NUMBER}"  # Scripts that format "+{x}" write "+-5".
@@ -105,7 +105,7 @@ def resized(text: str, width: int, height: int) -> tuple[int, int]:
             size = (min(size[0], width), min(size[1], height))
         if "<" in flags:
             size = (max(size[0], width), max(size[1], height))
-    return _whole_size(size)
+    return _integer_size(size)
 
 
 def region(text: str, width: int, height: int, gravity: str | None = None) -> tuple[int, int, int, int]:
@@ -117,9 +117,9 @@ def region(text: str, width: int, height: int, gravity: str | None = None) -> tu
     if "@" in geometry.flags:
         raise ValueError(f"{text!r} cuts the image into several tiles; give one region, as in 100x50+0+0")
     if geometry.flags & {"%", ":"}:
-        size = _whole_size(_relative_size(geometry, width, height))
+        size = _integer_size(_relative_size(geometry, width, height))
     else:
-        size = _whole_size((geometry.width or width, geometry.height or height))
+        size = _integer_size((geometry.width or width, geometry.height or height))
     if ("<" in geometry.flags and size[0] < width and size[1] < height) or (
         ">" in geometry.flags and size[0] > width and size[1] > height
     ):
@@ -197,7 +197,7 @@ def _nearest(length: float) -> int:
     return max(1, math.floor(length + 0.5))
 
 
-def _whole_size(size: tuple[float, float]) -> tuple[int, int]:
+def _integer_size(size: tuple[float, float]) -> tuple[int, int]:
     check_image_size(*size)  # First, because infinity cannot be rounded.
     width, height = _nearest(size[0]), _nearest(size[1])
     check_image_size(width, height)

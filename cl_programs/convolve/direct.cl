@@ -1,5 +1,5 @@
 // Direct convolution of every plane with a width × height mask whose origin is (left, top).
-// Rows of `weights` are padded to whole multiples of four.
+// Rows of `weights` are padded to multiples of four.
 //
 // -DMASK_WIDTH, -DMASK_HEIGHT  a small mask's size, which unrolls everything
 // -DHOLES      skip NaN weights; otherwise holes are zeros

@@ -9,8 +9,8 @@ INLINE pixel lab_levels(pixel p, global const real *levels)
     const vector level = kept_between((p.c[0] - levels[0]) * levels[1], 0.0, MAX_LINEAR);
     const vector lightness = kept_between(100.0 * vector_pow(level, levels[2]), 0.0, MAX_LAB);
     // In-range colours have a chroma under 32 times their lightness. Limiting the rest avoids a pole at L = 0.
-    const vector least = vector_max(vector_max(vector_abs(p.c[1]), vector_abs(p.c[2])) * (1.0 / 32.0), 0.01);
-    return relit(p, lightness, lightness * vector_recip(vector_max(p.c[0], least)));
+    const vector min_lightness = vector_max(vector_max(vector_abs(p.c[1]), vector_abs(p.c[2])) * (1.0 / 32.0), 0.01);
+    return relit(p, lightness, lightness * vector_recip(vector_max(p.c[0], min_lightness)));
 }
 
 // Bins 1 to `last` + 1 are L from 0 to 100. Bin 0 takes what shouldn't count: hidden pixels and NaN.

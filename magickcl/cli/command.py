@@ -46,7 +46,7 @@ class Command:
     output: str | None = None  # None if the results go to `settings.path`, or replace the inputs
     names_last: bool = False  # options come first and names last, as when a shell pattern ends the line
     mogrify: bool = False
-    by_geometry: Operation | None = None  # the resize that -geometry added, until a -composite claims it
+    by_geometry: Operation | None = None  # the resize that -geometry added; a later -composite moves it to the overlay
 
     def take_last(self) -> tuple[str, tuple[Operation | Overlay, ...]]:
         """Remove the last image. Returns its name and the steps that it has been through."""
@@ -215,7 +215,7 @@ def _read_words(command: Command, rest: deque[str], nested: bool = False) -> boo
 
 
 def _in_parentheses(command: Command, rest: deque[str]) -> Named:
-    """As in ImageMagick, settings outlast the parentheses. What acts on the image does not."""
+    """As in ImageMagick, settings persist after the parentheses, but -strip applies only within them."""
     settings = command.settings
     outer = settings.strip, settings.strip_but_profile
     inner = Command(settings=settings)

@@ -1,4 +1,4 @@
-"""Takes one file through a command, and sees that nothing of it is lost in silence."""
+"""Takes one file through a command, and reports whatever of it is lost."""
 
 from __future__ import annotations
 
@@ -50,12 +50,12 @@ class Converter:
         """Returns what the user should be told, if anything."""
         source, format = task.source, task.format
         if format is None:
-            self._results(source._replace(ranges=((0, 0),)), TIFF, may_narrow=True)  # which says if it can't be read
+            self._results(source._replace(ranges=((0, 0),)), TIFF, may_narrow=True)  # report a read error first
             raise FileError(source.path, ValueError("its format can't be written; choose another with -format"))
         frames = self._results(source, format, 8 in (self._settings.depth, format.bits), task.in_place)
         losses = list(dict.fromkeys(loss for frame in frames for loss in frame.losses))
-        if task.in_place and (grave := next((loss for loss in losses if loss.consent), None)):
-            reason = f"{grave.text}, so it is not replaced; to accept that, {grave.consent}"
+        if task.in_place and (unaccepted := next((loss for loss in losses if loss.consent), None)):
+            reason = f"{unaccepted.text}, so it is not replaced; to accept that, {unaccepted.consent}"
             raise FileError(source.path, ValueError(reason))
         try:
             with replacing(task.output, in_place=task.in_place) as file:
@@ -83,7 +83,7 @@ class Converter:
         return Composite(operation, settings.gravity)
 
     def _results(self, source: Source, format: Format, may_narrow: bool, in_place: bool = False) -> list[Frame]:
-        """Ready to be written."""
+        """The source's frames after all the steps, ready to be written."""
         steps, is_calibrated = self._steps, not self._settings.strip
 
         def reduction(width: int, height: int) -> int:
@@ -114,12 +114,15 @@ class Converter:
                     raise ValueError(f"{format.name} holds one frame, and this has more; choose one: {source.path}[0]")
                 results = self._each(frames, steps, format, order)
             unasked = _narrowing(first, results[0], format, self._steps, self._settings) if in_place else ()
-            return [writing.fitted(self._as_set(frame, unasked), format) for frame in results]
+            return [writing.fitted(self._with_settings(frame, unasked), format) for frame in results]
         except Exception as error:  # Decoders raise every kind on a damaged file.
             raise FileError(source.path, error) from error
 
     def _reduced(self, width: int, height: int) -> tuple[int, Steps]:
-        """The most that leaves twice the size wanted. Only an exact factor keeps every pixel in its place."""
+        """The factor by which to scale a JPEG down as it is decoded, and the steps to run after that.
+
+        It leaves at least twice the size wanted, and divides both sides so that no pixel shifts.
+        """
         steps = self._steps
         first = steps[0] if steps else None
         if isinstance(first, Resize) and not self._settings.full_size and first.method not in ("point", "box"):
@@ -150,7 +153,7 @@ class Converter:
             return replace(canvas, losses=(*canvas.losses, Loss("only its first page's bands are kept", ANOTHER_NAME)))
         return canvas
 
-    def _as_set(self, frame: Frame, losses: tuple[Loss, ...]) -> Frame:
+    def _with_settings(self, frame: Frame, losses: tuple[Loss, ...]) -> Frame:
         settings, metadata = self._settings, frame.metadata
         if settings.strip or settings.strip_but_profile:
             metadata = metadata.stripped(keep_profile=not settings.strip)
@@ -166,15 +169,15 @@ def _merging_step(steps: Steps) -> int | None:
 
 
 def _without_stack(frame: Frame) -> Frame:
-    """For a page that no longer has its place among the file's others."""
+    """Marks a page as taken out of its stack, so that a description of the stack no longer applies."""
     metadata = frame.metadata
     if not metadata.calibration:
         return frame
-    return replace(frame, metadata=replace(metadata, calibration=replace(metadata.calibration, is_whole=False)))
+    return replace(frame, metadata=replace(metadata, calibration=replace(metadata.calibration, is_complete=False)))
 
 
 def _narrowing(source: Frame, result: Frame, format: Format, steps: Steps, settings: Settings) -> tuple[Loss, ...]:
-    """What the format of a file's name can't hold of its pixels. Elsewhere, choosing the format asks for this."""
+    """What writing over the source in `format` would lose. With another output, the user chose the format."""
     before, after = source.pixels.spec, result.pixels.spec
     loses_alpha = before.alpha and not format.alpha and not any(map(_removes_alpha, steps))
     is_deeper = source.narrowed or before.dtype.itemsize > after.dtype.itemsize

@@ -14,7 +14,7 @@ from magickcl.cli.values import in_order, positional, split_named, value_of
 from magickcl.ops.base import Operation
 from magickcl.ops.fields import rules_of
 
-# The first four have options of another shape. The others would make kernel source of a command's text.
+# The first four have hand-written options. The others would compile text from the command line as a kernel.
 _NOT_DERIVED = ("CLResize", "CLCrop", "CLOverlay", "CLDepth", "CLPointKernel", "CLNeighbourhoodKernel")
 
 

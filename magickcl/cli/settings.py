@@ -59,7 +59,7 @@ def _one_of(**meanings: Any) -> Callable[[str], Any]:
     return lambda text: meanings[check_choice("the value", text, meanings)]
 
 
-def _whole(low: int, high: int) -> Callable[[str], int]:
+def _integer(low: int, high: int) -> Callable[[str], int]:
     return lambda text: check_integer("the value", number(text.removesuffix("%")), low, high)
 
 
@@ -122,7 +122,7 @@ SETTINGS = {
     "background": Setting("background", "COLOUR", "What -flatten lays the image on; white by default.", _colour),
     "bias": Setting("bias", "LEVEL", "Added to the results of convolutions, such as 50%.", fraction),
     "quality": Setting(
-        "quality", "1..100", "For JPEG, WebP and AVIF; for PNG, ten times zlib's level.", _whole(0, 100)
+        "quality", "1..100", "For JPEG, WebP and AVIF; for PNG, ten times zlib's level.", _integer(0, 100)
     ),
     "sampling-factor": Setting("sampling", "4:2:0", "The chroma subsampling of JPEG and AVIF.", _sampling),
     "interlace": Setting(
@@ -164,14 +164,14 @@ DEFINES = {
     "jpeg:optimize-coding": Setting("optimize", "true", "Makes JPEG files smaller, and slower to write.", truth),
     "jpeg:full-size": Setting("full_size", "true", "Decodes every pixel, even to make a small thumbnail.", truth),
     "jpeg:size": Setting(None, "WxH", "Not needed: the size to decode at is chosen automatically."),
-    "png:compression-level": Setting("png_level", "0..9", "zlib's level.", _whole(0, 9)),
+    "png:compression-level": Setting("png_level", "0..9", "zlib's level.", _integer(0, 9)),
     "webp:lossless": Setting("lossless", "true", "By default, only if the input is lossless WebP.", truth),
 }
 LIMITS = {"area": Setting("area", "PIXELS", f"The most in one image, such as 2GP; {DEFAULT_AREA} by default.", _area)}
 
 
 def change(settings: Settings, setting: Setting, text: str | None) -> None:
-    """Take on a value, or the default if there is no `text`."""
+    """Set the setting's field from `text`, or to its default if that is None."""
     if setting.field:
         given = getattr(Settings, setting.field) if text is None else not setting.argument or setting.read(text)
         setattr(settings, setting.field, given)

@@ -23,10 +23,10 @@ class Spelling(NamedTuple):
     finish: Callable[[Settings, Any], Any] = lambda _, operation: operation  # applies settings that are no parameter
 
 
-def _numbers(text: str, most: int, flags: str = "") -> geometry.Numbers:
+def _numbers(text: str, limit: int, flags: str = "") -> geometry.Numbers:
     given = geometry.numbers(text)
-    if not 1 <= len(given.values) <= most:
-        raise ValueError(f"expected {f'1 to {most} numbers' if most > 1 else 'one number'}")
+    if not 1 <= len(given.values) <= limit:
+        raise ValueError(f"expected {f'1 to {limit} numbers' if limit > 1 else 'one number'}")
     if unknown := given.flags - {"x", ":", *flags}:
         raise ValueError(f"the flag {min(unknown)} is not supported here")
     return given
@@ -51,7 +51,7 @@ def _level(_: Settings, text: str) -> Values:
 
 
 def _threshold(_: Settings, text: str) -> Values:
-    # ImageMagick's percentages are of one more than white, and so is the operation's fraction.
+    # ImageMagick takes percentages of QuantumRange + 1, and the operation's fraction does the same.
     return {"threshold": fraction(text) if text.endswith("%") else number(text) / (QUANTUM_RANGE + 1)}
 
 

@@ -27,7 +27,7 @@ def number(text: str) -> float:
 
 
 def fraction(text: str) -> float:
-    """Of white, from a percentage or a 16-bit level."""
+    """A fraction of white, from a percentage or a 16-bit level."""
     return number(text.removesuffix("%")) / (100 if text.endswith("%") else QUANTUM_RANGE)
 
 

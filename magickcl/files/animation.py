@@ -56,7 +56,7 @@ def _stays_opaque(patches: Sequence[Patch], canvas: Rect) -> bool:
 
 
 def _canvases(patches: Sequence[Patch], bounds: Rect) -> Iterator[Array]:
-    """One array, as each frame leaves it. It starts transparent."""
+    """The canvas after each patch. It starts transparent, and the same array is yielded each time."""
     canvas: Array | None = None
     for patch in patches:
         samples = patch.decode()
@@ -88,6 +88,6 @@ def _blend(top: Array, base: Array) -> None:
 
 
 def bounding_box(changed: Array) -> Rect:
-    """Of the true pixels. It holds at least one pixel."""
+    """The bounds of the true elements, or the first pixel if there are none."""
     rows, columns = (np.flatnonzero(changed.any(axis=axis)).tolist() or [0] for axis in (1, 0))
     return Rect(columns[0], rows[0], columns[-1] + 1 - columns[0], rows[-1] + 1 - rows[0])

@@ -18,7 +18,7 @@ _FIRST_ITEM = re.compile(rb"(?s)iloc\0{4}\x44\0..\0\x01\0\0\0\x01(.{8})")
 
 
 def colour_chunks(data: bytes) -> dict[bytes, bytes]:
-    """As PNG would label the decoded pixels."""
+    """The file's colour codes as a PNG cICP chunk, or nothing for sRGB."""
     found = _COLOUR_BOX.search(data, 0, data.find(b"mdat"))
     codes = zip(found[1][1:4:2] if found else _SRGB, _SRGB, strict=True)
     primaries, transfer = (usual if code == _UNSPECIFIED else code for code, usual in codes)
@@ -26,7 +26,7 @@ def colour_chunks(data: bytes) -> dict[bytes, bytes]:
 
 
 def relabelled(data: bytes, chunks: Mapping[bytes, bytes], is_rgb: bool = False) -> bytes:
-    """With the codes of a cICP chunk. If `is_rgb`, the planes are green, blue and red instead of luma and chroma."""
+    """The file with a cICP chunk's colour codes. `is_rgb` marks its planes as GBR instead of YUV."""
     result = bytearray(data)
     for found in _COLOUR_BOX.finditer(data, 0, data.find(b"mdat")):
         start = found.start(1)
@@ -38,7 +38,7 @@ def relabelled(data: bytes, chunks: Mapping[bytes, bytes], is_rgb: bool = False)
 
 
 def with_exact_colours(container: bytes, colours: Array) -> bytes:
-    """Pillow always converts to YUV, which rounds, and imagecodecs writes no metadata. So this joins their work."""
+    """Puts imagecodecs' lossless picture in Pillow's container: Pillow rounds to YUV, but writes the metadata."""
     from imagecodecs import avif_encode
 
     exact = bytes(avif_encode(np.ascontiguousarray(colours), 100, speed=6))
@@ -46,6 +46,6 @@ def with_exact_colours(container: bytes, colours: Array) -> bytes:
     if not source or not target:
         raise ValueError("this version of libavif can't be used for lossless AVIF; give a -quality under 100")
     offset, length = struct.unpack(">II", source[1])
-    # The picture goes into a second box of data at the end.
+    # The picture goes into a second mdat box at the end.
     extent, box = struct.pack(">II", len(container) + 8, length), struct.pack(">I4s", 8 + length, b"mdat")
     return container[: target.start(1)] + extent + container[target.end(1) :] + box + exact[offset : offset + length]

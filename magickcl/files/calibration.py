@@ -1,4 +1,4 @@
-"""A TIFF's place on the map, pixel size and axes: GeoTIFF's tags, and ImageJ's, OME's and tifffile's descriptions."""
+"""A TIFF's georeference, pixel size and axes: GeoTIFF's tags, and ImageJ's, OME's and tifffile's descriptions."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ from magickcl.files.view import View
 PIXEL_SCALE, TIE_POINTS, TRANSFORMATION, GEO_KEYS, GDAL_METADATA, NO_DATA = 33550, 33922, 34264, 34735, 42112, 42113
 GEOTIFF = (PIXEL_SCALE, TIE_POINTS, TRANSFORMATION, GEO_KEYS, 34736, 34737, GDAL_METADATA, NO_DATA)
 IMAGEJ, LOOK_UP_TABLE = (50838, 50839), 320
-#: These are true only of the values as they were stored.
+#: These are valid only while the sample values are unchanged.
 OF_VALUES = (NO_DATA, LOOK_UP_TABLE)
-#: Instruments' own tags that hold a pixel size or a sensor model. They are true only while no pixel moves.
+#: Instruments' own tags that hold a pixel size or a sensor model. A crop or resize invalidates them.
 INSTRUMENTS = (34118, 34680, 34682, 34683, 50844, 51123)
 
 _RASTER_TYPE, _PIXEL_IS_POINT = 1025, 2
@@ -42,7 +42,7 @@ class Calibration:
     page_axes: int = 2  # how many of a shaped description's axes make up a page
     resolution: tuple[float, float, int] | None = None  # pixels per unit, and the unit's number
     has_regions: bool = False  # ImageJ's selections and overlays
-    is_whole: bool = True  # the result has all the file's pages, in their order
+    is_complete: bool = True  # the result has all the file's pages, in their order
 
     @property
     def is_physical(self) -> bool:
@@ -50,7 +50,7 @@ class Calibration:
         return bool(self.tags) or (self.kind == "OME") or b"unit=" in self.description
 
     def after(self, view: View, page: Page) -> tuple[Calibration, list[str]]:
-        """For the result, and the names of what can't be made true of it."""
+        """The result's calibration, and the names of the parts that had to be dropped."""
         tags, lost = dict(self.tags), []
         if view != View():
             tags |= _georeference(tags, view)
@@ -65,7 +65,7 @@ class Calibration:
         if page[2:] != self.page[2:]:
             tags.pop(LOOK_UP_TABLE, None)
         resolution = self.resolution
-        if resolution and self.kind in ("ImageJ", "OME"):  # Elsewhere it is a size to print at, which stays.
+        if resolution and self.kind in ("ImageJ", "OME"):  # In other files it is a print size, and is kept.
             resolution = (resolution[0] / view.across, resolution[1] / view.down, resolution[2])
         description = self._described(view, page) if self.description else b""
         if description is None:
@@ -76,12 +76,12 @@ class Calibration:
     def _described(self, view: View, page: Page) -> bytes | None:
         text = self.description
         if self.kind == "ImageJ":
-            if not self.is_whole:
+            if not self.is_complete:
                 text = re.sub(rb"(?m)^(images|channels|slices|frames|hyperstack|mode)=.*\n", b"", text)
             if page.dtype != self.page.dtype:  # These are in the old samples' units.
                 return None if b"\ncf=" in text else re.sub(rb"(?m)^(min|max)=.*\n", b"", text)
             return text
-        if not self.is_whole:
+        if not self.is_complete:
             return None
         if self.kind == "shaped":
             return _reshaped(text, self.page_axes, page)

@@ -25,7 +25,7 @@ def full_range(samples: Array, white: int) -> Array:
 
 
 def samples_of(image: ImageFile.ImageFile, data: bytes) -> Array | None:
-    """As they are stored, not turned upright. None if Pillow's own decoding loses nothing."""
+    """The samples as stored, not rotated upright. None if Pillow's own decoding loses nothing."""
     decode = {"PPM": _ppm, "AVIF": _avif, "JPEG2000": _jpeg_2000}.get(image.format or "")
     return decode(image, data) if decode else None
 
@@ -43,7 +43,7 @@ def _ppm(image: Any, data: bytes) -> Array | None:
 
 
 def _avif_depths(data: bytes) -> set[int]:
-    """Those above 8 among the file's pictures, which may include thumbnails and gain maps."""
+    """The bit depths above 8 among the file's pictures, which may include thumbnails and gain maps."""
     flags = [found[0] for found in re.findall(rb"(?s)\0\0..av1C\x81.(.)", data)]
     return {12 if flag & 0x20 else 10 for flag in flags if flag & 0x40}
 

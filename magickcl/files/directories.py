@@ -24,7 +24,7 @@ _LINKS = {None: (EXIF_IFD, GPS_IFD), EXIF_IFD: (INTEROP_IFD,)}
 
 
 class Form(NamedTuple):
-    """How a file spells its numbers."""
+    """A file's byte order, and whether it is BigTIFF."""
 
     order: str = "<"
     big: bool = False
@@ -98,7 +98,7 @@ def linked(directory: Directory, tag: int) -> Directory:
 
 
 def read_directory(file: IO[bytes], offset: int, form: Form, tag: int | None = None) -> tuple[Directory, int]:
-    """The entries that are whole, and where the offset of the next directory lies. `tag` is what pointed here."""
+    """The intact entries, and the position of the next directory's offset. `tag` is the one that pointed here."""
     size, entry = file.seek(0, io.SEEK_END), form.entry
     start = offset + form.length.size
     if not 8 <= offset < start <= size:

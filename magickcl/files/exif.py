@@ -65,19 +65,19 @@ class Exif(NamedTuple):
         return Form.of(self.block)
 
     def patched(self, values: Mapping[int, float]) -> Exif:
-        """With new values for those of the tags that it has."""
+        """A copy with new values for these tags. Missing tags are not added."""
         file = io.BytesIO(self.block)
         for directory in (self.tags, linked(self.tags, EXIF_IFD)):
             for tag in values.keys() & directory.keys():
                 if (value := values[tag]) != number(directory, tag):
-                    whole = LONG if value > 65535 or directory[tag].type == LONG else SHORT
-                    entry = Entry.of(RATIONAL if tag in (X_RESOLUTION, Y_RESOLUTION) else whole, [value])
+                    integer = LONG if value > 65535 or directory[tag].type == LONG else SHORT
+                    entry = Entry.of(RATIONAL if tag in (X_RESOLUTION, Y_RESOLUTION) else integer, [value])
                     directories.write_entry(file, directory[tag].place, tag, entry, self.form)
         return self._with(file.getvalue())
 
     @property
     def says_adobe_rgb(self) -> bool:
-        """Cameras say so here, and embed no profile."""
+        """Cameras mark Adobe RGB in the interoperability index, and embed no profile."""
         details = linked(self.tags, EXIF_IFD)
         index = linked(details, INTEROP_IFD).get(1)
         return index is not None and index.data.startswith(b"R03") and number(details, COLOUR_SPACE) == UNCALIBRATED
@@ -93,7 +93,7 @@ class Exif(NamedTuple):
         return bytes(block)
 
     def without_previews(self) -> Exif:
-        """The thumbnail, and any preview in a maker note, would show the picture as it was."""
+        """Erases the thumbnail and any preview in a maker note, which would show the unedited picture."""
         block, form, spans = bytearray(self.block), self.form, []
         offset = int.from_bytes(block[self.next_at : self.next_at + 4], "little" if form.order == "<" else "big")
         thumbnail, _ = directories.read_directory(io.BytesIO(block), offset, form)

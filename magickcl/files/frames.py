@@ -1,4 +1,4 @@
-"""A picture from a file, and what its reader is asked for."""
+"""A frame that was read from a file, and the options for reading it."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class Frame:
     jpeg_coding: dict[str, Any] = field(default_factory=dict)  # what Pillow needs to encode it as it was
     lossless_webp: bool = False
     from_gif: bool = False
-    losses: tuple[Loss, ...] = ()  # the file's pixels that are not here
+    losses: tuple[Loss, ...] = ()  # what the file holds that could not be read
 
     def as_image(self) -> Image.Image:
         """For an 8-bit result, whose samples lie as Pillow has them."""

@@ -22,7 +22,7 @@ _CONTROL, _COMMENT, _APPLICATION = b"\xf9", b"\xfe", b"\xff"
 _DISPOSALS = {2: Disposal.CLEAR, 3: Disposal.RESTORE, 4: Disposal.RESTORE}  # Early encoders wrote 4 for 3.
 _GREYS = np.repeat(np.arange(256, dtype=np.uint8), 3).tobytes()
 _LOOP, _PROFILE, _XMP = b"NETSCAPE2.0", b"ICCRGBG1012", b"XMP DataXMP"
-# XMP lies in the file unbroken. Wherever a reader that takes its bytes for lengths lands in this, it finds the end.
+# XMP is stored without sub-block lengths. This trailer leads a reader that expects them to the terminator.
 _XMP_TRAILER = bytes([1, *range(255, -1, -1)])
 
 
@@ -104,7 +104,7 @@ def _decoded(rect: Rect, blocks: list[bytes], bits: int, interlaced: bool, palet
 
 
 def encode_gif(frames: Sequence[Frame]) -> bytes:
-    """Pillow's writer crops black away where earlier frames are cleared, so it only compresses here."""
+    """Pillow only quantises and compresses: its own writer crops black away where earlier frames are cleared."""
     first, metadata = frames[0], frames[0].metadata
     parts = [b"GIF89a", struct.pack("<HHBxx", *first.pixels.spec[:2], 0x70)]
     if len(frames) > 1 and first.plays != 1:
@@ -112,8 +112,8 @@ def encode_gif(frames: Sequence[Frame]) -> bytes:
     parts += [_extension(_APPLICATION, _PROFILE, metadata.profile)] if metadata.profile else []
     parts += [_extension(_COMMENT, metadata.comment)] if metadata.comment else []
     if metadata.xmp:
-        parts += [_extension(_APPLICATION, _XMP)[:-1], metadata.whole_xmp.replace(b"\0", b""), _XMP_TRAILER, b"\0"]
-    # Each frame must be cleared if the next can be seen through. Otherwise it needs only what has changed.
+        parts += [_extension(_APPLICATION, _XMP)[:-1], metadata.merged_xmp.replace(b"\0", b""), _XMP_TRAILER, b"\0"]
+    # With transparency, each frame is cleared before the next. Otherwise a frame holds only the changed pixels.
     clears = any(frame.pixels.spec.alpha and np.asarray(frame.pixels.array)[..., -1].min() < 128 for frame in frames)
     before: Array | None = None
     for frame in frames:
@@ -141,7 +141,7 @@ def _patch(rect: Rect, colours: Array, drawn: Array, clears: bool, duration: flo
         indices[drawn] = np.asarray(result)[0]
         palette = bytes(result.getpalette() or ())[: 3 * int(indices.max()) + 3]
     key = len(palette) // 3
-    # Pillow reads no alpha at all unless the first frame names a key.
+    # Pillow reads no alpha at all unless the first frame has a transparent index.
     has_key = has_key or (clears and key < 256)
     indices[~drawn] = key % 256
     bits = max(1, (key + has_key - 1).bit_length())

@@ -65,32 +65,32 @@ def read(file: IO[bytes], request: Request) -> Iterator[Frame]:
     markers = [segment.marker for segment in found]
     pixels = None
     if any(marker in _ARITHMETIC for marker in markers):  # Its decoder may rightly read zeros past the end.
-        is_whole = has_end
+        is_complete = has_end
     elif markers.count(SCAN) == 1 and not header.info.get("progressive"):
         # libjpeg fills in what is missing if it meets a marker. Without one it asks for more, and Pillow raises.
         try:
-            pixels, is_whole = _decoded(stream + bytes(_LOOKAHEAD), factor, orientation), True
+            pixels, is_complete = _decoded(stream + bytes(_LOOKAHEAD), factor, orientation), True
         except OSError:
-            is_whole = False
+            is_complete = False
     else:
-        is_whole = _has_every_scan(data, found, len(header.getbands()))
-        is_whole = is_whole and ((has_end and not request.thorough) or _ignores_further_data(stream))
-    if not is_whole and not has_end:
+        is_complete = _has_every_scan(data, found, len(header.getbands()))
+        is_complete = is_complete and ((has_end and not request.thorough) or _ignores_further_data(stream))
+    if not is_complete and not has_end:
         raise ValueError("the file is cut short")
     frame = Frame(pixels or _decoded(stream + _END, factor, orientation), metadata.upright(orientation))
-    if not is_whole:
+    if not is_complete:
         frame.losses += (Loss("part of its picture is missing and was filled in", ANOTHER_NAME),)
     if not has_end:
         frame.losses += (Loss("the file lacks its end marker, but the picture is whole"),)
     if not request.ranges:
         frame.losses += _appended(bodies, data[end:], metadata.exif, end)
 
-    # Steps past 255 would make a file that baseline decoders refuse.
+    # Baseline decoders refuse quantisation steps above 255.
     tables = [[min(step, 255) for step in header.quantization[key]] for key in sorted(header.quantization)]
     sampling = max(0, get_sampling(header))
     if sideways:
         tables = [np.reshape(table, (8, 8)).T.ravel().tolist() for table in tables]
-        sampling = 0 if sampling == 1 else sampling  # Pillow can't halve chroma downwards only.
+        sampling = 0 if sampling == 1 else sampling  # Pillow can't write 4:4:0.
     frame.jpeg_coding = {"qtables": tables, "subsampling": sampling} if tables else {}
     yield frame
 
@@ -131,7 +131,7 @@ def _has_every_scan(data: bytes, found: list[Segment], components: int) -> bool:
 
 
 def _ignores_further_data(stream: bytes) -> bool:
-    """If the last scan is whole, what follows it makes no difference."""
+    """Whether the last scan is complete: only then does appending bytes leave the pixels unchanged."""
     one, other = (_opened(stream + filler + _END).tobytes() for filler in (b"", bytes(range(7, 255, 3)) * 16))
     return bool(one == other)
 

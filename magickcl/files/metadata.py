@@ -1,4 +1,4 @@
-"""What a file holds besides pixels, and how that is kept true as the pixels change."""
+"""What a file holds besides pixels, and how it is updated as the pixels change."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class Loss(NamedTuple):
     """Something that the source has and the result lacks."""
 
     text: str
-    consent: str | None = None  # If given, the source is not replaced unless the user does this.
+    consent: str | None = None  # what the user must do to accept it; until then the source is not overwritten
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,11 @@ class Metadata:
         return exif.orientation_of(self.exif.tags) if self.exif else 1
 
     @property
-    def whole_xmp(self) -> bytes:
+    def merged_xmp(self) -> bytes:
         return xmp.merged(self.xmp, self.xmp_extension) if self.xmp_extension else self.xmp
 
     def kinds(self) -> list[str]:
-        """Those that it has, in words for the user."""
+        """The kinds of metadata that it holds, as messages name them."""
         # Programs stamp every PNG with their name and the date.
         texts = [data for name, data in self.png_chunks if name in (b"tEXt", b"zTXt", b"iTXt")]
         present = {
@@ -74,7 +74,7 @@ class Metadata:
         return replace(self, losses=(*self.losses, Loss(text, consent)))
 
     def upright(self, orientation: int) -> Metadata:
-        """For pixels that were read from the file and turned from this orientation. Previews go."""
+        """The metadata once the pixels are rotated upright from `orientation`. Embedded previews are dropped."""
         packets = [xmp.without(one, (*xmp.THUMBNAILS, *xmp.APPENDED)) for one in (self.xmp, self.xmp_extension)]
         packet, extension = (xmp.without(one, xmp.EMBEDDED) for one in packets)
         dpi = self.dpi if self.dpi and all(1 / _MAX_DPI < one < _MAX_DPI for one in self.dpi) else None
@@ -94,7 +94,7 @@ class Metadata:
         return result._patched(tags, {xmp.ORIENTATION: 1}).without_paths("turned")
 
     def without_paths(self, how: str) -> Metadata:
-        """Paths are in fractions of the picture's size, so only a resize leaves them true."""
+        """Paths are in fractions of the picture's size, so they survive only a resize."""
         if not self.paths:
             return self
         return replace(self, paths=b"").losing(f"its clipping paths don't fit the {how} picture", STRIP)

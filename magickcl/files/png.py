@@ -75,7 +75,7 @@ def _with_alpha(chunks: Sequence[Chunk]) -> Array:
 
 
 def _patches(chunks: Sequence[Chunk], header: Sequence[Chunk], is_opaque: bool) -> list[Patch]:
-    """Each decodes as a PNG of its own."""
+    """An APNG's frames, each wrapped to decode as a separate PNG."""
     found: list[tuple[bytes, list[Chunk]]] = []
     for name, body in chunks:
         if name == b"fcTL":

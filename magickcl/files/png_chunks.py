@@ -56,12 +56,12 @@ def joined(chunks: Iterable[Chunk]) -> bytes:
 def _inflated(data: bytes) -> bytes:
     """Empty if it is damaged."""
     try:
-        whole = zlib.decompressobj().decompress(data, MAX_BYTES + 1)
+        inflated = zlib.decompressobj().decompress(data, MAX_BYTES + 1)
     except zlib.error:
         return b""
-    if len(whole) > MAX_BYTES:
+    if len(inflated) > MAX_BYTES:
         raise ValueError(f"a compressed profile or text in the file is past the limit of {MAX_BYTES} bytes")
-    return whole
+    return inflated
 
 
 def _text(name: bytes, body: bytes) -> bytes:
@@ -116,7 +116,7 @@ def metadata_of(chunks: Iterable[Chunk]) -> Metadata:
 
 
 def chunks_of(metadata: Metadata) -> Iterator[Chunk]:
-    """They may all follow the header."""
+    """The metadata's chunks, all of which may go straight after IHDR."""
     if metadata.profile:
         yield b"iCCP", b"ICC Profile\0\0" + zlib.compress(metadata.profile)
     yield from (chunk for chunk in metadata.colour_chunks.items() if not (metadata.profile and chunk[0] == b"sRGB"))
@@ -125,7 +125,7 @@ def chunks_of(metadata: Metadata) -> Iterator[Chunk]:
     if metadata.exif:
         yield b"eXIf", metadata.exif.block
     if metadata.xmp:
-        yield b"iTXt", _XMP + bytes(5) + metadata.whole_xmp
+        yield b"iTXt", _XMP + bytes(5) + metadata.merged_xmp
     if comment := metadata.comment.replace(b"\0", b""):
         is_utf8 = not comment.isascii() and comment.decode(errors="ignore").encode() == comment
         yield (b"iTXt", b"Comment" + bytes(5) + comment) if is_utf8 else (b"tEXt", b"Comment\0" + comment)

@@ -46,7 +46,7 @@ def named(space: str) -> bytes:
 
 
 def of_chunks(chunks: Mapping[bytes, bytes], is_grey: bool) -> bytes | None:
-    """A profile that says what PNG's colour chunks say. None if that is sRGB; LookupError if no profile can."""
+    """The ICC profile equivalent to PNG's colour chunks. None for sRGB; LookupError if there is no equivalent."""
     name, white, primaries, curve = "sRGB", D65, PRIMARIES["sRGB"], CURVES["sRGB"]
     if len(codes := chunks.get(b"cICP", b"")) == 4:
         name = _CODED_PRIMARIES[codes[0]]
@@ -89,7 +89,7 @@ def to_linear(colours: Array, profile: bytes) -> Array:
 
 @lru_cache(maxsize=8)
 def is_srgb(profile: bytes, channels: int) -> bool:
-    """To within the differences among the many profiles of that name."""
+    """Whether it is sRGB, to within the differences among the many sRGB profiles."""
     if channels == 4:
         return False
     levels = np.linspace(0, 1, 5)

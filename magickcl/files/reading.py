@@ -39,7 +39,7 @@ def read(file: IO[bytes], request: Request) -> Iterator[Frame]:
 
 def _opened(data: bytes) -> ImageFile.ImageFile:
     try:
-        image = Image.open(io.BytesIO(webp.with_true_flag(data)))
+        image = Image.open(io.BytesIO(webp.with_alpha_flag(data)))
     except UnidentifiedImageError:
         raise ValueError("this is not an image in a format that can be read, or its header is damaged") from None
     if image.format in ("EPS", "WMF"):  # Pillow would hand these to another program.

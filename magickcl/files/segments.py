@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-START, END, SCAN, COMMENT = 0xD8, 0xD9, 0xDA, 0xFE
+END, SCAN, COMMENT = 0xD9, 0xDA, 0xFE
 APP0, APP1, APP2, APP13, APP14 = 0xE0, 0xE1, 0xE2, 0xED, 0xEE
 MAX_BYTES = 65533
 
@@ -39,7 +39,7 @@ def walk(data: bytes, position: int = 2, strict: bool = False) -> list[Segment]:
 
 
 def pieces(data: bytes, room: int) -> Iterator[tuple[int, bytes]]:
-    """Each with its offset."""
+    """`data` in pieces of at most `room` bytes, each with its offset."""
     return ((start, data[start : start + room]) for start in range(0, len(data), room))
 
 

@@ -56,7 +56,7 @@ def read(file: IO[bytes], request: Request) -> Iterator[Frame]:
 
 
 def _calibrated(metadata: Metadata, orientation: int, is_as_stored: bool, stacked: int) -> Metadata:
-    """With as much of the calibration as is true of the pixels that were read."""
+    """Drops the parts of the calibration that rotating or converting the pixels has invalidated."""
     calibrated = metadata.calibration
     assert calibrated
     if calibrated.is_physical and orientation != 1:
@@ -67,7 +67,7 @@ def _calibrated(metadata: Metadata, orientation: int, is_as_stored: bool, stacke
         )
     tags = {tag: entry for tag, entry in calibrated.tags.items() if is_as_stored or tag not in calibration.OF_VALUES}
     return replace(
-        metadata, calibration=replace(calibrated, tags=tags, is_whole=stacked == 1) if orientation == 1 else None
+        metadata, calibration=replace(calibrated, tags=tags, is_complete=stacked == 1) if orientation == 1 else None
     )
 
 
@@ -148,7 +148,7 @@ def write_tiff(file: IO[bytes], frames: Sequence[Frame], encoding: Encoding) -> 
     # ImageJ takes the pages of an uncompressed stack to lie end to end.
     is_stack = encoding.compression == "none" and bool(calibrations[0] and calibrations[0].kind == "ImageJ")
     with tifffile.TiffWriter(file, byteorder=form.order, bigtiff=form.big) as tiff:  # type: ignore[arg-type]
-        if note and (source := frames[0].metadata.exif):  # The note's offsets stay true if the block lies as it did.
+        if note and (source := frames[0].metadata.exif):  # At its old position, the note's offsets stay valid.
             file.write(source.block[file.tell() :] + bytes(len(source.block) % 2))
         for frame, calibrated, own in zip(frames, calibrations, tags, strict=True):
             spec, (samples, extras) = frame.pixels.spec, _samples_of(frame)
@@ -185,7 +185,7 @@ def _stored_dtype(frame: Frame) -> np.dtype[Any]:
 
 
 def _samples_of(frame: Frame) -> tuple[Array, list[int]]:
-    """And the kinds of those after the colours."""
+    """The samples to write, and the values of their ExtraSamples tag."""
     spec, samples, dtype = frame.pixels.spec, np.asarray(frame.pixels.array), _stored_dtype(frame)
     extras = [_PREMULTIPLIED if spec.premultiplied else _STRAIGHT] * spec.alpha
     if frame.bands:
@@ -201,7 +201,7 @@ def _samples_of(frame: Frame) -> tuple[Array, list[int]]:
 
 
 def _extra_tags(tags: Directory, form: Form) -> list[Any]:
-    """tifffile won't write the tag of a linked directory, so that gets a stand-in one lower."""
+    """tifffile won't write the tag of a linked directory, so a placeholder with the tag number minus 1 is written."""
     return [
         (tag - 1, "I", 1, 0, True) if entry.linked else (tag, entry.type, entry.count, entry.bytes_in(form.order), True)
         for tag, entry in tags.items()
@@ -209,7 +209,7 @@ def _extra_tags(tags: Directory, form: Form) -> list[Any]:
 
 
 def _link(file: IO[bytes], tags: Sequence[Directory], form: Form) -> None:
-    """Appends the EXIF and GPS directories, and puts their tags in the place of the stand-ins."""
+    """Appends the EXIF and GPS directories, and puts their tags in place of the placeholders."""
     file.seek(0)
     with tifffile.TiffFile(file) as tiff:
         written = [page.aspage().tags for page in tiff.pages]

@@ -29,7 +29,7 @@ _IRREPLACEABLE = {
 
 
 def metadata_of(tags: Directory, page: Any, shape: Page, leads: bool) -> Metadata:
-    """`page` is tifffile's. If it `leads` the result, it gets the description of the whole file."""
+    """`page` is tifffile's. The result's first page, which `leads`, gets the description of the whole file."""
 
     def data(tag: int) -> bytes:  # Writers declare these as any type, so only the bytes as they lie are right.
         return tags[tag].data if tag in tags else b""
@@ -83,7 +83,7 @@ def tags_of(metadata: Metadata) -> Directory:
     }
     tags |= metadata.tiff_tags | (metadata.calibration.tags if metadata.calibration else {})
     tags |= {
-        _XMP: Entry(BYTE, metadata.whole_xmp),
+        _XMP: Entry(BYTE, metadata.merged_xmp),
         _IPTC: Entry(UNDEFINED, metadata.iptc),
         _PHOTOSHOP: Entry(BYTE, metadata.paths),
     }

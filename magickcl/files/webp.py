@@ -5,8 +5,8 @@ from __future__ import annotations
 _FLAGS, _ALPHA, _ANIMATED = 20, 0x10, 0x02
 
 
-def with_true_flag(data: bytes) -> bytes:
-    """Flagged for alpha if the canvas can show: around the first patch, or where one is cleared."""
+def with_alpha_flag(data: bytes) -> bytes:
+    """Sets the alpha flag if the empty canvas can show: around the first patch, or where one is cleared."""
     if data[12:16] != b"VP8X" or len(data) < 30 or data[_FLAGS] & (_ALPHA | _ANIMATED) != _ANIMATED:
         return data
     start, patches = 12, []

@@ -24,7 +24,7 @@ def layout_for(format: Format, spec: Spec) -> str:
 
 
 def fitted(frame: Frame, format: Format) -> Frame:
-    """With its metadata in the forms that the format has. What it can't hold is added to the losses."""
+    """Converts the frame's metadata to what the format can hold, and adds the rest to its losses."""
     spec = frame.pixels.spec
     metadata = frame.metadata.sized(spec.width, spec.height)
     has_codes = format == PNG or (format == AVIF and b"cICP" in metadata.colour_chunks)
@@ -88,14 +88,14 @@ def _encoded(format: Format, frames: Sequence[Frame], encoding: Encoding) -> byt
     lossless = encoding.lossless
     if lossless is None:
         lossless = encoding.quality == 100 or (first.lossless_webp and not encoding.quality)
-    return webp.with_true_flag(_saved(image, format, options | {"lossless": lossless}))
+    return webp.with_alpha_flag(_saved(image, format, options | {"lossless": lossless}))
 
 
 def _options_for(metadata: Metadata) -> dict[str, Any]:
     options = {
         "icc_profile": metadata.profile,
         "exif": metadata.exif and metadata.exif.block,
-        "xmp": metadata.whole_xmp,
+        "xmp": metadata.merged_xmp,
         "dpi": metadata.dpi if metadata.dpi and max(metadata.dpi) < 2**24 else None,
     }
     return {name: value for name, value in options.items() if value}

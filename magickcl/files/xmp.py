@@ -20,7 +20,7 @@ WIDTHS = ((_TIFF, b"ImageWidth"), (_EXIF, b"PixelXDimension"))
 HEIGHTS = ((_TIFF, b"ImageLength"), (_EXIF, b"PixelYDimension"))
 RESOLUTION = ((_TIFF, b"XResolution"), (_TIFF, b"YResolution"), (_TIFF, b"ResolutionUnit"))
 COLOUR_LABELS = ((_ADOBE + b"photoshop/1.0/", b"ICCProfile"), (_EXIF, b"ColorSpace"))
-#: Pictures inside the XMP, which would show the image as it was.
+#: Pictures inside the XMP, which would show the unedited image.
 THUMBNAILS = ((_ADOBE + b"xap/1.0/", b"(?:Thumbnails|PageInfo)"), (_ADOBE + b"xap/1.0/g/img/", b"image"))
 EMBEDDED = ((_GOOGLE + b"image/", rb"\w+"), (_GOOGLE + b"depthmap/", rb"\w+"))
 #: These announce pictures or video after the JPEG's end, which no result has.
@@ -47,7 +47,7 @@ def _names(packet: bytes, property: Property) -> Iterator[bytes]:
 
 
 def patched(packet: bytes, values: Mapping[Property, object]) -> bytes:
-    """With new values for those of the properties that it has, as attributes or as elements."""
+    """Sets these properties, whether they are attributes or elements. Missing ones are not added."""
     for property, value in values.items():
         for name in _names(packet, property):
             pattern = rb"(\s" + name + rb"\s*=\s*[\"']|<" + name + rb">)[^<\"']*"

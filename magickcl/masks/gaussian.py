@@ -113,5 +113,5 @@ def _density(distances: Weights, sigma: float) -> Weights:
 
 
 def _normalised(weights: Weights) -> Weights:
-    # Far tails become exact zeros, and so never slow denormals on a device.
+    # Flush the far tails to zero, since denormals are slow on a device.
     return balanced(np.where(np.abs(weights) < EPSILON, 0.0, weights))

@@ -20,7 +20,7 @@ _CELLS = {"#": 1.0, "o": 0.0, ".": math.nan}
 _DIAGONALS = {1: "ooo o.# ##.", 2: "oo# o.# o#."}
 _LINE_ENDS = {1: "oo. o## oo.", 2: "ooo o#o oo#", 3: "ooo o## ooo", 4: "ooo o#. oo."}
 _LINE_JUNCTIONS = {1: "#.# .#. .#.", 2: "#.. .#. #.#", 3: "... ### .#.", 4: "#.# .#. #.#", 5: ".#. ### .#."}
-# Bloomberg's elements: 4x keep 4-connected shapes whole, 8x 8-connected ones, and 48x both.
+# Bloomberg's elements: 4x preserve 4-connected shapes, 8x 8-connected ones, and 48x both.
 _THINNING = {
     41: "..# o.# ..#",
     42: "..# o.# .o.",
@@ -78,18 +78,18 @@ def _thinning_element(arguments: Numbers) -> Masks:
     return (rotated(_drawn(chosen(_THINNING, arguments.get(0, 0) or 482)), arguments.get(1, 0)),)
 
 
-def _turns(*pictures: str) -> Masks:
+def _rotations(*pictures: str) -> Masks:
     return tuple(mask for picture in pictures for mask in cycled((_drawn(picture),), 90))
 
 
 def _thick_ridges() -> Masks:
     across = [_drawn(step, x, 1) for step in ("o##. .##. .##o", ".##o .##. o##.") for x in (1, 2)]
     down = [Mask(mask.weights.T, mask.y, mask.x) for mask in across]
-    return (*_turns("o##o"), *across, *down)
+    return (*_rotations("o##o"), *across, *down)
 
 
 def _ridges(arguments: Numbers) -> Masks:
-    return chosen({1: lambda: _turns("o#o"), 2: _thick_ridges}, arguments.get(0, 0) or 1)()
+    return chosen({1: lambda: _rotations("o#o"), 2: _thick_ridges}, arguments.get(0, 0) or 1)()
 
 
 def _skeleton(arguments: Numbers) -> Masks:
@@ -104,14 +104,14 @@ def _skeleton(arguments: Numbers) -> Masks:
 
 PATTERNS: dict[str, Callable[[Numbers], Masks]] = {
     "Edges": lambda _: mirrored(_all_drawn(_THINNING, 482)),
-    "Corners": lambda _: _turns(_THINNING[87]),
+    "Corners": lambda _: _rotations(_THINNING[87]),
     "Diagonals": _typed(_DIAGONALS, lambda: mirrored(_all_drawn(_DIAGONALS, 1, 2))),
-    "LineEnds": _typed(_LINE_ENDS, lambda: _turns(_LINE_ENDS[1], _LINE_ENDS[2])),
+    "LineEnds": _typed(_LINE_ENDS, lambda: _rotations(_LINE_ENDS[1], _LINE_ENDS[2])),
     "LineJunctions": _typed(
-        _LINE_JUNCTIONS, lambda: cycled(_all_drawn(_LINE_JUNCTIONS, 1), 45) + _turns(_LINE_JUNCTIONS[2])
+        _LINE_JUNCTIONS, lambda: cycled(_all_drawn(_LINE_JUNCTIONS, 1), 45) + _rotations(_LINE_JUNCTIONS[2])
     ),
     "Ridges": _ridges,
-    "ConvexHull": lambda _: _turns("##. #o. #.o", "### #o. ..o"),
+    "ConvexHull": lambda _: _rotations("##. #o. #.o", "### #o. ..o"),
     "Skeleton": _skeleton,
     "ThinSE": _thinning_element,
 }

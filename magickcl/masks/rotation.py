@@ -1,4 +1,4 @@
-"""Turning masks, and the lists of turns that the flags `@`, `>` and `<` ask for."""
+"""Rotates masks, and makes the lists of rotations that the flags `@`, `>` and `<` ask for."""
 
 from __future__ import annotations
 
@@ -13,17 +13,17 @@ _RIM = [0, 1, 2, 5, 8, 7, 6, 3]
 
 
 def rotated(mask: Mask, degrees: float) -> Mask:
-    """The mask and its origin turned clockwise by the nearest multiple of 45°."""
+    """The mask and its origin rotated clockwise by the nearest multiple of 45°."""
     quarters, eighth = divmod(math.ceil((degrees % 360 - 22.5) / 45) % 8, 2)
     if eighth and mask.weights.size > 1:
-        mask = _turned_an_eighth(mask)
+        mask = _rotated_45(mask)
     for _ in range(quarters):
         mask = Mask(np.rot90(mask.weights, -1), mask.height - 1 - mask.y, mask.x)
     return mask
 
 
 def cycled(masks: Masks, degrees: float) -> Masks:
-    """The masks, then each further turn of them by `degrees` until the first one repeats."""
+    """The masks, then each further rotation of them by `degrees` until the first one repeats."""
     result = turn = masks
     while (turn := tuple(rotated(mask, degrees) for mask in turn))[0] != masks[0]:
         result += turn
@@ -44,7 +44,7 @@ def expanded(mask: Mask, flags: frozenset[str]) -> Masks:
     return mirrored((mask,)) if "<" in flags else (mask,)
 
 
-def _turned_an_eighth(mask: Mask) -> Mask:
+def _rotated_45(mask: Mask) -> Mask:
     if (mask.width, mask.height) != (3, 3):
         raise ValueError(f"only a 3x3 mask turns by 45°; a {mask.width}x{mask.height} one turns by 90°")
     sources = np.arange(9)

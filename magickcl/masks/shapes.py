@@ -34,9 +34,9 @@ def _offsets(radius: float) -> tuple[_Grid, _Grid]:
     return across, across[:, np.newaxis]
 
 
-def _radius(arguments: Numbers, default: float, least: float = 1) -> float:
+def _radius(arguments: Numbers, default: float, minimum: float = 1) -> float:
     radius = arguments.get(0, 0)
-    return radius if radius >= least else default
+    return radius if radius >= minimum else default
 
 
 def _shape(

@@ -19,9 +19,9 @@ from magickcl.masks.shapes import SHAPES, declared_size
 _BUILDERS = FILTERS | SHAPES | PATTERNS
 KERNEL_NAMES = tuple(sorted(_BUILDERS))
 _SPELLINGS = {name.lower(): name for name in KERNEL_NAMES}
-# ImageMagick never turns these, so Plus:1@ does not become a cross.
-_UNTURNED = {"Gaussian", "DoG", "LoG", "Laplacian", "Square", "Diamond", "Disk", "Plus", "Cross", "Peaks"}
-_UNTURNED |= {"Chebyshev", "Manhattan", "Euclidean"}
+# ImageMagick never rotates these, so Plus:1@ does not become a cross.
+_NEVER_ROTATED = {"Gaussian", "DoG", "LoG", "Laplacian", "Square", "Diamond", "Disk", "Plus", "Cross", "Peaks"}
+_NEVER_ROTATED |= {"Chebyshev", "Manhattan", "Euclidean"}
 
 _NAME = re.compile(r"(?!nan\b)([a-z]+(?:[-_][a-z]+)*)[\s:,]*", re.IGNORECASE | re.ASCII)
 _WEIGHT = re.compile(rf"([+-]?{UNSIGNED_NUMBER})(?:/({UNSIGNED_NUMBER}))?")
@@ -76,12 +76,12 @@ def _parse_kernel(text: str) -> Masks:
     return expanded(Mask(np.reshape(weights, (height, width)), x, y), arguments.flags)
 
 
-def _weights(text: str, most: int) -> list[float]:
+def _weights(text: str, limit: int) -> list[float]:
     if re.search(r",\s*,", text):
         raise ValueError("a value is missing between two commas; write a hole as nan or -")
-    words = text.replace(",", " ").split(maxsplit=most)
-    if len(words) > most:
-        raise ValueError(f"there are more values than the limit of {most} for this mask")
+    words = text.replace(",", " ").split(maxsplit=limit)
+    if len(words) > limit:
+        raise ValueError(f"there are more values than the limit of {limit} for this mask")
     weights: list[float] = []
     try:
         for word in words:
@@ -104,6 +104,6 @@ def _named(spelling: str, argument_text: str) -> Masks:
     masks = _BUILDERS[name](arguments)
     if len(masks) > 1:  # A list already holds its rotations.
         return masks
-    if name in _UNTURNED:
+    if name in _NEVER_ROTATED:
         return masks * 4 if arguments.flags & set("@><") == {"<"} else masks
     return expanded(masks[0], arguments.flags)

@@ -41,7 +41,7 @@ def parse_table(text: str) -> Mask:
     rows = _without_labels(*_without_titles(_without_rules(rows)))
     first = rows[0]
     check_mask_size(len(first.cells), len(rows))
-    _refuse_two_readings(rows, delimiter)
+    _refuse_ambiguous(rows, delimiter)
     marks = _number_marks(rows)
     weights = [_weights(row, marks) for row in rows]
     for row in rows:
@@ -100,7 +100,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 
 def _without_rules(rows: list[_Row]) -> list[_Row]:
-    """Without the lines drawn in a table. A lone `-` is a hole, unless its row underlines column names."""
+    """Drops a table's horizontal rules. A lone `-` is a hole, unless its row underlines column names."""
 
     def is_rule(row: _Row, above: _Row | None) -> bool:
         cells = [cell for cell in row.cells if cell]
@@ -158,7 +158,7 @@ def _counts_up(cells: list[str]) -> bool:
     return any(cells == [str(start + index) for index in range(len(cells))] for start in (0, 1))
 
 
-def _refuse_two_readings(rows: list[_Row], delimiter: str) -> None:
+def _refuse_ambiguous(rows: list[_Row], delimiter: str) -> None:
     line, cells = rows[0]
     count, side = len(cells), math.isqrt(len(cells))
     if len(rows) == 1 and side > 1 and side * side == count:

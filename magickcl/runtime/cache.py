@@ -22,7 +22,7 @@ from magickcl.runtime.workers import no_fork
 VARIABLE = "MAGICKCL_CACHE_DIR"
 _DAY_SECONDS = 24 * 3600
 _UNFINISHED = ".unfinished-"
-#: By name. Nothing else is ever deleted: the folder may be one that the user keeps other things in.
+#: By a pattern for the entry's name. Nothing else is ever deleted: the user may keep other things in the folder.
 _KEPT_DAYS = {"[0-9a-f]{32}": 30, rf"\{_UNFINISHED}\w{{8}}": 1}
 _OTHERS_WRITE = stat.S_IWGRP | stat.S_IWOTH
 _SHARED_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
@@ -45,7 +45,7 @@ def find(key: str) -> Iterator[Path]:
                     if _age_in_days(file.parent) > 1:
                         os.utime(file.parent)
                 yield file
-        # A folder that the user chose is to be filled, not passed over for what another one holds.
+        # Stop at a writable folder that the user chose, so that it gets a copy even if a later one has the entry.
         if folder.parent == chosen_folder() and folder == next(writable_folders(), None):
             return
 
@@ -64,7 +64,7 @@ def writable_folders() -> Iterator[Path]:
 
 
 @contextmanager
-def workshop(folder: Path) -> Iterator[Path]:
+def staging_folder(folder: Path) -> Iterator[Path]:
     """A new folder for making a file to `store`. It is removed afterwards."""
     with no_fork:
         import shutil
@@ -73,15 +73,15 @@ def workshop(folder: Path) -> Iterator[Path]:
     for entry in _stale_entries(folder):
         shutil.rmtree(entry, ignore_errors=True)
     # A TemporaryDirectory would also be removed by a forked child as it exits.
-    room = Path(tempfile.mkdtemp(prefix=_UNFINISHED, dir=folder))
+    staging = Path(tempfile.mkdtemp(prefix=_UNFINISHED, dir=folder))
     try:
-        yield room
+        yield staging
     finally:
-        shutil.rmtree(room, ignore_errors=True)
+        shutil.rmtree(staging, ignore_errors=True)
 
 
 def store(key: str, file: Path, ending: str) -> Path:
-    """Move a finished file from a workshop into the cache, in one step, in place of whatever `key` held."""
+    """Atomically move a finished file from a `staging_folder` into the cache, replacing whatever `key` held."""
     entry = file.parents[1] / key
     entry.mkdir(0o755, exist_ok=True)
     file.chmod(0o755)  # who may read it is up to the cache's own folder
@@ -104,9 +104,9 @@ def read(key: str) -> bytes | None:
 def write(key: str, data: bytes) -> None:
     """Store `data`, if that can be done anywhere."""
     for folder in writable_folders():
-        with suppress(OSError), workshop(folder) as room:
-            (room / "data").write_bytes(data)
-            store(key, room / "data", "")
+        with suppress(OSError), staging_folder(folder) as staging:
+            (staging / "data").write_bytes(data)
+            store(key, staging / "data", "")
             return
 
 
@@ -165,7 +165,7 @@ def _age_in_days(path: Path) -> float:
 
 @cache
 def _stale_entries(folder: Path) -> Iterator[Path]:
-    """Those that nobody has used for a month, and what killed builds left. The iterator is spent once in a process."""
+    """Entries unused for a month, and leftovers of killed builds. The iterator is cached, so it yields them once."""
     stale = []
     for entry in folder.iterdir():
         for name, days in _KEPT_DAYS.items():

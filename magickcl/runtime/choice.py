@@ -1,7 +1,7 @@
 """Remembers what `use` chose: for the process after a plain call, for one thread in a `with` block.
 
-`use(x)` can't know whether a block is about to be entered. So it files a claim on the process
-default, which entering withdraws, and other threads hold back for the moment between the two.
+`use(x)` can't know whether a block is about to be entered. So it records a provisional default, a claim, which
+`__enter__` withdraws. Other threads wait until it is clear which of the two the call was.
 """
 
 from __future__ import annotations

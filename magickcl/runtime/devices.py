@@ -29,9 +29,9 @@ _GPU_NODES = ("dri", "dxg", "galcore", "kfd", "kgsl", "mali", "mtgpu", "nvgpu", 
 _ENVIRONMENT: dict[object, object] = os.environ._data  # type: ignore[attr-defined]
 _DEVICE, _MEMORY = map(os.environ.encodekey, ("MAGICKCL_DEVICE", "MAGICKCL_MEMORY"))
 
-#: The calls that share the budget of `default_gpu`.
+#: How many concurrent calls share the memory budget of `default_gpu`.
 gpu_sharers = ContextVar("magickcl_gpu_sharers", default=1)
-# The threads that the built-in device has had, here or in the processes that this one was forked from.
+# The built-in device's default thread counts, in this process and in those that it was forked from.
 _default_units: set[int] = set()
 
 
@@ -84,14 +84,16 @@ def default_gpu() -> Device | None:
 
 
 def opencl_device() -> Device:
-    """The chosen device. In place of the built-in one, the best that has a driver."""
+    """The chosen device if it is an OpenCL one, or else the best that is."""
     device, is_fixed = selection()
     if device.target.device is not None:
         return device
     if found := next((one for one in _usable("cpu" if is_fixed else "") if one.target.device is not None), None):
         return _limited(found)
     needed = "an OpenCL runtime for the CPU" if is_fixed else "an OpenCL device"
-    raise _lacking(f"run_kernel needs {needed}, and the built-in CPU device is not one.", "cpu" if is_fixed else "")
+    raise _no_device_error(
+        f"run_kernel needs {needed}, and the built-in CPU device is not one.", "cpu" if is_fixed else ""
+    )
 
 
 def device_with(target: Target) -> Device:
@@ -100,15 +102,15 @@ def device_with(target: Target) -> Device:
 
 
 def surviving(device: Device) -> Device:
-    """`device` as a forked child has it: with the child's own cores, and the built-in one in place of a driver's."""
+    """What replaces `device` after a fork: the built-in device for an OpenCL one, with the child's thread count."""
     if device.target.device is not None:
-        return _best("built-in") if _opencl().discovery.left_behind() else device
+        return _best("built-in") if _opencl().discovery.lost_to_fork() else device
     units = thread_limit()
     return device.restricted(units=units) if device.target.units in _default_units - {units} else device
 
 
 def built_in() -> Device | None:
-    """None on a processor that it does not support."""
+    """The built-in CPU device, or None on a processor that it does not support."""
     target = native_target()
     _default_units.add(target.units)
     return Device(f"CPU with {target.isa.upper()}", "cpu", "built-in", target) if target.isa else None
@@ -140,7 +142,7 @@ def _resolve(choice: Device | None, *variables: object) -> tuple[Device, bool]:
         return _limited(surviving(wanted)), True
     if not wanted.strip() and (cpu := built_in()):
         return _limited(cpu), False
-    if "magickcl.runtime.opencl.discovery" in sys.modules and _opencl().discovery.left_behind():
+    if "magickcl.runtime.opencl.discovery" in sys.modules and _opencl().discovery.lost_to_fork():
         wanted = "built-in"
     return _limited(_best(wanted)), True
 
@@ -187,16 +189,16 @@ def _best(wanted: str) -> Device:
     if device := next(_usable(wanted), None):
         return device
     if any(_candidates(wanted)) or not wanted.strip():
-        raise _lacking(f"No device that matches {wanted!r} works.", wanted)
+        raise _no_device_error(f"No device that matches {wanted!r} works.", wanted)
     names = ", ".join(f"{one.kind} {one}" for one in _candidates(""))
     hint = " A GPU needs its maker's OpenCL driver." if wanted.strip().lower() == "gpu" else ""
     problem = _opencl().discovery.problem()
     raise DeviceError(f"No device matches {wanted!r}. This machine has: {names}.{hint} {problem}".strip())
 
 
-def _lacking(headline: str, wanted: str) -> DeviceError:
+def _no_device_error(headline: str, wanted: str) -> DeviceError:
     lines = [f"  {one}: {opencl_fault(one)}." for one in _candidates(wanted) if one.target.device is not None]
-    if _opencl().discovery.left_behind():
+    if _opencl().discovery.lost_to_fork():
         lines.append(AFTER_FORK)
     elif wanted.strip().lower() != "gpu":
         lines.append(_opencl().discovery.problem() or f"To add one, run: {opencl_install()}")

@@ -1,4 +1,4 @@
-"""Memory that is used again, because fresh pages and device allocations cost more than most kernels."""
+"""Pools of reusable memory, because fresh pages and device allocations cost more than most kernels."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class Pool:
         self.idle_limit = idle_limit
         self.held = self.peak = 0  # bytes, idle or in use
         self._idle: list[Block] = []
-        self._idle_bytes = 0  # changed before the list is, since Ctrl-C strikes after calls
+        self._idle_bytes = 0  # updated before the list, because KeyboardInterrupt is raised as a call returns
         # Re-entrant, because the garbage collector may give a block back at any moment.
         self.lock = threading.RLock()
 
@@ -84,7 +84,7 @@ class Lease:
         self._pool = pool
 
     def __del__(self, exiting: Callable[[], bool] = sys.is_finalizing) -> None:
-        # At exit a daemon thread may have been stopped for good with the pool's lock in hand.
+        # At exit a daemon thread may have been stopped for good while it holds the pool's lock.
         if not exiting() and hasattr(self, "_pool"):
             self._pool.give(self.block)
 

@@ -42,8 +42,8 @@ def run_kernel(
     """
     if not isinstance(source, str) or not isinstance(name, str):
         raise TypeError("run_kernel takes the source and the kernel's name as text")
-    items = _sizes("global_size", global_size, least=0)
-    group = None if local_size is None else _sizes("local_size", local_size, least=1)
+    items = _sizes("global_size", global_size, minimum=0)
+    group = None if local_size is None else _sizes("local_size", local_size, minimum=1)
     if group and (len(group) != len(items) or any(map(operator.mod, items, group))):
         raise ValueError(f"global_size {items} must be a multiple of local_size {group} along each axis")
 
@@ -67,13 +67,13 @@ def run_kernel(
         array[...] = values[index]
 
 
-def _sizes(what: str, given: Any, least: int) -> tuple[int, ...]:
+def _sizes(what: str, given: Any, minimum: int) -> tuple[int, ...]:
     try:
         sizes = tuple(map(operator.index, given if np.iterable(given) else (given,)))
     except TypeError:
         raise TypeError(f"{what} must be one to three whole numbers, not {given!r}") from None
-    if not 1 <= len(sizes) <= 3 or min(sizes) < least:
-        raise ValueError(f"{what} must be one to three numbers of at least {least}, not {given!r}")
+    if not 1 <= len(sizes) <= 3 or min(sizes) < minimum:
+        raise ValueError(f"{what} must be one to three numbers of at least {minimum}, not {given!r}")
     if max(sizes) > _MAX_ALONG_AN_AXIS or math.prod(sizes) > _MAX_WORK_ITEMS:
         raise ValueError(f"{what} {sizes} is too large: each axis must be under 2^32, and the product 2^40")
     return sizes

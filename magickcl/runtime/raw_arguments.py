@@ -103,12 +103,12 @@ def _scalar(parameter: Parameter, value: object) -> bytes:
             raise TypeError(f"{parameter} needs a NumPy scalar or record, so that its size is known")
         return value.tobytes()
     given = np.asarray(value)
-    whole = dtype.kind != "f"
-    if given.dtype.kind not in ("biu" if whole else "biuf") or given.shape != ((width,) if width > 1 else ()):
-        noun = "whole number" if whole else "number"
+    is_integer = dtype.kind != "f"
+    if given.dtype.kind not in ("biu" if is_integer else "biuf") or given.shape != ((width,) if width > 1 else ()):
+        noun = "whole number" if is_integer else "number"
         raise TypeError(f"{parameter} needs {f'{width} {noun}s' if width > 1 else f'a {noun}'}, not {value!r}")
     with np.errstate(over="ignore"):
         converted = given.astype(dtype)
-    if (converted != given if whole else np.isinf(converted) != np.isinf(given)).any():
+    if (converted != given if is_integer else np.isinf(converted) != np.isinf(given)).any():
         raise ValueError(f"{parameter} can't hold {value!r}")
     return converted.tobytes() + bytes(dtype.itemsize if width == 3 else 0)

@@ -46,7 +46,7 @@ if hasattr(os, "register_at_fork"):
 
 
 class Cancelled(BaseException):
-    """Ends work whose result nobody wants any more."""
+    """Raised in work whose result is no longer wanted."""
 
 
 class Cancellation:

@@ -14,7 +14,7 @@ import wand.sequence
 import magickcl.wand
 from magickcl.errors import DeviceError
 
-# How our functions refuse arguments or run out of room. The image is then unchanged, and Wand has the last word.
+# What our functions raise for arguments that they refuse, or for lack of memory. Wand's own method then runs.
 _REFUSALS = (ValueError, TypeError, ArithmeticError, MemoryError, wand.exceptions.WandException)
 
 
@@ -70,8 +70,8 @@ def _method(function: Callable[..., Any]) -> Callable[..., Any]:
     return method
 
 
-def _making_ours(original: Callable[..., Any]) -> Callable[..., Any]:
-    """For methods that return a new image, alone or first in a tuple, always of Wand's own class."""
+def _returning_ours(original: Callable[..., Any]) -> Callable[..., Any]:
+    """Wraps a method that returns a new wand.image.Image, alone or first in a tuple, so that it returns ours."""
 
     @wraps(original)
     def method(*arguments: Any, **options: Any) -> Any:
@@ -86,9 +86,9 @@ def _making_ours(original: Callable[..., Any]) -> Callable[..., Any]:
 
 
 for _name in ("compare", "complex", "evaluate_images", "fx", "region"):
-    setattr(_Accelerated, _name, _making_ours(getattr(wand.image.BaseImage, _name)))
+    setattr(_Accelerated, _name, _returning_ours(getattr(wand.image.BaseImage, _name)))
 for _name in ("channel_fx", "compare_layers", "image_get"):
-    setattr(Image, _name, _making_ours(getattr(wand.image.Image, _name)))
+    setattr(Image, _name, _returning_ours(getattr(wand.image.Image, _name)))
 for _name in dir(magickcl.wand):
     if _name.islower():
         setattr(_Accelerated, _name, _method(getattr(magickcl.wand, _name)))

@@ -40,8 +40,8 @@ def _two_passes(image: BaseImage, channel: Channel) -> dict[str, Any]:
     return _convolution(image, channel)
 
 
-def _smear(image: BaseImage, channel: Channel) -> dict[str, Any]:
-    """Version 6 weights these by alpha only when it filters alpha too."""
+def _path_blur(image: BaseImage, channel: Channel) -> dict[str, Any]:
+    """For motion and rotational blur. Version 6 weights them by alpha only when it filters alpha too."""
     channels = bridge.channels_of(image, channel)
     return {"edge": bridge.edge_of(image), "channel": channels, "matte": bridge.MAJOR >= 7 or "a" in channels}
 
@@ -96,13 +96,13 @@ def motion_blur(
     """`CLMotionBlur` in place."""
     window = _window(radius, sigma)
     assert_real(angle=angle)
-    return in_place(image, CLMotionBlur(*window, angle, **_smear(image, channel)))
+    return in_place(image, CLMotionBlur(*window, angle, **_path_blur(image, channel)))
 
 
 def rotational_blur(image: BaseImage, angle: float = 0.0, channel: Channel = None) -> bool:
     """`CLRotationalBlur` in place."""
     assert_real(angle=angle)
-    return in_place(image, CLRotationalBlur(angle, **_smear(image, channel or None)))
+    return in_place(image, CLRotationalBlur(angle, **_path_blur(image, channel or None)))
 
 
 def local_contrast(image: BaseImage, radius: float = 10, strength: float = 12.5) -> bool:

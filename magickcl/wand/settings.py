@@ -31,7 +31,7 @@ def convolution_settings(image: BaseImage, channel: Channel, edge: str | None = 
 def link_settings(
     image: BaseImage, channel: Channel, by_sync_flag: bool = bridge.MAJOR < 7, own_mask: bool = True
 ) -> dict[str, Any]:
-    """`channel` and `linked`. ImageMagick goes by intensity under the sync flag, or only under its default mask."""
+    """`channel` and `linked`. ImageMagick links channels under the sync flag, or else only under its default mask."""
     mask = bridge.channel_mask(image, channel) if own_mask or channel is not None else bridge.DEFAULT_CHANNELS
     linked = bool(mask & CHANNELS["sync_channels"]) if by_sync_flag else mask == bridge.DEFAULT_CHANNELS
     spec = bridge.describe(image)

@@ -58,21 +58,26 @@ def morphology(
     if method in _SEQUENTIAL:
         raise NotAccelerated(f"the morphology method {method!r} is not accelerated")
 
-    spec, modern = bridge.describe(image), bridge.MAJOR >= 7
+    spec, is_version_7 = bridge.describe(image), bridge.MAJOR >= 7
     settings: dict[str, Any]
     if method in LINEAR:
         settings = convolution_settings(image, channel) | {"scale": bridge.artifact(image, "convolve:scale")}
     else:
-        settings = {"edge": bridge.edge_of(image), "channel": bridge.channels_of(image, channel), "matte": modern}
+        settings = {"edge": bridge.edge_of(image), "channel": bridge.channels_of(image, channel), "matte": is_version_7}
     if method.endswith("intensity"):
         if spec.space == "linear":
             raise NotAccelerated("the intensity methods are not accelerated in linear light")
-        if not modern:  # which moves whole pixels, whatever the channel
+        if not is_version_7:  # version 6 moves whole pixels, whatever the channel
             settings["channel"] = "all"
     operation = CLMorphology(
-        method, _as_wand_reads(kernel), max(-1, iterations), compose=_compose(image), with_origin=modern, **settings
+        method,
+        _as_wand_reads(kernel),
+        max(-1, iterations),
+        compose=_compose(image),
+        with_origin=is_version_7,
+        **settings,
     )
-    if operation.merging and spec.alpha and modern:
+    if operation.merging and spec.alpha and is_version_7:
         raise NotAccelerated("merging the results of a kernel list is not accelerated on images with alpha")
     return iterations != 0 and in_place(image, operation)
 

@@ -77,7 +77,7 @@ def limited(**values):
 def route(request, monkeypatch):
     monkeypatch.setattr(wand_portable, "STRIP_PIXELS", 16)
     if request.param == "portable":
-        monkeypatch.setattr(wand_cache, "understood", lambda colours, alpha: False)
+        monkeypatch.setattr(wand_cache, "layout_verified", lambda colours, alpha: False)
     with limited(**({"memory": 0, "map": 0} if request.param == "disk" else {})):
         yield request.param
 
@@ -295,10 +295,10 @@ def test_a_cache_that_lags_behind_its_image_is_read_and_written():
 
 @pytest.mark.parametrize("wrong", ["gbro", "gbra", "rgbax"])
 def test_an_unexpected_layout_is_noticed(monkeypatch, wrong):
-    assert wand_cache.understood(3, True)
+    assert wand_cache.layout_verified(3, True)
     for module in (wand_cache, wand_pixels):
         monkeypatch.setattr(module, "cache_layout", lambda spec: wrong)
-    assert not wand_cache.understood.__wrapped__(3, True)
+    assert not wand_cache.layout_verified.__wrapped__(3, True)
     if len(wrong) == 4:  # the check of each image finds this too
         assert_same(unpack(bridge.read(to_wand(noise(4)))), noise(4))
 

@@ -93,7 +93,7 @@ print(add())
 def test_a_call_that_never_ends_does_not_hang_the_fork(opencl):
     script = """
 from magickcl.runtime.opencl import gate
-gate._PATIENCE_SECONDS = 0.1
+gate._TIMEOUT_SECONDS = 0.1
 held, release = threading.Event(), threading.Event()
 def hold():
     with opencl_device().open().busy:

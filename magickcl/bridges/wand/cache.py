@@ -1,4 +1,4 @@
-"""Direct access to ImageMagick's pixel cache, and the proof that we understand this build's."""
+"""Direct access to ImageMagick's pixel cache, and a check that this build lays it out as expected."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ from wand.image import BaseImage, Image
 
 from magickcl.bridges.wand import api, portable
 from magickcl.bridges.wand.format import (
-    black_apart,
     cache_layout,
     colorspace_for,
     declared,
     describe,
+    separate_black,
     stored_samples,
 )
 from magickcl.spec import Array, Rect, Spec
@@ -52,13 +52,13 @@ def locate(image: BaseImage, spec: Spec) -> tuple[int | None, float]:
 
 def fetch(image: BaseImage, spec: Spec, rect: Rect, out: Array) -> None:
     """Copy a rectangle out of any kind of cache. Each call has its own staging buffer."""
-    samples = out.shape[2] - black_apart(spec)
+    samples = out.shape[2] - separate_black(spec)
     cache_view = api.core(api.AcquireVirtualCacheView, api.current(image))
     try:
         for strip, rows in portable.strips(rect):
             address = api.core(api.GetCacheViewVirtualPixels, cache_view, *strip)
             out[rows, :, :samples] = view(address, strip, samples)
-            if black_apart(spec):
+            if separate_black(spec):
                 out[rows, :, samples:] = view(api.GetCacheViewVirtualIndexQueue(cache_view), strip, 1)
     finally:
         api.DestroyCacheView(cache_view)
@@ -70,11 +70,11 @@ def fill(frame: api.Frame, array: Array, spec: Spec) -> None:
     address, _ = locate(frame, spec)
     if address:
         _prefer_huge_pages(address, array.nbytes)
-    samples = array.shape[2] - black_apart(spec)
+    samples = array.shape[2] - separate_black(spec)
     for strip, rows in [(spec.bounds, slice(None))] if address else portable.strips(spec.bounds):
         target = api.core(api.QueueAuthenticPixels, image, *strip)
         np.copyto(view(target, strip, samples, writable=True), array[rows, :, :samples])
-        if black_apart(spec):
+        if separate_black(spec):
             black = view(api.GetAuthenticIndexQueue(image), strip, 1, writable=True)
             np.copyto(black, array[rows, :, samples:])
         api.core(api.SyncAuthenticPixels, image)
@@ -103,17 +103,17 @@ def blank(image: BaseImage, spec: Spec) -> api.Frame:
     return frame
 
 
-def ordinary() -> api.Frame:
+def new_frame() -> api.Frame:
     """A new frame of one pixel. Making it needs no coder, so no security policy forbids it."""
     with Image(width=1, height=1) as image:
         return api.Frame(image)
 
 
 @cache
-def understood(colours: int, alpha: bool) -> bool:
+def layout_verified(colours: int, alpha: bool) -> bool:
     """Whether a tiny image of this kind lies in the cache exactly as `cache_layout` says."""
     spec = declared(Spec(3, 2, colours, alpha, api.QUANTUM, api.WHITE))
-    frame = blank(ordinary(), spec)
+    frame = blank(new_frame(), spec)
     distinct = np.arange(1, 6 * spec.channels + 1).reshape(2, 3, -1) * (api.WHITE // 37)
     portable.fill(frame, distinct.astype(api.QUANTUM), spec)
     layout = cache_layout(spec)
@@ -125,15 +125,15 @@ def understood(colours: int, alpha: bool) -> bool:
 
 
 def _cache_words(image: BaseImage) -> ctypes._Pointer[ctypes.c_size_t]:
-    """The cache's record as machine words, from its file name on: the one field whose address is public."""
+    """The CacheInfo struct as machine words, from its file name on: the one field whose address is public."""
     address = api.GetPixelCacheFilename(api.current(image))
     return ctypes.cast(address - address % ctypes.sizeof(ctypes.c_size_t), ctypes.POINTER(ctypes.c_size_t))
 
 
 @cache
 def _reference_count_word() -> int | None:
-    """Find the word before the record's closing signature that counts clones."""
-    frames = [ordinary()]
+    """Find CacheInfo's reference count: the one word before its closing signature that rises with each clone."""
+    frames = [new_frame()]
     words = _cache_words(frames[0])
     limit = (2 * 4096 + 256) // ctypes.sizeof(ctypes.c_size_t)  # two file names and a few fields
     candidates = list(range(next((i for i in range(limit) if words[i] == _STRUCT_SIGNATURE), 0)))

@@ -73,20 +73,20 @@ def storage_class(image: BaseImage) -> int:
     return c_int.from_address(api.current(image)).value
 
 
-def black_apart(spec: Spec) -> bool:
+def separate_black(spec: Spec) -> bool:
     """Whether black lies in a plane of its own, after the other samples."""
     return api.MAJOR < 7 and spec.colours == 4
 
 
 def cache_layout(spec: Spec) -> str:
-    """The samples of a pixel without palette, masks or meta channels. Black that is apart comes last."""
+    """The samples of a pixel without palette, masks or meta channels. A separate black comes last."""
     if api.MAJOR >= 7:
         return spec.packed
     colours = "rrr" if spec.colours == 1 else "bgr" if sys.byteorder == "little" else "rgb"
-    return colours + "o" + "k" * black_apart(spec)
+    return colours + "o" + "k" * separate_black(spec)
 
 
 def stored_samples(image: BaseImage, spec: Spec) -> int:
     """How many samples per pixel the cache should hold if the frame has no masks or meta channels."""
-    indexed = storage_class(image) == api.PSEUDO_CLASS and not black_apart(spec)
+    indexed = storage_class(image) == api.PSEUDO_CLASS and not separate_black(spec)
     return len(cache_layout(spec)) + indexed

@@ -9,11 +9,11 @@ from wand.image import COLORSPACE_TYPES, IMAGE_TYPES, BaseImage, Image
 
 from magickcl.bridges.wand import api, cache, portable
 from magickcl.bridges.wand.format import (
-    black_apart,
     cache_layout,
     colorspace_for,
     declared,
     describe,
+    separate_black,
     storage_class,
     stored_samples,
 )
@@ -70,7 +70,7 @@ def _from_cache(frame: api.Frame, spec: Spec) -> WandPixels | None:
     expected = stored_samples(frame, spec)
     address, samples = cache.locate(frame, spec)
     if samples != expected:
-        # Either the cache lags behind a change of format, which this mends in our clone, or it has extras.
+        # The cache has extra channels, or is stale after a change of format. This refreshes it in our clone.
         api.core(api.SetImageStorageClass, api.current(frame), storage_class(frame))
         address, samples = cache.locate(frame, spec)
     if samples < expected or not samples.is_integer():
@@ -79,7 +79,7 @@ def _from_cache(frame: api.Frame, spec: Spec) -> WandPixels | None:
     if api.MAJOR >= 7:
         layout = layout.ljust(int(samples), "x")
     pixels = WandPixels(frame, spec, layout)
-    if address and black_apart(spec):
+    if address and separate_black(spec):
         assembled = np.empty((spec.height, spec.width, len(layout)), spec.dtype)
         pixels.read(spec.bounds, assembled)
         pixels.array = assembled
@@ -98,7 +98,7 @@ def read(image: BaseImage) -> WandPixels:
     _require_pixels(image)
     frame = api.Frame(image)
     spec = describe(frame)
-    pixels = _from_cache(frame, spec) if cache.understood(spec.colours, spec.alpha) else None
+    pixels = _from_cache(frame, spec) if cache.layout_verified(spec.colours, spec.alpha) else None
     return pixels or _ExportedPixels(frame, spec, spec.packed)
 
 
@@ -114,7 +114,7 @@ def layout_for(image: BaseImage, spec: Spec) -> str:
 
 
 def layout_of(spec: Spec) -> str:
-    """The same for any writable image."""
+    """`layout_for`, for an image that is known to be writable."""
     if (spec.dtype, spec.white) != (api.QUANTUM, api.WHITE) or spec.premultiplied:
         raise ValueError(
             f"this ImageMagick stores {api.QUANTUM} with white at {api.WHITE:.0f} and straight alpha, but "
@@ -124,11 +124,11 @@ def layout_of(spec: Spec) -> str:
     if spec.width < 1 or spec.height < 1:
         raise ValueError(f"a Wand image can't be {spec.width}×{spec.height}")
     colorspace_for(declared(spec))
-    return cache_layout(spec) if cache.understood(spec.colours, spec.alpha) else spec.packed
+    return cache_layout(spec) if cache.layout_verified(spec.colours, spec.alpha) else spec.packed
 
 
-def _settle_type(target: BaseImage, source: BaseImage, spec: Spec) -> None:
-    """Keep a remembered image type only if it is still true: encoders discard pixels on its word."""
+def _update_type(target: BaseImage, source: BaseImage, spec: Spec) -> None:
+    """Keep the image's recorded type only if it is still true: encoders trust it, and would discard colour."""
     kind = "undefined"
     if api.MagickGetImageColorspace(target.wand) == COLORSPACE_TYPES.index("gray"):
         # Version 7 forgets the type along with a palette.
@@ -140,7 +140,7 @@ def _settle_type(target: BaseImage, source: BaseImage, spec: Spec) -> None:
     api.call(api.MagickSetImageType, target, IMAGE_TYPES.index(kind) + (spec.alpha and kind == "grayscale"))
 
 
-def _drop_false_facts(frame: api.Frame, old: Spec, new: Spec) -> None:
+def _drop_stale_metadata(frame: api.Frame, old: Spec, new: Spec) -> None:
     if new.recoloured or (old.space, old.colours) != (new.space, new.colours):
         for name in (b"icc", b"icm"):
             api.DeleteImageProfile(api.current(frame), name)
@@ -149,12 +149,12 @@ def _drop_false_facts(frame: api.Frame, old: Spec, new: Spec) -> None:
 
 
 def _own_memory(image: BaseImage, spec: Spec) -> Array | None:
-    """The frame's pixels as an array to overwrite, if they are its alone and already have this spec."""
-    if describe(image) != spec or storage_class(image) != api.DIRECT_CLASS or black_apart(spec):
+    """The frame's pixels as an array to overwrite, if no clone shares them and they already have this spec."""
+    if describe(image) != spec or storage_class(image) != api.DIRECT_CLASS or separate_black(spec):
         return None
-    if not (cache.understood(spec.colours, spec.alpha) and cache.unshared(image) and cache.locate(image, spec)[0]):
+    if not (cache.layout_verified(spec.colours, spec.alpha) and cache.unshared(image) and cache.locate(image, spec)[0]):
         return None
-    # ImageMagick has the last word: this replaces a cache that is shared or read-only after all.
+    # In case `unshared` was wrong: this makes ImageMagick replace a cache that is shared or read-only.
     # GetAuthenticPixels would too, but then goes on to use the one that it freed.
     api.core(api.SetImageStorageClass, api.current(image), api.DIRECT_CLASS)
     api.core(api.GetAuthenticPixels, api.current(image), 0, 0, 1, 1)
@@ -166,7 +166,7 @@ def _own_memory(image: BaseImage, spec: Spec) -> Array | None:
 
 
 def _overwrite(image: BaseImage, spec: Spec, memory: Array, array: Array) -> None:
-    _settle_type(image, image, spec)
+    _update_type(image, image, spec)
     image.dirty = True
     np.copyto(memory, array)
 
@@ -185,13 +185,13 @@ def write(image: BaseImage, array: Array, spec: Spec) -> None:
     if memory is not None:
         _overwrite(image, spec, memory, array)
         return
-    direct = cache.understood(spec.colours, spec.alpha)
+    direct = cache.layout_verified(spec.colours, spec.alpha)
     frame = cache.blank(image, spec)
     if direct and cache.locate(frame, spec)[1] != shape[2]:
         raise ValueError("ImageMagick keeps data beside this image's pixels that can't be carried over")
     (cache.fill if direct else portable.fill)(frame, array, spec)
-    _settle_type(frame, image, spec)
-    _drop_false_facts(frame, describe(image), spec)
+    _update_type(frame, image, spec)
+    _drop_stale_metadata(frame, describe(image), spec)
     image.dirty = True
     api.call(api.MagickSetImage, image, frame.wand)
 
@@ -199,7 +199,7 @@ def write(image: BaseImage, array: Array, spec: Spec) -> None:
 def write_part(image: BaseImage, rect: Rect, compute: Callable[[], Array]) -> bool:
     """Replace a rectangle of the frame with what `compute` returns, in `layout_for(image, describe(image))`.
 
-    Returns False, and changes nothing, unless the frame's memory can be overwritten where it lies.
+    Returns False, and changes nothing, unless the frame's memory can be overwritten in place.
     """
     require_writable(image)
     spec = describe(image)
@@ -213,11 +213,11 @@ def write_part(image: BaseImage, rect: Rect, compute: Callable[[], Array]) -> bo
 
 
 def edit(image: BaseImage, spec: Spec, change: Callable[[Array], bool]) -> bool:
-    """Lets `change` overwrite a frame of this spec where it lies, if that can be done. Both return whether it was."""
+    """Call `change` on the frame's own memory. False if that can't be overwritten, or if `change` returns False."""
     memory = _own_memory(image, spec)
     if memory is None:
         return False
-    _settle_type(image, image, spec)
+    _update_type(image, image, spec)
     image.dirty = True
     return change(memory)
 

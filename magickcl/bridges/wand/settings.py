@@ -9,7 +9,7 @@ from numpy.ctypeslib import as_ctypes_type
 from wand.image import CHANNELS, BaseImage, Image
 
 from magickcl.bridges.wand import api
-from magickcl.bridges.wand.cache import blank, locate, ordinary, understood
+from magickcl.bridges.wand.cache import blank, layout_verified, locate, new_frame
 from magickcl.bridges.wand.format import describe, stored_samples
 
 _EDGES = ("edge", "mirror", "tile", "black", "white", "gray", "transparent")
@@ -80,17 +80,17 @@ def _masked(image: BaseImage) -> bool:
             api.DestroyImage(mask)
         return any(masks)
     spec = describe(image)
-    if locate(image, spec)[1] == stored_samples(image, spec) and understood(spec.colours, spec.alpha):
+    if locate(image, spec)[1] == stored_samples(image, spec) and layout_verified(spec.colours, spec.alpha):
         return False
-    # The cache may only be out of date, so see how a new one compares with an ordinary image's.
+    # The cache may only be out of date, so see how a new one compares with a plain image's.
     frame = api.Frame(image)
     api.call(api.MagickSetImageExtent, frame, 1, 1)
     api.core(api.SetImageStorageClass, api.current(frame), api.DIRECT_CLASS)
     pixel = spec._replace(width=1, height=1)
-    return locate(frame, pixel)[1] != locate(blank(ordinary(), pixel), pixel)[1]
+    return locate(frame, pixel)[1] != locate(blank(new_frame(), pixel), pixel)[1]
 
 
-def _alpha_set_aside(image: BaseImage) -> bool:
+def _alpha_inactive(image: BaseImage) -> bool:
     """Whether version 7 keeps the alpha channel but was told not to blend by it."""
     if api.MAJOR < 7 or not api.MagickGetImageAlphaChannel(image.wand):
         return False
@@ -112,7 +112,7 @@ def require_plain(image: BaseImage) -> None:
     """Raise NotAccelerated if ImageMagick would treat some of the frame's samples specially."""
     if _masked(image):
         raise NotAccelerated("images with a read, write or clip mask or meta channels are not accelerated")
-    if _alpha_set_aside(image):
+    if _alpha_inactive(image):
         raise NotAccelerated("images whose alpha_channel is 'deactivate' or 'discrete' are not accelerated")
 
 

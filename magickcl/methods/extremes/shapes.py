@@ -46,7 +46,7 @@ class Shape(NamedTuple):
 
     @property
     def footprint(self) -> Footprint:
-        """The smallest that holds the shape and the pixel itself."""
+        """The smallest footprint that holds the shape and the pixel itself."""
         x, y, width, height = Shape((*self.parts, Rect(0, 0, 1, 1))).bounds
         return Footprint(-x, -y, width, height)
 
@@ -72,7 +72,7 @@ def rectangle(footprint: Footprint) -> Shape:
 
 
 def _covering(length: int, piece: int) -> list[int]:
-    """Where the fewest pieces start that cover a length."""
+    """The starts of the fewest pieces that cover `length`. The last two may overlap."""
     return [*range(0, length - piece, piece), length - piece]
 
 
@@ -145,14 +145,14 @@ def _in_pieces(image: Picture, shape: Shape, edge: Edge, maximum: bool) -> Pictu
 
 
 def shape_extreme(image: Picture, shape: Shape, edge: Edge, *, maximum: bool) -> Picture:
-    """Each channel's minimum or maximum over a shape that is not empty, unpremultiplied. NaN wins."""
+    """Each channel's minimum or maximum over a shape that is not empty, not weighted by alpha. NaN propagates."""
     if shape.is_rectangle:
         return rectangle_extreme(image, shape.footprint, edge, maximum=maximum)
     return _in_pieces(image, shape, edge, maximum)
 
 
 def _halves(footprint: Footprint) -> Iterator[Footprint]:
-    """Two smaller rectangles that make this one under any edge rule, if there are any."""
+    """Two smaller rectangles that, applied in turn, equal this one under any edge rule. There may be none."""
     left, top, width, height = footprint
     if width > 1 and height > 1:
         yield from (Footprint(left, 0, width, 1), Footprint(0, top, 1, height))
@@ -165,7 +165,7 @@ def _halves(footprint: Footprint) -> Iterator[Footprint]:
 
 
 def rectangle_extreme(image: Picture, footprint: Footprint, edge: Edge, *, maximum: bool) -> Picture:
-    """Each channel's minimum or maximum over a rectangle, unpremultiplied. NaN wins."""
+    """Each channel's minimum or maximum over a rectangle, not weighted by alpha. NaN propagates."""
 
     def clipped(before: int, length: int, size: int) -> tuple[int, int]:
         # Farther than this, every pixel that the edge rule can give has been seen.

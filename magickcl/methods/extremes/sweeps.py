@@ -20,8 +20,8 @@ class Op(IntEnum):
     DISTANCE = 4  # |a - b|
     MINUS = 5  # a - b, but no lower than 0, or than a if that is negative
     PLUS = 6
-    RISE = 7  # a + amount, if b is twice that above a, and c is above a. Zero just outside the image.
-    FALL = 8  # its opposite
+    RISE = 7  # despeckle's step: a + amount if b >= a + 2 · amount and c > a, or else a. Zero just outside the image.
+    FALL = 8  # the same downwards
 
 
 class Tap(NamedTuple):
@@ -38,7 +38,7 @@ class Tap(NamedTuple):
 class Sweep(NamedTuple):
     op: Op
     taps: tuple[Tap, ...]
-    #: If set, the extreme of this many rows, from the first tap to the second, of a sweep that no other reads.
+    #: If set, takes the extreme of this many rows, from the first tap to the second. No other may read their sweep.
     span: int = 0
 
 
@@ -57,7 +57,7 @@ class Program:
     def __init__(self, amount: float = 0.0, slack: float = 0.0, offset: tuple[int, int] = (0, 0)) -> None:
         self.sweeps = [Sweep(Op.MINIMUM, ())]
         self.amount = amount
-        self.slack = slack  # how much rounding error RISE and FALL forgive
+        self.slack = slack  # how much rounding error RISE and FALL tolerate
         self.offset = offset  # added to every position at which the input is read
 
     def add(self, op: Op, *taps: Tap, span: int = 0) -> Tap:
@@ -80,7 +80,7 @@ class Program:
         return [found[number] for number in range(len(self.sweeps))]
 
     def slots(self, private: frozenset[int] = frozenset()) -> list[int]:
-        """Numbers the sweeps' memory. What is no longer read is used again, unless its sweep is `private`."""
+        """Assigns each sweep a buffer, reusing those that are no longer read. A `private` sweep shares with none."""
         last_reader = {tap.sweep: number for number, sweep in enumerate(self.sweeps) for tap in sweep.taps}
         slots: list[int] = []
         free: list[int] = []

@@ -72,8 +72,8 @@ class Network:
         return self._sorted_lines[lines]
 
     def _solve(self, rows: range, seen: range, kept: Wires, below: int, remaining: int) -> None:
-        """`kept` is what is left of the lines `seen`. `below` values were dropped as too low; `remaining` were not
-        dropped at all, counting those of lines yet to come."""
+        """`kept` holds the sorted candidates from the lines `seen`. `below` values were dropped as too low, and
+        `remaining` are still candidates, counting those of lines not yet merged."""
         shared = range(rows[-1], rows[0] + self._height)
         if shared:
             parts = (range(shared.start, seen.start), range(seen.stop, shared.stop)) if seen else (shared,)
@@ -113,10 +113,10 @@ _MAX_GATES = 4000
 
 @lru_cache(maxsize=64)
 def program(width: int, height: int, band: range) -> Program:
-    """The cheapest network of a bearable size."""
+    """The network with the fewest gates for each output, among those within _MAX_GATES."""
     networks = [Network(width, height, band, rows) for rows in (1, 2, 4)]
     # Choosing from a band adds a few gates for each of its values.
-    bearable = [one for one in networks if len(one.gates) + 4 * len(band) * len(one.outputs) <= _MAX_GATES]
-    best = min(bearable or networks[:1], key=lambda one: len(one.gates) / len(one.outputs))
+    small = [one for one in networks if len(one.gates) + 4 * len(band) * len(one.outputs) <= _MAX_GATES]
+    best = min(small or networks[:1], key=lambda one: len(one.gates) / len(one.outputs))
     function = function_in(program_text("rank/network.cl") + best.text(), "select_by_network")
     return Program(function, len(best.outputs), len(best.gates) // len(best.outputs))

@@ -1,4 +1,4 @@
-"""Puts OpenCL's types in front of a program, and those of its built-ins that users' code names.
+"""Prepends OpenCL's types to a program, and the built-in functions that users' code mentions.
 
 cl_programs/native/built_in_forms.cl says how the built-ins are written.
 """
@@ -40,7 +40,7 @@ def c_functions() -> set[str]:
 
 
 def names() -> list[str]:
-    """All that users' code is offered, besides what every program has."""
+    """Every built-in that users' code may name, besides those in types.cl."""
     modes = [sat + rounding for sat in ("", "_sat") for rounding in ("", "_rte", "_rtz", "_rtp", "_rtn")]
     conversions = (f"convert_{one}{n}{mode}" for one in _TYPES for n in _WIDTHS for mode in modes)
     return [*_entries(), *filter(_conversion, conversions)]

@@ -62,9 +62,9 @@ class NativeContext(Context):
 
     def compile(self, code: Code) -> _Program:
         library = load(code.text, code.options, self._isa)
-        needed, most = library.stack_bytes, workers.STACK_BYTES // 2
-        if needed > most:
-            raise ValueError(f"the kernel's variables take {needed:,} bytes, past the limit of {most:,}")
+        needed, limit = library.stack_bytes, workers.STACK_BYTES // 2
+        if needed > limit:
+            raise ValueError(f"the kernel's variables take {needed:,} bytes, past the limit of {limit:,}")
         return _Program(library.address_of("run"), needed <= _CALLERS_STACK_BYTES, library)
 
     def new_queue(self) -> Queue:

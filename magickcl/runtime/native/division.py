@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 
-# ops/snippets.py names the functions that hold users' code.
+# ops/custom/snippets.py names the functions that hold users' code.
 _USERS_FUNCTION = re.compile(r"^define [^\n]*@kernel_\w+_scalar\(.*?^}$", re.MULTILINE | re.DOTALL)
 _DIVISION = re.compile(
     r"  %([\w.]+) = ([su])(div|rem)( exact)? (i\d+|<\d+ x (i\d+)>) (<.*?>|[^,]+), (.*?)(, !.*)?$", re.MULTILINE

@@ -36,7 +36,7 @@ class Loaded:
 
 def load(text: str, options: Sequence[str], isa: str) -> Loaded:
     source, platform = with_built_ins(text), toolchain.Platform(sys.platform, isa)
-    # The compiler's size tells its releases apart, and unlike its date it is the same in every installation.
+    # The compiler's file size identifies its release, and unlike its mtime is the same in every installation.
     key = cache.key_of(toolchain.zig().stat().st_size, *toolchain.OPENCL, *platform.options, *options, source)
     for file in cache.find(key):
         with suppress(OSError):
@@ -44,8 +44,8 @@ def load(text: str, options: Sequence[str], isa: str) -> Loaded:
     faults = []
     for folder in cache.writable_folders():
         try:
-            with cache.workshop(folder) as room:
-                built = toolchain.build(source, options, platform, room)
+            with cache.staging_folder(folder) as staging:
+                built = toolchain.build(source, options, platform, staging)
                 return Loaded(cache.store(key, built.file, f"-{built.stack_bytes}{platform.suffix}"))
         except OSError as error:
             if _lacks_a_function(error):

@@ -30,7 +30,7 @@ class ThreadPool:
         self._serve = library.address_of("serve")
         services = [ctypes.cast(getattr(ctypes.pythonapi, name), c_void_p) for name in _SERVICES]
         size, cores = thread_limit(), allowed_cores()
-        # Linux often wakes two threads on one core, and parts them only after a short kernel is over.
+        # Linux often wakes two threads on one core, and migrates one only after a short kernel is over.
         # Binding prevents that. With fewer threads than cores it would crowd every process onto the same few.
         bound = (c_int * size)(*cores) if size == len(cores) else None
         self.address: int = create((c_void_p * len(services))(*services), size, bound)

@@ -27,7 +27,7 @@ _PROCESSORS = {
 }
 OPENCL = (
     *("-x", "cl", "-cl-std=CL1.2", "-cl-no-stdinc", "-nostdinc", "-flax-vector-conversions=integer"),
-    *("-Xclang", "-cl-ext=+all"),  # doubles and function pointers, which only x86 has unasked
+    *("-Xclang", "-cl-ext=+all"),  # doubles and function pointers, which only x86 enables by default
 )
 _OPTIONS = (
     *("-O2", "-fno-math-errno", "-fno-stack-protector", "-fno-crash-diagnostics", "-fno-caret-diagnostics"),
@@ -56,7 +56,7 @@ class Platform(NamedTuple):
 
 class Library(NamedTuple):
     file: Path
-    stack_bytes: int  # no less than a call needs
+    stack_bytes: int  # an upper bound
 
 
 @cache
@@ -76,7 +76,7 @@ def build(source: str, options: Sequence[str], platform: Platform, folder: Path)
 
     def clang(language: Sequence[str], given: str, made: str, *more: str) -> str:
         log = processes.run([zig(), "clang", *language, *platform.options, *more, given, "-o", made], folder)
-        # Exit statuses are lost where a program ignores SIGCHLD or collects all children, so the files decide.
+        # Exit statuses are lost where a program ignores SIGCHLD or collects all children, so look for the output file.
         if (folder / made).exists():
             return log
         if re.search(r"IO failure|unable to open output file|File size limit|SIGXFSZ", log):

@@ -1,4 +1,4 @@
-"""Holds a trial in a process of its own, which ends when the wait for it does. Both sides are here."""
+"""Runs a device's trial in a child process, since a driver may hang or abort. `main` is the child's side."""
 
 from __future__ import annotations
 
@@ -23,11 +23,11 @@ from magickcl.runtime.workers import POLL_SECONDS
 _START = "import sys; sys.path[:] = sys.argv[2:]; from magickcl.runtime.opencl.child import main; main(sys.argv[1])"
 # Reports share a pipe with whatever the driver prints.
 _REPORT = re.compile(r"^magickcl (step|verdict): (.*)$", re.MULTILINE)
-_PULSE = b"\0"
+_HEARTBEAT = b"\0"
 
 
 def try_in_child(candidate: Candidate, seconds: float) -> Verdict | None:
-    """None if no process can be started that sees the device. It ends itself some time after `seconds`."""
+    """None if no child can be started that sees the device. The child kills itself soon after `seconds`."""
     if not (python := _interpreter()):
         return None
     target = candidate.device.target
@@ -47,7 +47,7 @@ def try_in_child(candidate: Candidate, seconds: float) -> Verdict | None:
             )
     except OSError:
         return None
-    output = _output_of(child).replace(_PULSE, b"").decode(errors="replace")
+    output = _output_of(child).replace(_HEARTBEAT, b"").decode(errors="replace")
     reports = {kind: json.loads(text) for kind, text in _REPORT.findall(output)}
     if "verdict" in reports:
         verdict = Verdict(*reports["verdict"])
@@ -99,9 +99,9 @@ def _report(kind: str, value: object) -> None:
 
 
 def _end_with(parent: int) -> None:
-    """On Windows only the broken pipe tells. Elsewhere a forked copy of the parent may keep that open."""
+    """Exit when the parent dies. Windows reports only the broken pipe; elsewhere a fork may keep that open."""
     with suppress(OSError):
         while os.getppid() == parent:
-            os.write(1, _PULSE)
+            os.write(1, _HEARTBEAT)
             time.sleep(POLL_SECONDS)
     os._exit(1)

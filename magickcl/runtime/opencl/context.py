@@ -44,7 +44,7 @@ class Busy:
 
     The function that enters it must also leave it: use a plain `with`.
 
-    Fork and exit wait until nobody holds it. pyopencl's errors leave it as DeviceError.
+    Fork and exit wait until nobody holds it. It turns pyopencl's errors into DeviceError.
     """
 
     def __init__(self, name: str) -> None:
@@ -141,7 +141,7 @@ class OpenCLContext(Context):
         self.cl_device, self._name = device, device.name.strip()
         self.busy = Busy(self._name)
         self.spare_bytes = min(device.global_mem_size // 16, 4 << 30)
-        # Oclgrind's crashes if two threads use it.
+        # Oclgrind's compiler crashes if two threads use it.
         self._compiler = threading.Lock() if is_oclgrind(device) else nullcontext()
         self._queues: weakref.WeakSet[Queue] = weakref.WeakSet()
         with self.busy:
@@ -192,7 +192,7 @@ class OpenCLContext(Context):
                     filters.remove(_QUIET)
 
     def new_queue(self) -> Queue:
-        """Fork and exit wait for it, so work may stay in it after `busy` is let go."""
+        """Fork and exit wait for it, so work may stay in it after `busy` is released."""
         self._queues.add(queue := _Queue(self))
         return queue
 

@@ -25,14 +25,14 @@ if TYPE_CHECKING:
 
 
 class _Drivers:
-    """What this process has of OpenCL."""
+    """This process's OpenCL state."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.candidates: list[Candidate] | None = None
         self.contexts: dict[int, OpenCLContext] = {}
         self.problem = ""
-        self.left_behind = False
+        self.lost_to_fork = False
 
 
 _drivers = _Drivers()
@@ -46,13 +46,13 @@ def candidates() -> list[Candidate]:
 
 
 def problem() -> str:
-    """What kept every driver from being asked, if anything did."""
+    """Why pyopencl could not be loaded, or "" if it could."""
     return _drivers.problem
 
 
-def left_behind() -> bool:
+def lost_to_fork() -> bool:
     """Whether the drivers belong to the process that this one was forked from."""
-    return _drivers.left_behind
+    return _drivers.lost_to_fork
 
 
 def open_untried(index: int) -> OpenCLContext:
@@ -66,7 +66,7 @@ def open_untried(index: int) -> OpenCLContext:
 
 
 def candidate_for(device: Description) -> Candidate:
-    """A Device may have been pickled in another process."""
+    """Checks the name as well as the index, because `device` may have been pickled in another process."""
     for one in candidates():
         if one.device.target.device == device.target.device and str(one.device) == str(device):
             return one
@@ -81,7 +81,7 @@ def _discover() -> None:
             found = sorted(_described(), key=lambda one: one.rank)
         except ImportError as error:
             found, _drivers.problem = [], f"pyopencl does not load ({error}). Run: {pip_install('pyopencl')}"
-        _drivers.left_behind = any(is_pocls_cpu(one.handle) and _lacks_threads(one.handle) for one in found)
+        _drivers.lost_to_fork = any(is_pocls_cpu(one.handle) and _lacks_threads(one.handle) for one in found)
         _drivers.candidates = [one._replace(device=one.device.restricted(device=i)) for i, one in enumerate(found)]
 
 
@@ -109,11 +109,11 @@ def _finish_all() -> None:
 
 
 def _after_fork() -> None:
-    """No driver survives one."""
+    """No driver survives a fork."""
     for context in _drivers.contexts.values():
         context.abandon()
     _drivers.contexts.clear()
-    _drivers.lock, _drivers.left_behind = threading.Lock(), bool(_drivers.candidates)
+    _drivers.lock, _drivers.lost_to_fork = threading.Lock(), bool(_drivers.candidates)
 
 
 gate.when_drained.append(_finish_all)

@@ -1,4 +1,4 @@
-"""Holds a trial, and puts what came of it into a reason that a user can read."""
+"""Runs a device's trial, and turns the outcome into a verdict with a reason that a user can read."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from magickcl.errors import BuildError, DeviceError, OutOfDeviceMemory
 from magickcl.runtime.opencl import discovery
 from magickcl.runtime.remedies import system_install
 
-#: Most failures could be the machine's fault, but are too costly to find anew in every process.
+#: How long to cache a failure that may be temporary. A new trial in every process would cost too much.
 DOUBTFUL_SECONDS = 3600.0
 OPENING = "opening the device"
 _LONGEST_QUOTE = 200
@@ -36,7 +36,7 @@ def try_here(index: int, announce: Callable[[str], object] = str) -> Verdict:
     try:
         context = discovery.open_untried(index)
     except DeviceError as error:
-        return Verdict(f"it could not be opened, and may be busy: {_gist(str(error))}", 0)
+        return Verdict(f"it could not be opened, and may be busy: {_summary(str(error))}", 0)
     try:
         trial.run_trial(discovery.candidates()[index].device, context, announce)
     except WrongPixels as error:
@@ -44,9 +44,9 @@ def try_here(index: int, announce: Callable[[str], object] = str) -> Verdict:
     except (OutOfDeviceMemory, MemoryError):
         return Verdict("it had no free memory", 0)
     except BuildError as error:
-        return recognised(error.log) or Verdict(f"it can't build our kernels: {_gist(error.log)}", DOUBTFUL_SECONDS)
+        return recognised(error.log) or Verdict(f"it can't build our kernels: {_summary(error.log)}", DOUBTFUL_SECONDS)
     except Exception as error:
-        return Verdict(f"its trial failed: {_gist(str(error)) or type(error).__name__}", 0)
+        return Verdict(f"its trial failed: {_summary(str(error)) or type(error).__name__}", 0)
     return Verdict("", math.inf)
 
 
@@ -54,14 +54,14 @@ def crashed(step: str, cause: str, output: str) -> Verdict:
     """`cause` is a signal's name or an exit status, and `output` what the driver printed."""
     if known := recognised(output):
         return known
-    # A process is killed from outside, as when memory is short.
-    passing = step == OPENING or cause in ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP")
-    fault = f"its driver crashed ({cause}) while {step}: {_gist(output)}".removesuffix(": ")
-    return Verdict(fault, 0 if passing else DOUBTFUL_SECONDS)
+    # These signals come from outside, as when memory is short.
+    transient = step == OPENING or cause in ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP")
+    fault = f"its driver crashed ({cause}) while {step}: {_summary(output)}".removesuffix(": ")
+    return Verdict(fault, 0 if transient else DOUBTFUL_SECONDS)
 
 
 def recognised(log: str) -> Verdict | None:
-    """The cause of a failure, if the driver's words show a known one."""
+    """The cause of a failure, if the driver's log shows a known one."""
     if "unknown target CPU" in log:
         return Verdict("its compiler is too old to know this processor", math.inf)
     if re.search("No space left|quota exceeded", log):
@@ -73,7 +73,7 @@ def recognised(log: str) -> Verdict | None:
     return None
 
 
-def _gist(log: str) -> str:
+def _summary(log: str) -> str:
     """The first error, or else the last line."""
     lines = [line.strip() for line in log.splitlines() if line.strip() and not line.startswith("(options:")]
     line = next((one for one in lines if re.search(r"(?i)\berror\b", one)), lines[-1] if lines else "")

@@ -2,7 +2,7 @@
 
 A driver's locks don't survive a fork, and its compiler crashes if the process exits under it.
 Threads `enter` and `leave` around OpenCL; a fork or an exit shuts the gate and waits for them.
-Ctrl-C can strike just before `leave`, so an entry counts only while the frame that made it is running.
+Ctrl-C can arrive just before `leave`, so an entry counts only while the frame that made it is running.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ from types import FrameType
 from magickcl.errors import DeviceError
 from magickcl.runtime.remedies import AFTER_FORK
 
-_PATIENCE_SECONDS = 60.0
+_TIMEOUT_SECONDS = 60.0
 
 _entries: dict[int, FrameType] = {}  # for each thread inside, the outermost frame that entered
 _door = Lock()
@@ -40,7 +40,7 @@ def enter(frame: FrameType) -> None:
         return
     if _forked_mid_call:
         raise DeviceError(f"This process was forked in the middle of an OpenCL call. {AFTER_FORK}")
-    # Announce first and look second, while _shut does the opposite: the usual case needs no lock.
+    # This sets its entry and then reads `_closer`, and _shut does the reverse, so the usual case needs no lock.
     _entries[me] = frame
     while _closer is not None and _closer != me:
         del _entries[me]
@@ -80,7 +80,7 @@ def _shut() -> None:
     global _closer, _drained
     _door.acquire()
     _closer, _drained = get_ident(), False
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
     while _others_inside():
         if time.monotonic() > deadline:
             return
@@ -106,7 +106,7 @@ def _reopen_in_child() -> None:
 
 
 class _AfterExitHandlers:
-    """Shuts the gate when atexit drops its handlers, since any of them may still wait for a thread."""
+    """Shuts the gate when atexit drops its handlers, which is after all have run: one may wait for a thread."""
 
     exiting = False
 

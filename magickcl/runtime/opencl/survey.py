@@ -14,10 +14,10 @@ from magickcl.target import Target
 if TYPE_CHECKING:
     import pyopencl as cl
 
-# Drivers that reach a GPU through another interface. The maker's own is quicker, and describes it truly.
+# Drivers layered on another API. The vendor's own driver is faster, and reports the GPU's real properties.
 _LAYERS = re.compile(r"OpenCLOn12|clvk")
 _SOFTWARE_RENDERERS = re.compile(r"Microsoft Basic Render|llvmpipe|SwiftShader")
-# OpenCL does not tell. Intel and the makers of phones' GPUs count much smaller units.
+# Lanes in a compute unit, which OpenCL does not report. Intel's and mobile GPUs have far fewer.
 _UNIT_LANES = {"NVIDIA": 128, "Apple": 128, "AMD": 64, "Advanced Micro": 64}
 
 
@@ -28,7 +28,7 @@ class Candidate(NamedTuple):
     handle: cl.Device
     rank: tuple[int, ...]  # lower is better
     signature: tuple[str, ...]
-    shortfall: str  # what it lacks by its own account, if anything
+    unmet_limit: str  # which of its reported limits is too low for our kernels, if any
 
 
 def signature_of(handle: cl.Device) -> tuple[str, ...]:
@@ -88,9 +88,9 @@ def describe(handle: cl.Device) -> Candidate:
         memory=handle.global_mem_size // 2,
         isa=chosen_instruction_set() if strips and pocl else "",
     )
-    shortfall = "" if strips else _shortfall(target, down)
+    unmet_limit = "" if strips else _unmet_limit(target, down)
     device = Description(handle.name.strip(), kind, runtime, target)
-    return Candidate(device, handle, rank, signature_of(handle), shortfall)
+    return Candidate(device, handle, rank, signature_of(handle), unmet_limit)
 
 
 def _pocl_version(handle: cl.Device) -> tuple[int, ...]:
@@ -98,7 +98,7 @@ def _pocl_version(handle: cl.Device) -> tuple[int, ...]:
     return tuple(map(int, found.groups())) if found else ()
 
 
-def _shortfall(target: Target, down: int) -> str:
+def _unmet_limit(target: Target, down: int) -> str:
     if (side := min(target.max_group, down)) < MIN_GROUP:
         return f"a side of its work-groups is at most {side}, and our kernels need {MIN_GROUP}"
     if target.local_memory < MIN_LOCAL_MEMORY:

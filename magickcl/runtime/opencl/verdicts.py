@@ -29,12 +29,12 @@ from magickcl.runtime.workers import Cancellation, Cancelled, in_background, on_
 T = TypeVar("T")
 
 TRIAL_SECONDS = 120.0
-# Within one process even a passing fault is believed this long, or every call would wait for a trial.
+# A process caches even a transient fault this long, or every call would wait for a trial.
 _MIN_SECONDS = 60.0
 _TRIAL = Path(__file__).parents[2] / "trial.py"
 
 _locks: dict[object, threading.Lock] = {}
-#: For each device, its fault and when that lapses.
+#: For each device, its fault and when that expires.
 _known: dict[object, tuple[str, float]] = {}
 #: The contexts of the devices that have passed, by `Target.device`.
 _proven: dict[int, Context] = {}
@@ -62,7 +62,7 @@ def open_device(device: Description) -> Context:
     assert index is not None
     if index not in _proven:
         if found := fault(discovery.candidate_for(device)):
-            advice = AFTER_FORK if discovery.left_behind() else ""
+            advice = AFTER_FORK if discovery.lost_to_fork() else ""
             raise DeviceError(f"{device} can't be used: {found}. {advice}".strip())
         _proven[index] = in_background(lambda: discovery.open_untried(index))
     return _proven[index]
@@ -70,16 +70,16 @@ def open_device(device: Description) -> Context:
 
 def fault(candidate: Candidate, *, afresh: bool = False) -> str:
     """Why the device can't be used, or "" if it can. `afresh` ignores what is remembered."""
-    if discovery.left_behind():
+    if discovery.lost_to_fork():
         return "it was started before this process was forked"
-    if candidate.shortfall:
-        return candidate.shortfall
+    if candidate.unmet_limit:
+        return candidate.unmet_limit
     found = None if afresh else _known_fault(candidate)
-    return _stoppably(partial(_settle, candidate, afresh)) if found is None else found
+    return _cancellably(partial(_decide, candidate, afresh)) if found is None else found
 
 
-def _stoppably(work: Callable[[], T]) -> T:
-    """In another thread, where no signal can strike while a lock or a process is in hand. It ends with the wait."""
+def _cancellably(work: Callable[[], T]) -> T:
+    """Runs `work` in another thread, where no signal can leak a lock or a process. Ending the wait cancels it."""
     scope = Cancellation()
     try:
         return in_background(partial(scope.run, work))
@@ -92,13 +92,13 @@ def _known_fault(candidate: Candidate) -> str | None:
     return found if time.monotonic() < end else None
 
 
-def _settle(candidate: Candidate, afresh: bool) -> str:
+def _decide(candidate: Candidate, afresh: bool) -> str:
     with _locks.setdefault(candidate.device, threading.Lock()):
         if not afresh and (found := _known_fault(candidate)) is not None:
             return found
         raise_if_cancelled()
         key = _key(candidate)
-        verdict = None if afresh else _recall(key)
+        verdict = None if afresh else _cached(key)
         if verdict is None:
             verdict = _try(candidate)
             cache.write(key, json.dumps([time.time(), *verdict]).encode())
@@ -119,7 +119,7 @@ def _key(candidate: Candidate) -> str:
     return cache.key_of("verdict", *facts)
 
 
-def _recall(key: str) -> Verdict | None:
+def _cached(key: str) -> Verdict | None:
     for file in cache.find(key):
         with suppress(OSError, TypeError, ValueError):
             when, found, seconds = json.loads(file.read_bytes())
@@ -143,4 +143,4 @@ def _try_here(candidate: Candidate) -> Verdict:
     if candidate.device.kind == "cpu" and not is_intels_cpu(candidate.handle):
         return Verdict("it needs a trial in another process, and no Python could be started that sees it", 0)
     assert candidate.device.target.device is not None
-    return _stoppably(partial(findings.try_here, candidate.device.target.device))
+    return _cancellably(partial(findings.try_here, candidate.device.target.device))
