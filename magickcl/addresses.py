@@ -16,7 +16,9 @@ def address_of(array: Array) -> int:
     return ctypes.c_size_t.from_address(id(array) + object.__basicsize__).value
 
 
-def array_at(address: int, shape: tuple[int, ...], typestr: str = "|u1", owner: Any = None) -> Array:
-    """A writable array over memory that `owner` keeps alive, or else the caller."""
-    interface = {"shape": shape, "typestr": typestr, "data": (address, False), "version": 3}
+def array_at(
+    address: int, shape: tuple[int, ...], typestr: str = "|u1", owner: Any = None, writable: bool = True
+) -> Array:
+    """An array over memory that `owner` keeps alive, or else the caller."""
+    interface = {"shape": shape, "typestr": typestr, "data": (address, not writable), "version": 3}
     return np.asarray(SimpleNamespace(__array_interface__=interface, owner=owner))

@@ -166,11 +166,8 @@ def _metadata_of(bodies: list[tuple[int, bytes]]) -> Metadata:
     names = ", ".join(f"APP{marker - APP0}" for marker in sorted(dict(others)))
     # Thermal cameras keep their measurements there, in more than one segment holds.
     is_large = sum(len(body) for _, body in others) > segments.MAX_BYTES or any(b"FLIR" in one[:4] for _, one in others)
-    return (
-        metadata.losing(f"its maker's own data ({names}) can't be kept", STRIP * is_large or None)
-        if others
-        else metadata
-    )
+    text = f"its maker's own data ({names}) can't be kept"
+    return metadata.losing(text, STRIP if is_large else None) if others else metadata
 
 
 def _appended(bodies: list[tuple[int, bytes]], trailer: bytes, block: Exif | None, size: int) -> tuple[Loss, ...]:
@@ -216,10 +213,8 @@ def encode_jpeg(frame: Frame, encoding: Encoding) -> bytes:
             raise
     # These modes need room for the whole file, and Pillow's guess is too small for a noisy picture.
     with _buffer_lock:
-        usual, ImageFile.MAXBLOCK = (
-            ImageFile.MAXBLOCK,
-            2 * np.asarray(frame.pixels.array).size + len(options["extra"]) + 65536,
-        )
+        usual = ImageFile.MAXBLOCK
+        ImageFile.MAXBLOCK = 2 * np.asarray(frame.pixels.array).size + len(options["extra"]) + 65536
         try:
             return _saved(frame, options)
         finally:

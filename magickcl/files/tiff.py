@@ -153,11 +153,7 @@ def write_tiff(file: IO[bytes], frames: Sequence[Frame], encoding: Encoding) -> 
         for frame, calibrated, own in zip(frames, calibrations, tags, strict=True):
             spec, (samples, extras) = frame.pixels.spec, _samples_of(frame)
             *resolution, unit = (calibrated and calibrated.resolution) or (*(frame.metadata.dpi or ()), None)
-            table = (
-                own.pop(calibration.LOOK_UP_TABLE)
-                if calibration.LOOK_UP_TABLE in own and samples.dtype == UCHAR
-                else None
-            )
+            table = own.pop(calibration.LOOK_UP_TABLE, None) if samples.dtype == UCHAR else None
             tiff.write(
                 samples[..., 0] if samples.shape[2] == 1 else samples,
                 photometric=_PALETTE if table else {1: _GREY, 3: _RGB, 4: _CMYK}[spec.colours],

@@ -40,12 +40,8 @@ def fitted(frame: Frame, format: Format) -> Frame:
         metadata = metadata.losing(text, STRIP)
     losses = frame.losses + metadata.losses
     if frame.bands and format != TIFF:
-        losses += (
-            Loss(
-                f"{format.name} can't hold its {len(frame.bands)} further band{'s' * (len(frame.bands) > 1)}",
-                ANOTHER_NAME,
-            ),
-        )
+        bands = f"{len(frame.bands)} further band{'s' * (len(frame.bands) > 1)}"
+        losses += (Loss(f"{format.name} can't hold its {bands}", ANOTHER_NAME),)
     return replace(frame, metadata=metadata, losses=losses)
 
 

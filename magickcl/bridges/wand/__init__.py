@@ -1,5 +1,6 @@
 """The bridge to Wand, on ImageMagick 6 and 7. Importing it loads ImageMagick."""
 
+# ruff: noqa: F401
 from magickcl.bridges.wand.api import DEFAULT_CHANNELS, HDRI, MAJOR, QUANTUM, WHITE
 from magickcl.bridges.wand.format import describe
 from magickcl.bridges.wand.pixels import (
@@ -25,31 +26,3 @@ from magickcl.bridges.wand.settings import (
     require_plain,
     synced,
 )
-
-__all__ = [
-    "DEFAULT_CHANNELS",
-    "HDRI",
-    "MAJOR",
-    "QUANTUM",
-    "WHITE",
-    "NotAccelerated",
-    "WandPixels",
-    "artifact",
-    "channel_mask",
-    "channels_in",
-    "channels_of",
-    "describe",
-    "edge_of",
-    "edit",
-    "encodes_intensity",
-    "frames",
-    "layout_for",
-    "layout_of",
-    "read",
-    "require_plain",
-    "require_writable",
-    "synced",
-    "wrap",
-    "write",
-    "write_part",
-]

@@ -9,6 +9,7 @@ from functools import cache
 import numpy as np
 from wand.image import BaseImage, Image
 
+from magickcl.addresses import array_at
 from magickcl.bridges.wand import api, portable
 from magickcl.bridges.wand.format import (
     cache_layout,
@@ -24,22 +25,9 @@ _STRUCT_SIGNATURE = 0xABACADAB
 _HUGE_PAGE = 2 << 20
 
 
-class _Memory:
-    """Foreign memory as the base of an array, which keeps the memory's owner alive."""
-
-    def __init__(self, address: int, shape: tuple[int, ...], owner: object, writable: bool) -> None:
-        self.owner = owner
-        self.__array_interface__ = {
-            "version": 3,
-            "data": (address, not writable),
-            "shape": shape,
-            "typestr": api.QUANTUM.str,
-        }
-
-
 def view(address: int, rect: Rect, samples: int, owner: object = None, *, writable: bool = False) -> Array:
     """The quanta at an address as an (H, W, samples) array."""
-    return np.asarray(_Memory(address, (rect.height, rect.width, samples), owner, writable))
+    return array_at(address, (rect.height, rect.width, samples), api.QUANTUM.str, owner, writable)
 
 
 def locate(image: BaseImage, spec: Spec) -> tuple[int | None, float]:

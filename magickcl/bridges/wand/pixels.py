@@ -165,10 +165,12 @@ def _own_memory(image: BaseImage, spec: Spec) -> Array | None:
     return cache.view(address, spec.bounds, int(samples), writable=True)
 
 
-def _overwrite(image: BaseImage, spec: Spec, memory: Array, array: Array) -> None:
-    _update_type(image, image, spec)
-    image.dirty = True
-    np.copyto(memory, array)
+def _overwrite(image: BaseImage, spec: Spec, rect: Rect, array: Array) -> bool:
+    def copy(memory: Array) -> bool:
+        np.copyto(rect.of(memory), array)
+        return True
+
+    return edit(image, spec, copy)
 
 
 def write(image: BaseImage, array: Array, spec: Spec) -> None:
@@ -181,9 +183,7 @@ def write(image: BaseImage, array: Array, spec: Spec) -> None:
     if (array.shape, array.dtype) != (shape, spec.dtype):
         raise ValueError(f"expected {spec.dtype} pixels of shape {shape}, not {array.dtype} of {array.shape}")
     spec = declared(spec)
-    memory = _own_memory(image, spec)
-    if memory is not None:
-        _overwrite(image, spec, memory, array)
+    if _overwrite(image, spec, spec.bounds, array):
         return
     direct = cache.layout_verified(spec.colours, spec.alpha)
     frame = cache.blank(image, spec)
@@ -203,13 +203,8 @@ def write_part(image: BaseImage, rect: Rect, compute: Callable[[], Array]) -> bo
     """
     require_writable(image)
     spec = describe(image)
-    if _own_memory(image, spec) is None:
-        return False
-    part = compute()
-    memory = _own_memory(image, spec)  # asked again, because reading may have moved the cache
-    if memory is not None:
-        _overwrite(image, spec, rect.of(memory), part)
-    return memory is not None
+    # `_overwrite` looks the memory up again, because reading may have moved the cache.
+    return _own_memory(image, spec) is not None and _overwrite(image, spec, rect, compute())
 
 
 def edit(image: BaseImage, spec: Spec, change: Callable[[Array], bool]) -> bool:

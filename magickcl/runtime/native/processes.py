@@ -11,9 +11,23 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from magickcl.errors import DeviceError
 from magickcl.runtime.workers import POLL_SECONDS, no_fork, raise_if_cancelled
+
+
+def start(command: Sequence[str | Path], **options: Any) -> subprocess.Popen[bytes]:
+    """A child with one pipe for all its output, and no console of its own."""
+    with no_fork:  # a process forked now would hold the child's pipes open
+        return subprocess.Popen(
+            command,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,  # Ctrl-C is for the caller to handle
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            **options,
+        )
 
 
 def run(command: Sequence[str | Path], folder: Path) -> str:
@@ -24,22 +38,12 @@ def run(command: Sequence[str | Path], folder: Path) -> str:
         lifeline, held = os.pipe()
         stack.callback(os.close, held)
         stack.callback(os.close, lifeline)
-        with no_fork:  # a child forked now would hold the new process's pipes open
-            try:
-                child = subprocess.Popen(
-                    command,
-                    cwd=folder,
-                    env=environment,
-                    stdin=lifeline,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.STDOUT,
-                    start_new_session=True,  # Ctrl-C is for the caller to handle
-                    creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-                )
-            except OSError as error:
-                if not folder.exists():
-                    raise
-                raise DeviceError(f"The compiler can't be started: {error}") from error
+        try:
+            child = start(command, cwd=folder, env=environment, stdin=lifeline)
+        except OSError as error:
+            if not folder.exists():
+                raise
+            raise DeviceError(f"The compiler can't be started: {error}") from error
         stack.enter_context(child)
         stack.callback(child.wait)
         stack.callback(child.kill)

@@ -14,8 +14,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from magickcl.runtime.native.processes import wait_for_output
-from magickcl.runtime.opencl import discovery, findings, gate
+from magickcl.runtime.native.processes import start, wait_for_output
+from magickcl.runtime.opencl import discovery, findings
 from magickcl.runtime.opencl.findings import Verdict
 from magickcl.runtime.opencl.survey import Candidate
 from magickcl.runtime.workers import POLL_SECONDS
@@ -35,16 +35,7 @@ def try_in_child(candidate: Candidate, seconds: float) -> Verdict | None:
     # With its cache, PoCL could pass although it can no longer build anything.
     environment = {"POCL_KERNEL_CACHE": "0", **os.environ, "PYTHONWARNINGS": "ignore", "MAGICKCL_ISA": target.isa}
     try:
-        with gate.inside():  # a process forked just now would hold the pipes open
-            child = subprocess.Popen(
-                [python, "-c", _START, request, *map(str, sys.path)],
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,  # Ctrl-C is for the caller to handle
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            )
+        child = start([python, "-c", _START, request, *map(str, sys.path)], env=environment, stdin=subprocess.DEVNULL)
     except OSError:
         return None
     output = _output_of(child).replace(_HEARTBEAT, b"").decode(errors="replace")

@@ -19,7 +19,7 @@ from magickcl.errors import DeviceError
 from magickcl.runtime import cache
 from magickcl.runtime.description import Description
 from magickcl.runtime.interface import Context
-from magickcl.runtime.opencl import discovery, findings
+from magickcl.runtime.opencl import child, discovery, findings
 from magickcl.runtime.opencl.findings import Verdict
 from magickcl.runtime.opencl.loader import compiler_settings
 from magickcl.runtime.opencl.survey import Candidate, is_intels_cpu, is_pocls_cpu
@@ -129,10 +129,9 @@ def _cached(key: str) -> Verdict | None:
 
 
 def _try(candidate: Candidate) -> Verdict:
-    from magickcl.runtime.opencl.child import try_in_child
-
     try:
-        return _Deadline(TRIAL_SECONDS).run(lambda: try_in_child(candidate, TRIAL_SECONDS) or _try_here(candidate))
+        deadline = _Deadline(TRIAL_SECONDS)
+        return deadline.run(lambda: child.try_in_child(candidate, TRIAL_SECONDS) or _try_here(candidate))
     except Cancelled:
         raise_if_cancelled()
         return Verdict(f"it hung: its trial did not end in {TRIAL_SECONDS:g} seconds", findings.DOUBTFUL_SECONDS)
