@@ -355,7 +355,9 @@ def test_a_colour_key_becomes_alpha_at_every_depth(cli, bits, colours):
 def test_the_fourth_byte_of_a_bmp_is_alpha_unless_it_is_all_zero(cli):
     pixels = noise(9, 12, 4)
     for samples, expected in ((pixels, pixels), (pixels * np.uint8([1, 1, 1, 0]), pixels[..., :3])):
-        Image.fromarray(samples).save("in.bmp")
+        # Newer Pillows declare the alpha of a BMP that they write, so this plain header is made here.
+        header = struct.pack("<2sI4xIIiiHH24x", b"BM", 54 + samples.size, 54, 40, 12, 9, 1, 32)
+        Path("in.bmp").write_bytes(header + samples[::-1, :, [2, 1, 0, 3]].tobytes())
         cli("in.bmp out.png")
         np.testing.assert_array_equal(opened("out.png"), expected)
 
