@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from magickcl import CLConvolve, Mask
-from magickcl.ops.edges import EDGES
+from magickcl.methods.edges import EDGES
 from tests.images import QUANTA, assert_close, fractions, noise, stored, white_of
 from tests.reference.convolution import convolve, has_alpha, is_zero_sum, normalized
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from magickcl import CLGradient
-from magickcl.ops.edges import EDGES
+from magickcl.methods.edges import EDGES
 from tests.images import assert_close, fractions, noise
 from tests.reference.gradient import gradient
 

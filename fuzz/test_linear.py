@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from magickcl import CLBlur, CLLocalContrast, CLMotionBlur, CLRotationalBlur, CLWaveletDenoise
-from magickcl.ops.edges import EDGES
+from magickcl.methods.edges import EDGES
 from tests.images import assert_close, fractions, noise
 from tests.reference import linear as reference
 

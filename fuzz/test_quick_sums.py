@@ -1,8 +1,5 @@
 """The CPU's methods for 8-bit pixels, on images far smaller than those for which they are meant."""
 
-from contextlib import contextmanager
-from unittest import mock
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,8 +8,6 @@ from hypothesis import strategies as st
 import magickcl
 from conftest import device_for
 from magickcl import CLConvolve, CLCrop, Mask
-from magickcl.methods.convolve import byte_products as byte_sums
-from magickcl.methods.convolve import opaque
 from tests.images import assert_close, fractions, noise
 from tests.reference.convolution import convolve, quick_slide
 
@@ -21,15 +16,8 @@ sizes = st.tuples(st.integers(1, 150), st.integers(1, 300))
 edges = st.sampled_from(["edge", "edge", "mirror", "tile", "black", "white"])
 
 
-@contextmanager
 def at_any_size():
-    # Plans are kept by target, so a budget of its own keeps these from other tests.
-    with (
-        magickcl.use(device_for("strips").restricted(memory=987_654_321)),
-        mock.patch.object(opaque, "MIN_PIXELS", 0),
-        mock.patch.object(byte_sums, "has_byte_products", lambda _: True),
-    ):
-        yield
+    return magickcl.use(device_for("strips").restricted(overrides=("byte products", "large image")))
 
 
 def check(mask, origin, size, channels, seed, edge):

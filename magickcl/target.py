@@ -21,6 +21,8 @@ class Target(NamedTuple):
     isa: str = ""
     #: Which of the devices that OpenCL lists this is. Plans may hold its memory, so twins must differ.
     device: int | None = None
+    #: For tests and trials: a method to use whatever it costs, or a condition for one to take as met.
+    overrides: tuple[Literal["fourier", "byte products", "large image"], ...] = ()
 
     @property
     def avx512(self) -> int:

@@ -17,10 +17,8 @@ from magickcl.bridges import arrays
 from magickcl.calls import dispatch
 from magickcl.engine.functions import Call, function_in
 from magickcl.engine.picture import Picture
-from magickcl.engine.stages import Edge
-from magickcl.methods.convolve.fourier import by_fourier
-from magickcl.methods.convolve.taps import Taps
 from magickcl.ops.base import Operation
+from magickcl.ops.convolution import CLConvolve
 from magickcl.ops.custom.kernels import CLPointKernel
 from magickcl.ops.statistic import CLStatistic
 from magickcl.runtime.description import Description
@@ -46,16 +44,6 @@ _MASK = np.arange(35.0).reshape(5, 7) ** 2 % 11 + 1
 class _Maths(Operation):
     def lower(self, image: Picture) -> Picture:
         return image.point(Call(function_in(_MATHS, "maths"), {}))
-
-
-@dataclass(frozen=True)
-class _ByFourier(Operation):
-    """On an image this small, CLConvolve would sum directly."""
-
-    def lower(self, image: Picture) -> Picture:
-        estimate = by_fourier(image, Taps(_MASK / _MASK.sum(), 3, 2), Edge(), divided=False)
-        assert estimate
-        return estimate.build()
 
 
 @dataclass(frozen=True)
@@ -88,7 +76,7 @@ def _checks() -> list[_Check]:
     return [
         _Check("a point kernel", CLPointKernel("r = g;"), colour, np.dstack([g, g, b])),
         _Check("built-in functions", _Maths(), colour, np.dstack(maths), 0.51),
-        _Check("a Fourier transform", _ByFourier(), grey, np.tensordot(windows(5, 7), _MASK / _MASK.sum()), 0.51),
+        _Check("a Fourier transform", CLConvolve(_MASK), grey, np.tensordot(windows(5, 7), _MASK / _MASK.sum()), 0.51),
         _Check("a maximum filter", CLStatistic("maximum", 9, 3), grey, windows(3, 9).max((2, 3))),
         _Check("a median filter", CLStatistic("median", 17, 3), grey, np.median(windows(3, 17), (2, 3))),
     ]
@@ -96,7 +84,7 @@ def _checks() -> list[_Check]:
 
 def run_trial(listed: Description, context: Context, announce: Callable[[str], object]) -> None:
     """Raise unless the device gives the right pixels. `announce` is called with the name of each step."""
-    device = _OnTrial(listed.name, listed.kind, listed.runtime, listed.target, context)
+    device = _OnTrial(listed.name, listed.kind, listed.runtime, listed.target._replace(overrides=("fourier",)), context)
     checks, layout_for = _checks(), partial(arrays.layout_for, None)
     plans = [dispatch.planned(one.operation, [arrays.read(one.image)], layout_for, device)[1] for one in checks]
     announce("building kernels")

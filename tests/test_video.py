@@ -125,7 +125,8 @@ def test_map_takes_a_buffer_that_is_refilled(schedule):
 def test_frames_share_the_plan_of_an_operation_that_holds_an_image():
     operation, (frame, _) = CLOverlay(noise(4, 4, 4)), frame_of(UYVY, 8, 8)
     bridge, target = dispatch.bridge_for(UYVY), magickcl.devices()[0].target
-    first, second = (dispatch.lowered(*dispatch.opened(bridge, operation, frame), target) for _ in range(2))
+    opened = [dispatch.opened(bridge, one) for one in (frame, frame_of(UYVY, 8, 8)[0])]
+    first, second = (operation.lowered(images, target, adapter) for images, adapter in opened)
     assert first is second
 
 

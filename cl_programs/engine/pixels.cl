@@ -15,9 +15,6 @@ CHANNELWISE pixel clamp_all(pixel p, real low, real high)
     return p;
 }
 
-// Between two steps of a chain.
-CHANNELWISE pixel clamp_to_range(pixel p, real low, real high) { return clamp_all(p, low, high); }
-
 // What storing as integers from low to high would leave.
 CHANNELWISE pixel quantize(pixel p, real low, real high)
 {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pickle
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import dask.array as da
 import numpy as np
@@ -16,12 +16,10 @@ from dask.task_spec import DataNode, Task, TaskRef
 from magickcl.bridges import arrays
 from magickcl.calls import dispatch
 from magickcl.calls.dask_chunks import Chunks, Grid, histograms_of, possible_plans
+from magickcl.calls.recipe import Recipe
 from magickcl.engine.plan import Plan
 from magickcl.runtime.executor import Run
 from magickcl.spec import Array, Pixels, Rect, Spec
-
-if TYPE_CHECKING:
-    from magickcl.ops.base import Operation
 
 #: The most bytes that are joined into one chunk unasked.
 MAX_JOINED = 1 << 30
@@ -41,7 +39,7 @@ def read(array: Any) -> Pixels:
     return Pixels(spec, spec.packed, None)
 
 
-def apply(operation: Operation, array: Any) -> Any:
+def apply(operation: Recipe, array: Any) -> Any:
     spec = read(array).spec
     plans = possible_plans(operation, spec)
     if all(plan.changes_nothing for plan in plans):
@@ -149,7 +147,7 @@ class _Cell:
     def __init__(self, function: Any, spec: Spec, area: Rect, places: list[Rect]) -> None:
         self._function, self._spec, self._area, self._places = function, spec, area, places
 
-    def __call__(self, operation: Operation, *inputs: Array) -> Any:
+    def __call__(self, operation: Recipe, *inputs: Array) -> Any:
         known = len(inputs) - len(self._places)
         pixels = _Gathered(self._spec, self._places, inputs[known:])
         device, plan = dispatch.planned(operation, (pixels,), lambda spec: spec.packed)

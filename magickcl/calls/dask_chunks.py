@@ -6,8 +6,9 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate, pairwise, product
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from magickcl.calls.recipe import Recipe
 from magickcl.engine.lowering import Lowered
 from magickcl.engine.plan import Plan
 from magickcl.engine.stages import Histogram
@@ -16,21 +17,17 @@ from magickcl.errors import DeviceError
 from magickcl.spec import Rect, Spec
 from magickcl.target import Target
 
-if TYPE_CHECKING:
-    from magickcl.ops.base import Operation
-
 #: The heights of the chunks, and their widths.
 Chunks = Sequence[tuple[int, ...]]
 
-# With no memory to plan for, an overlay is not uploaded ahead, so no device is opened.
-_CPU, _GPU = Target("strips", shares_host_memory=True, memory=0), Target("tiles", memory=0)
+_CPU, _GPU = Target("strips", shares_host_memory=True), Target("tiles")
 _RARER = (
     *(_CPU._replace(isa=isa) for isa in ("avx512", "avx512vbmi")),
     *(target._replace(doubles=False) for target in (_CPU, _GPU)),
 )
 
 
-def possible_plans(operation: Operation, spec: Spec) -> list[Plan]:
+def possible_plans(operation: Recipe, spec: Spec) -> list[Plan]:
     """The plan of each kind of worker. Their margins differ: a Fourier transform reads whole blocks."""
 
     def plan_for(target: Target) -> Plan:

@@ -3,30 +3,29 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from magickcl.calls import dispatch
+from magickcl.calls.recipe import Recipe
 from magickcl.calls.resident import DeviceImage
 from magickcl.runtime import placement
 from magickcl.runtime.devices import selection
+from magickcl.runtime.executor import given
 from magickcl.runtime.job import Resident, tiling_for
 from magickcl.spec import Spec
 
-if TYPE_CHECKING:
-    from magickcl.ops.base import Operation
 
-
-def explain(operation: Operation, image: Any) -> str:
+def explain(operation: Recipe, image: Any) -> str:
     bridge = dispatch.bridge_for(type(image))  # type: ignore[arg-type]
     resident = isinstance(image, DeviceImage)
-    operation, images = (operation, (image.held,)) if resident else dispatch.opened(bridge, operation, image)
+    images, adapter = dispatch.opened(bridge, image)
     source = images[0]
     if resident:
-        device, stages = image.device, dispatch.lowered(operation, images, image.device.target)
+        device, stages = image.device, operation.lowered(images, image.device.target)
         plan, reason = stages.plan(stages.layout), "the image is there"
     else:
         layout_for = partial(bridge.layout_for, image)
-        device, plan = dispatch.planned(operation, images, layout_for, magick=dispatch.is_wand(bridge))
+        device, plan = dispatch.planned(operation, images, layout_for, adapter=adapter)
         reason = "it was chosen" if selection()[1] else placement.reason(plan)
     lines = [
         f"device: {device}, {device.kind}, schedule {device.target.schedule}",
@@ -45,7 +44,7 @@ def explain(operation: Operation, image: Any) -> str:
             if attempt is not kernel:
                 lines.append(f"    in blocks where that is not accurate: {' > '.join(attempt.steps)}")
             lines.append("    " + " ".join(option for option in attempt.code.options if option.startswith("-D")))
-    ends = {stage: images[stage.source] if isinstance(stage.source, int) else stage.source for stage in plan.inputs}
+    ends = {stage: given(stage, images, device) for stage in plan.inputs}
     tiling = tiling_for(plan, ends, isinstance(source, Resident), plan.spec.bounds, device.target.memory)
     first = tiling.tiles[0].area
     lines.append(

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from magickcl.bridges import arrays, pillow
 from magickcl.calls import dispatch
-from magickcl.ops.base import Chain, Operation
-from magickcl.ops.depth import FromMagick, Straight
+from magickcl.calls.recipe import COPY, Function, Recipe
+from magickcl.engine.lowering import Adapter
+from magickcl.methods import spaces
 from magickcl.runtime.devices import Device, preferred, surviving
 from magickcl.runtime.executor import Held, Run
 from magickcl.spec import Array, Pixels, Spec
@@ -17,7 +18,9 @@ if TYPE_CHECKING:
     import numpy as np
     from PIL import Image
 
-_COPY, _STRAIGHT = Chain(), Straight()
+_STRAIGHT = Function(lambda image: image.premultiplied(False))
+# ImageMagick centres chroma in its own way, which an image on a device doesn't remember.
+_IN_OUR_ENCODING = Function(spaces.in_our_encoding)
 
 
 class DeviceImage:
@@ -66,7 +69,7 @@ class DeviceImage:
 
     def pillow(self) -> Image.Image:
         """A new Pillow image of the pixels."""
-        result = dispatch.compute(_COPY, (self.held,), lambda spec: pillow.layout_for(None, spec), self.device)
+        result = dispatch.compute(COPY, (self.held,), lambda spec: pillow.layout_for(None, spec), self.device)
         return pillow.wrap(None, *result)
 
     def wait(self) -> DeviceImage:
@@ -87,18 +90,23 @@ def upload(image: Any) -> DeviceImage:
     if isinstance(image, DeviceImage):
         if image.device == device:
             return image
-        array, spec = dispatch.compute(_COPY, (image.held,), lambda spec: spec.packed, image.device)
-        return _kept(_COPY, (Pixels(spec, spec.packed, array),), device)
+        array, spec = dispatch.compute(COPY, (image.held,), lambda spec: spec.packed, image.device)
+        return _kept(COPY, (Pixels(spec, spec.packed, array),), device)
     if hasattr(image, "dask"):
         image = image.compute()
     bridge = dispatch.bridge_for(type(image))  # type: ignore[arg-type]
-    return _kept(*dispatch.opened(bridge, FromMagick() if dispatch.is_wand(bridge) else _COPY, image), device)
+    images, adapter = dispatch.opened(bridge, image)
+    return _kept(_IN_OUR_ENCODING if adapter else COPY, images, device, adapter)
 
 
-def _kept(operation: Operation, images: Sequence[Held], device: Device) -> DeviceImage:
-    stages = dispatch.lowered(operation, images, device.target)
+def _kept(recipe: Recipe, images: Sequence[Held], device: Device, adapter: Adapter | None = None) -> DeviceImage:
+    stages = recipe.lowered(images, device.target, adapter)
     return DeviceImage(Run(device, images).to_device(stages.plan(stages.layout)), device)
 
 
-def apply(operation: Operation, image: DeviceImage) -> DeviceImage:
-    return _kept(operation, (image.held,), image.device)
+def read(image: DeviceImage) -> Held:
+    return image.held
+
+
+def apply(recipe: Recipe, image: DeviceImage) -> DeviceImage:
+    return _kept(recipe, (image.held,), image.device)

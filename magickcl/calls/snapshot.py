@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from magickcl.calls import dispatch, resident
+from magickcl.calls.recipe import COPY
 from magickcl.calls.resident import DeviceImage
 from magickcl.engine.picture import Picture
 from magickcl.errors import DeviceError
-from magickcl.ops.base import Chain
-from magickcl.runtime.devices import device_with
+from magickcl.methods import spaces
+from magickcl.runtime.devices import Device
+from magickcl.runtime.executor import Held
 from magickcl.spec import Pixels, Spec
-from magickcl.target import Target
 
 # The rest of the budget is left for the image that is being worked on.
 _BUDGET_SHARE = 0.25
@@ -29,46 +30,38 @@ class Snapshot:
     def __init__(self, source: Pixels | DeviceImage, magick: bool = False, reused: bool = True) -> None:
         self._source, self._magick, self._reused = source, magick, reused
         self._host = source if isinstance(source, Pixels) else None
-        self._uploaded: dict[object, Any] = {}
-
-    @property
-    def spec(self) -> Spec:
-        return self._source.spec
+        self._uploaded: dict[object, Held] = {}
+        self.spec: Spec = source.spec
+        self.layout: str = source.layout if isinstance(source, Pixels) else source.held.layout
 
     def beside(self, image: Picture) -> Picture:
         """These pixels as a further input of `image`'s plan."""
-        return image.other(self._on_device(image.target) or self._on_host()).rehomed(magick=self._magick)
+        other = image.other(self)
+        return other.noted(spaces.Encoding, magick=True) if self._magick else other
+
+    def on(self, device: Device) -> Held:
+        """In the device's memory if they fit there. Otherwise they are sent with each tile."""
+        source, spec, target = self._source, self.spec, device.target
+        if target.works_in_place or not self._reused:
+            return self._on_host()
+        held = source.held if isinstance(source, DeviceImage) else source
+        if not isinstance(held, Pixels) and held.device.target.device == target.device:
+            return held
+        if spec.width * spec.height * spec.channels * spec.dtype.itemsize <= _BUDGET_SHARE * target.memory:
+            with suppress(DeviceError):  # no room
+                if (context := device.open()) not in self._uploaded:
+                    self._uploaded[context] = resident.apply(COPY, DeviceImage(self._on_host(), device)).held
+                return self._uploaded[context]
+        return self._on_host()
 
     def _on_host(self) -> Pixels:
         if self._host is None:
             assert isinstance(self._source, DeviceImage)
-            held = self._source.held
+            held, device = self._source.held, self._source.device
             if not isinstance(held, Pixels):
-                held = Pixels(
-                    held.spec._replace(premultiplied=False), held.spec.packed, np.atleast_3d(self._source.numpy())
-                )
+                held = Pixels(self.spec, self.layout, dispatch.compute(COPY, (held,), lambda _: self.layout, device)[0])
             self._host = held
         return self._host
-
-    def _on_device(self, target: Target) -> Any:
-        """The pixels in the memory of the device that has this target, or None to send them with each tile."""
-        source, spec = self._source, self.spec
-        if target.works_in_place or target.device is None or not self._reused:
-            return None
-        if (
-            isinstance(source, DeviceImage)
-            and source.device.target.device == target.device
-            and not isinstance(source.held, Pixels)
-        ):
-            return source.held
-        if spec.width * spec.height * spec.channels * spec.dtype.itemsize > _BUDGET_SHARE * target.memory:
-            return None
-        with suppress(DeviceError):  # no room: the call itself can still be tiled
-            context = (device := device_with(target)).open()
-            if context not in self._uploaded:
-                self._uploaded[context] = resident.apply(Chain(), DeviceImage(self._on_host(), device)).held
-            return self._uploaded[context]
-        return None
 
     def _samples(self) -> np.ndarray[Any, Any]:
         array = self._on_host().array
@@ -78,8 +71,7 @@ class Snapshot:
     def __eq__(self, other: object) -> bool:
         if self is other or not isinstance(other, Snapshot):
             return self is other
-        alike = (self.spec, self._magick) == (other.spec, other._magick)
-        alike = alike and self._on_host().layout == other._on_host().layout
+        alike = (self.spec, self.layout, self._magick) == (other.spec, other.layout, other._magick)
         return alike and np.array_equal(self._samples(), other._samples(), equal_nan=True)
 
     def __hash__(self) -> int:
@@ -104,10 +96,11 @@ def snapshot(name: str, image: Any) -> Snapshot:
         bridge = dispatch.bridge_for(type(image))  # type: ignore[arg-type]
     except TypeError as error:
         raise TypeError(f"{name}: {error}") from None
-    if hasattr(bridge, "sources"):  # a video frame must be decoded first
+    if not hasattr(bridge, "read"):  # a video frame must be decoded first
         return Snapshot(resident.upload(image))
-    pixels = bridge.read(image)
+    (pixels,), adapter = dispatch.opened(bridge, image)
+    assert isinstance(pixels, Pixels)
     spec = pixels.spec
     samples = np.empty((spec.height, spec.width, len(pixels.layout)), spec.dtype)
     pixels.read(spec.bounds, samples)
-    return Snapshot(Pixels(spec, pixels.layout, samples), dispatch.is_wand(bridge))
+    return Snapshot(Pixels(spec, pixels.layout, samples), magick=adapter is not None)

@@ -20,7 +20,9 @@ from magickcl.files import writing
 from magickcl.files.formats import TIFF, Format
 from magickcl.files.frames import Frame, check_area, upright
 from magickcl.files.metadata import STRIP, Metadata
+from magickcl.lru import LRU
 from magickcl.methods import spaces
+from magickcl.methods.magick import Imitation
 from magickcl.ops.base import Operation
 from magickcl.runtime.devices import Device, use
 from magickcl.spec import DOUBLE, FLOAT, Pixels, Spec
@@ -43,11 +45,12 @@ class _Whole(Step):
     depth: int | None = None
     floating: bool | None = None
 
-    def __post_init__(self) -> None:
-        self.__dict__["shares_plans"] = all(step.shares_plans for step in self.operations)
+    @property
+    def shares_plans(self) -> bool:
+        return all(step.shares_plans for step in self.operations)
 
     def lower(self, image: Picture) -> Picture:
-        image = image.noted(as_magick=True)
+        image = image.noted(Imitation, magick=True)
         if self.format == TIFF and self._dtype(image.spec.dtype).kind == "f" != image.spec.dtype.kind:
             image = magickcl.CLDepth(self._dtype(image.spec.dtype)).chained_to(image)  # so that nothing is clamped
         for step in self.operations:
@@ -58,7 +61,7 @@ class _Whole(Step):
             before, image = image, step.chained_to(image)
             check_area(image.spec.width, image.spec.height, self.area)
             if image.home.space != before.home.space and image.spec.declared:
-                image = image.noted(recoloured=True)  # The user says that the profile is wrong.
+                image = image.relabelled(recoloured=True)  # The user says that the profile is wrong.
         if image.spec.alpha and not self.format.alpha:
             from magickcl.cli.layers import Flatten
 
@@ -70,7 +73,7 @@ class _Whole(Step):
         if not self.format.grey:
             image = spaces.coloured(spaces.settle(image))
         if not self.format.colour and image.spec.colours > 1:
-            image = magickcl.CLColorspace("gray").chained_to(image.noted(output_space=None))
+            image = magickcl.CLColorspace("gray").chained_to(image.noted(spaces.Colour, output_space=None))
         dtype = self._dtype(image.spec.dtype)
         return image if dtype == image.spec.dtype else magickcl.CLDepth(dtype).chained_to(image)
 
@@ -90,7 +93,7 @@ class Pipeline:
     def __init__(self, settings: Settings, device: Device | None) -> None:
         self._settings, self._device = settings, device
         self._turn = threading.Semaphore(_ON_DEVICE)
-        self._chains: dict[_Whole, _Whole] = {}
+        self._chains: LRU[_Whole, _Whole] = LRU(_MAX_CHAINS)
 
     def run(self, frame: Frame, steps: Steps, format: Format | None = None) -> Frame:
         """Without a `format`, the result keeps its depth and channels for further steps."""
@@ -118,9 +121,7 @@ class Pipeline:
         whole = _Whole(steps, settings.area, format or TIFF, settings.background)
         if format:
             whole = replace(whole, depth=settings.depth, floating=settings.floating)
-        if len(self._chains) > _MAX_CHAINS:
-            self._chains.clear()
-        whole = self._chains.setdefault(whole, whole)  # An operation keeps its plans.
+        whole = self._chains.put(whole, whole)  # An operation keeps its plans.
         with self._turn, use(self._device):
             samples, spec = dispatch.compute(whole, [pixels], partial(_layout, whole.format), self._device)
         labelled = _labelled(spec) if format else spec._replace(recoloured=False)

@@ -69,7 +69,7 @@ def _channel(text: str) -> str | None:
 
 
 def _edge(text: str) -> str:
-    from magickcl.ops.edges import EDGES
+    from magickcl.methods.edges import EDGES
 
     return check_choice("the value", text.lower().replace("grey", "gray"), EDGES)
 

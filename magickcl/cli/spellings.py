@@ -113,7 +113,7 @@ def _morphology(settings: Settings, method: str, kernel: str) -> Values:
 
 
 def _scaled(settings: Settings, operation: Any) -> Any:
-    from magickcl.ops.convolution_scale import with_scale
+    from magickcl.ops.convolution import with_scale
 
     return with_scale(operation, settings.scale)
 

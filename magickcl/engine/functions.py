@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,8 +29,9 @@ class Parameter(NamedTuple):
         return _VALUE_TYPE.fullmatch(self.type) is not None
 
 
-class Function(NamedTuple):
-    """A function and the text that defines it."""
+@dataclass(eq=False)
+class Function:
+    """A function and the text that defines it. Each is made once, and compared by identity."""
 
     name: str
     text: str
@@ -37,13 +40,26 @@ class Function(NamedTuple):
     snippets: tuple[tuple[str, str], ...] = ()
     channelwise: bool = False  # see cl_programs/engine/vectors.cl
 
+    def __post_init__(self) -> None:
+        #: The parameters that are compiled in.
+        self.constants = tuple(one.name for one in self.parameters if one.type == "const int")
+
 
 class Call(NamedTuple):
     function: Function
     values: Mapping[str, Any]
     cost: float = 0.0  # operations for each pixel, if far more than a usual step's
     loops: bool = False  # it has a user's loop of unknown length, so `cost` is only a guess
-    gentle: bool = False  # it enlarges a rough input's error by no more than that input's leeway allowed for
+    error_gain: float = math.inf  # the most by which it multiplies an error in its inputs
+    copies: bool = False  # each of its values is zero, white, or one of its inputs'
+
+    def amplifying(self, error_gain: float = 1, copies: bool = False) -> Call:
+        """With a promise that lets approximate methods come before it. By default it is non-amplifying."""
+        return Call(self.function, self.values, self.cost, self.loops, error_gain, copies)
+
+    def structure(self) -> Hashable:
+        function = self.function
+        return function, self.cost > 0, self.loops, *map(self.values.get, function.constants)
 
 
 @cache

@@ -1,14 +1,14 @@
 """Decides which stages share a kernel.
 
-A kernel is one core, with the point stages before it computed as it loads and those after it as it
-stores. Whatever lies between two cores is held in a buffer.
+A kernel has one neighbourhood stage. The point stages before it are computed as it loads, and those after it as it
+stores. Whatever lies between two neighbourhoods is held in a buffer.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, NamedTuple
 
 from magickcl.engine.stages import Neighbourhood, Shift, Stage, upstream
 
@@ -24,15 +24,20 @@ class Fused(NamedTuple):
     """The stages of one kernel. Each expression is a list of (stage, path), inputs first."""
 
     root: Stage
-    core: Neighbourhood | None
-    core_path: Path
+    neighbourhood: Neighbourhood | None
+    path: Path  # to the neighbourhood
     after: list[tuple[Stage, Path]]
-    before: list[list[tuple[Stage, Path]]]  # one for each input of the core
+    before: list[list[tuple[Stage, Path]]]  # one for each input of the neighbourhood
     buffers: list[Stage]
 
 
-def offset(path: Path) -> tuple[int, int]:
-    return sum(shift.rect.x for shift in path), sum(shift.rect.y for shift in path)
+def offset(stages: Sequence[Any], path: Iterable[int]) -> tuple[int, int]:
+    """How far the crops at these places move a pixel."""
+    x = y = 0
+    for place in path:
+        rect = stages[place].rect
+        x, y = x + rect.x, y + rect.y
+    return x, y
 
 
 def fuse(root: Stage) -> list[Fused]:
@@ -43,14 +48,14 @@ def fuse(root: Stage) -> list[Fused]:
     while True:
         count = len(held)
         _hold_shared(stages, held)
-        _hold_between_cores(stages, held)
+        _hold_between_neighbourhoods(stages, held)
         kernels = [_kernel(stage, held) for stage in stages if stage in held and stage.inputs]
         if len(held) == count:
             return kernels
 
 
 def _hold_shared(stages: list[Stage], held: set[Stage]) -> None:
-    """What comes from a core is computed once. Mere point stages are cheaper to repeat than to hold."""
+    """What comes from a neighbourhood is computed once. Mere point stages are cheaper to repeat than to hold."""
     costly: set[Stage] = set()
     for stage in stages:
         if isinstance(stage, Neighbourhood) or any(one in costly and one not in held for one in stage.inputs):
@@ -66,18 +71,18 @@ def _hold_shared(stages: list[Stage], held: set[Stage]) -> None:
                 readers[source] |= {stage} if stage in held else readers[stage]
 
 
-def _hold_between_cores(stages: list[Stage], held: set[Stage]) -> None:
+def _hold_between_neighbourhoods(stages: list[Stage], held: set[Stage]) -> None:
     members: dict[Stage, set[Stage]] = {}
 
     def gather(stage: Stage) -> set[Stage]:
         return {stage}.union(*({one} if one in held else members[one] for one in stage.inputs))
 
-    def has_core(stage: Stage) -> bool:
+    def has_neighbourhood(stage: Stage) -> bool:
         return any(isinstance(one, Neighbourhood) and one not in held for one in members[stage])
 
     for stage in stages:
         if isinstance(stage, Neighbourhood):
-            held.update([one for one in stage.inputs if one not in held and has_core(one)])
+            held.update([one for one in stage.inputs if one not in held and has_neighbourhood(one)])
         members[stage] = gather(stage)
         if len(members[stage]) > _MAX_STAGES or len(members[stage] & held) > _MAX_BUFFERS:
             held.update(one for one in stage.inputs if len(members[one]) > 2)
@@ -101,12 +106,12 @@ def _expression(root: Stage, stops: Collection[Stage]) -> list[tuple[Stage, Path
 def _kernel(root: Stage, held: set[Stage]) -> Fused:
     stops = held - {root}
     after = _expression(root, stops)
-    cores = [(stage, path) for stage, path in after if isinstance(stage, Neighbourhood) and stage not in stops]
-    stages = [stage for stage, _ in cores]
-    # The kernel runs over the core's own pixels, so the core must be read at one place, without padding.
-    fit = [one for one in cores if stages.count(one[0]) == 1 and not any(shift.pads for shift in one[1])]
-    core, path = fit[-1] if fit else (None, ())
-    held.update(stage for stage in stages if stage is not core)
-    before = [_expression(source, stops) for source in core.inputs] if core else []
+    found = [(stage, path) for stage, path in after if isinstance(stage, Neighbourhood) and stage not in stops]
+    stages = [stage for stage, _ in found]
+    # The kernel runs over the neighbourhood's own pixels, which must be read at one place, without padding.
+    fit = [one for one in found if stages.count(one[0]) == 1 and not any(shift.pads for shift in one[1])]
+    neighbourhood, path = fit[-1] if fit else (None, ())
+    held.update(stage for stage in stages if stage is not neighbourhood)
+    before = [_expression(source, stops) for source in neighbourhood.inputs] if neighbourhood else []
     buffers = dict.fromkeys(stage for part in (*before, after) for stage, _ in part if stage in stops)
-    return Fused(root, core, path, after, before, list(buffers))
+    return Fused(root, neighbourhood, path, after, before, list(buffers))

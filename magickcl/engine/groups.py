@@ -1,6 +1,6 @@
 """Fits a GPU's work-groups to the device.
 
-Every core's group is fitted as it joins a picture. A schedule whose block or scratch follows from its group asks first.
+A picture does this for every schedule. One whose block or scratch depends on its group calls `fitted_group` itself.
 """
 
 from __future__ import annotations
@@ -20,5 +20,7 @@ def fitted_group(target: Target, across: int, down: int = 1) -> tuple[int, int]:
 
 
 def fitted(schedule: Schedule, target: Target) -> Schedule:
+    if target.schedule == "strips":
+        return schedule
     retry = schedule.retry and fitted(schedule.retry, target)
     return schedule._replace(group=fitted_group(target, *schedule.group), retry=retry)

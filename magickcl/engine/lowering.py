@@ -1,4 +1,4 @@
-"""From an operation and the description of its images to plans."""
+"""From an operation and a description of its images to plans. This settles the error budget and the arithmetic."""
 
 from __future__ import annotations
 
@@ -9,79 +9,62 @@ import numpy as np
 
 from magickcl.engine.picture import Picture
 from magickcl.engine.plan import Plan
-from magickcl.engine.stages import Format, Input, Neighbourhood, Point, Repeat, Shift, Stage, upstream
+from magickcl.engine.stages import Format, Neighbourhood, Point, upstream
 from magickcl.errors import DeviceError
 from magickcl.spec import DOUBLE, FLOAT, INT, UCHAR, UINT, Spec
 from magickcl.target import Target
 
-# Float's 24 bits can't carry these to within one quantum.
-_NEED_DOUBLES = (UINT, INT, DOUBLE)
+#: What approximate methods may add to the error of an 8-bit result, in levels. With the rounding it stays under one.
+ERROR_BUDGET = 0.45
 
+# Float's 24 bits can't hold these to within one quantum.
+_NEED_DOUBLES = frozenset((UINT, INT, DOUBLE))
 
-def _bears_its_errors(result: Picture) -> bool:
-    """Whether what rough cores compute goes to 8 bits with its error no larger."""
-    rough: set[Stage] = set()
-    for stage in upstream(result.stage):
-        if isinstance(stage, Input) and isinstance(stage.source, Repeat):
-            return False  # its own stages may be rough
-        if not rough.isdisjoint(stage.inputs):
-            if not (isinstance(stage, Shift) or (isinstance(stage, Point) and stage.call.gentle)):
-                return False
-            rough.add(stage)
-        elif isinstance(stage, Neighbourhood) and stage.schedule.rough:
-            rough.add(stage)
-    return not rough or result.spec.dtype == UCHAR
-
-
-def _asks_for_doubles(stages: list[Stage]) -> bool:
-    schedules = [stage.schedule for stage in stages if isinstance(stage, Neighbourhood)]
-    # Users' code is written out for one arithmetic, so it can't also serve a retry in another.
-    has_snippets = any(isinstance(stage, Point) and stage.call.function.snippets for stage in stages)
-    return any(one.doubles or (has_snippets and one.retry and one.retry.doubles) for one in schedules)
+Build = Callable[[Picture], Picture]
+#: A bridge's own steps around an operation's. It must be hashable.
+Adapter = Callable[[Build, Picture], Picture]
 
 
 class Lowered:
     """An operation's stages for images of given (spec, layout). `spec` describes the result."""
 
     def __init__(
-        self,
-        build: Callable[[Picture], Picture],
-        images: Sequence[tuple[Spec, str]],
-        target: Target,
-        magick: bool = False,
+        self, build: Build, images: Sequence[tuple[Spec, str]], target: Target, adapter: Adapter | None = None
     ) -> None:
-        def lower(real: np.dtype[Any], leeway: float = 0.0) -> Picture:
-            first, *others = (Picture.of(*image, number, target, real) for number, image in enumerate(images))
-            return build(first._replace(siblings=tuple(others)).rehomed(magick=magick).noted(leeway=leeway))
+        def lower(real: np.dtype[Any], error_budget: float = 0.0) -> Picture:
+            others = tuple([Picture.of(*image, place, target, real) for place, image in enumerate(images) if place])
+            first = Picture.of(*images[0], 0, target, real, error_budget, others)
+            return adapter(build, first) if adapter else build(first)
 
         source = images[0][0]
-        result = lower(DOUBLE if source.dtype in _NEED_DOUBLES else FLOAT, leeway=0.0 if magick else 1.0)
-        if not _bears_its_errors(result):
+        result = lower(DOUBLE if source.dtype in _NEED_DOUBLES else FLOAT, ERROR_BUDGET)
+        # Only now is it known whether later steps enlarge an approximation's error, or keep more than 8 bits of it.
+        if result.stage.error > (ERROR_BUDGET * (1 + 1e-9) if result.spec.dtype == UCHAR else 0):
             result = lower(result.real)
+
         stages = upstream(result.stage, earlier=True)
-        quanta = [source.dtype, result.spec.dtype, *(stage.spec.dtype for stage in stages)]
-        wide = [dtype for dtype in quanta if dtype in _NEED_DOUBLES]
+        wide = _NEED_DOUBLES & {source.dtype, result.spec.dtype, *[stage.spec.dtype for stage in stages]}
         if wide and not target.doubles:
             raise DeviceError(
-                f"{wide[0]} pixels need double arithmetic to stay accurate, and this device has none. "
+                f"{min(map(str, wide))} pixels need double arithmetic to stay accurate, and this device has none. "
                 "Convert them to float32 or uint16, or choose a CPU with MAGICKCL_DEVICE=cpu."
             )
-        asked = result.notes.get("doubles") or _asks_for_doubles(stages)
+        points = [stage.call.function for stage in stages if isinstance(stage, Point)]
+        schedules = [stage.schedule for stage in stages if isinstance(stage, Neighbourhood)]
+        asked = result.wants_doubles
+        for one in schedules:
+            # Users' code is written out for one arithmetic, so it can't also serve a retry in another.
+            asked |= one.doubles or bool(one.retry and one.retry.doubles and any(point.snippets for point in points))
         if result.real != DOUBLE and target.doubles and (wide or asked):
             result = lower(DOUBLE)
-        if magick:
-            result = result.scaled_to(source.white) if result.home.rescaled else result
-            result = result.relabelled(dtype=source.dtype, white=source.white)
-            # ImageMagick would convert a mosaic that was labelled linear when it is saved.
-            result = result.relabelled(space=source.space) if result.notes.get("mosaic") else result
         self._result = result
-        self.spec = result.spec._replace(
-            recoloured=bool(result.notes.get("recoloured") or source.recoloured),
-            repainted=any(isinstance(stage, Point | Neighbourhood) for stage in stages),
-        )
-        #: The layout in which to keep the result on a device.
-        self.layout = result.layout if self.spec.fits(result.layout) and not magick else self.spec.packed
+        self.spec = result.spec._replace(repainted=bool(points or schedules))
         self._plans: dict[str, Plan] = {}
+
+    @property
+    def layout(self) -> str:
+        """The one in which to keep the result on a device."""
+        return self._result.layout if self.spec.fits(self._result.layout) else self.spec.packed
 
     def plan(self, layout: str) -> Plan:
         plan = self._plans.get(layout)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -26,6 +27,11 @@ from magickcl.limits import check_image_size
 from magickcl.spec import Rect, Spec
 from magickcl.target import Target
 
+Note = TypeVar("Note")
+
+_default_note: Any = cache(lambda kind: kind())
+_limits = cache(lambda dtype: (np.iinfo(dtype).min, np.iinfo(dtype).max))
+
 
 class Form(NamedTuple):
     """What a picture's values are turned back into when the chain ends."""
@@ -33,10 +39,7 @@ class Form(NamedTuple):
     white: float | None
     space: str | None
     premultiplied: bool
-    #: ImageMagick's own pixels, which keep their quantum and centre chroma on exactly half of white.
-    magick: bool = False
     rescaled: bool = False  # white was changed by scaling the values, not by declaring it
-    fractions: bool = False  # float Lab is encoded as integers are, for a step that needs black and white
 
 
 class Picture(NamedTuple):
@@ -52,20 +55,21 @@ class Picture(NamedTuple):
     layout: str  # how the source lies in memory; buffers follow it where they can
     target: Target
     real: np.dtype[Any]  # the arithmetic: float32 or float64
-    decoded: bool = False  # in its space's natural units rather than a stored encoding; see ops/spaces.py
-    siblings: tuple[Picture, ...] = ()  # the call's further arguments, such as a video frame's chroma
+    error_budget: float = 0.0  # what an approximate method may change a value by, in 8-bit levels
+    siblings: tuple[Picture, ...] = ()  # the call's further images, such as a video frame's chroma
+    decoded: bool = False  # in its space's natural units rather than a stored encoding; see methods/spaces.py
     origin: tuple[int, int] = (0, 0)  # where its corner lay in the source, before any crop
-    notes: Mapping[str, Any] = {}  # facts that one step leaves for later ones
+    wants_doubles: bool = False  # if the device has them
+    notes: Mapping[type, Any] = {}
 
     @classmethod
-    def of(cls, spec: Spec, layout: str, source: Any, target: Target, real: np.dtype[Any]) -> Picture:
+    def of(cls, spec: Spec, layout: str, source: Any, target: Target, real: np.dtype[Any], *rest: Any) -> Picture:
         home = Form(spec.white, spec.space, spec.premultiplied)
-        notes = {"leeway": 0.0} | ({"output_space": "other RGB space"} if spec.recoloured else {})
-        return cls(Input(spec, layout, source), spec, home, layout, target, real, notes=notes)
+        return cls(Input(spec, layout, source), spec, home, layout, target, real, *rest)
 
-    def other(self, pixels: Any) -> Picture:
-        """A second image that the operation holds, as `Pixels` or `Resident`, which must never change."""
-        return Picture.of(pixels.spec, pixels.layout, pixels, self.target, self.real)
+    def other(self, image: Any) -> Picture:
+        """A second image that the operation holds. It has a `spec`, a `layout`, and its pixels `on(device)`."""
+        return Picture.of(image.spec, image.layout, image, self.target, self.real)
 
     @property
     def white(self) -> float:
@@ -81,49 +85,51 @@ class Picture(NamedTuple):
     def on_cpu(self) -> bool:
         return self.target.schedule == "strips"
 
+    def _with(self, stage: Stage, spec: Spec) -> Picture:
+        return tuple.__new__(Picture, (stage, spec, *self[2:]))  # Every step does this, and `_replace` is slow.
+
     def relabelled(self, **changes: Any) -> Picture:
         """The same values, read another way. Grey may become three colours, and colours may be dropped."""
-        return self._replace(spec=self.spec._replace(**changes))
+        return self._with(self.stage, self.spec._replace(**changes))
 
     def rehomed(self, **changes: Any) -> Picture:
         """Changes what the chain will return."""
         return self._replace(home=self.home._replace(**changes))
 
-    def noted(self, **facts: Any) -> Picture:
-        """`recoloured=True` tells the bridges that the source's ICC profile no longer applies.
+    def note(self, kind: type[Note]) -> Note:
+        """What earlier steps left for later ones, in a named tuple of their own, or else that type's defaults."""
+        return self.notes.get(kind) or _default_note(kind)  # type: ignore[no-any-return]
 
-        `as_magick=True` asks for ImageMagick's pixels where a class would correct them.
-
-        `doubles=True` asks for double arithmetic, where the device has it.
-
-        `leeway` is the share of its usual error that a rough schedule may have. 0 rules them out.
-        """
-        return self._replace(notes={**self.notes, **facts})
+    def noted(self, kind: type[Any], **changes: Any) -> Picture:
+        return self._replace(notes={**self.notes, kind: self.note(kind)._replace(**changes)})
 
     def point(self, function: Call, *others: Picture, **changes: Any) -> Picture:
         """A function of this picture's pixel and those of `others`. `changes` describe the result."""
-        spec = self.spec._replace(**changes)
-        stage = Point(spec, function, *(picture.stage for picture in (self, *others)))
-        return self._replace(stage=stage, spec=spec)
+        spec = self.spec._replace(**changes) if changes else self.spec
+        inputs = (self.stage, *[picture.stage for picture in others]) if others else (self.stage,)
+        return self._with(Point(spec, function, inputs), spec)
 
     def shifted(self, rect: Rect) -> Picture:
         """The rectangle, padded with zeros."""
         if rect == self.spec.bounds:
             return self
-        check_image_size(rect.width, rect.height)
         spec = self.spec._replace(width=rect.width, height=rect.height)
+        check_image_size(spec.width, spec.height)
         origin = (self.origin[0] + rect.x, self.origin[1] + rect.y)
         return self._replace(stage=Shift(spec, rect, self.stage), spec=spec, origin=origin)
 
     def neighbourhood(
         self, schedule: Schedule, *others: Picture, edge: Edge = Edge(), native: bool = False, **changes: Any
     ) -> Picture:
-        """A stage that reads around. A `native` core writes its input's format itself, so nothing fuses after it."""
-        spec = self.spec._replace(**changes)
-        check_image_size(spec.width, spec.height)
-        inputs = [picture.stage for picture in (self, *others)]
-        format = self._format(spec) if native else None
-        return self._replace(stage=Neighbourhood(spec, fitted(schedule, self.target), inputs, edge, format), spec=spec)
+        """A stage that reads around. A `native` one writes its input's format itself, so nothing fuses after it."""
+        spec = self.spec
+        if changes:
+            spec = spec._replace(**changes)
+            check_image_size(spec.width, spec.height)
+        inputs, format = (self.stage, *[one.stage for one in others]), self._format(spec) if native else None
+        return self._with(
+            Neighbourhood(spec, fitted(schedule, self.target), inputs, edge, not self.on_cpu, format), spec
+        )
 
     def _format(self, spec: Spec) -> Format:
         held = self.stage.format
@@ -132,12 +138,12 @@ class Picture(NamedTuple):
         return Format.of(spec, self.layout if spec.fits(self.layout) else spec.packed)
 
     def stored(self) -> Picture:
-        """Held in a buffer of its quantum, for a core that reads memory itself. `stage.format` says how."""
+        """Held in a buffer of its quantum, for a stage that reads memory itself. `stage.format` says how."""
         picture = self.scaled_to(self.home.white)
         format = picture._format(picture.spec)
         if picture.stage.format == format:
             return picture
-        return picture._replace(stage=Stored(picture.spec, format, picture.stage))
+        return picture._with(Stored(picture.spec, format, picture.stage), picture.spec)
 
     def scaled_to(self, white: float | None) -> Picture:
         if white == self.spec.white or white is None:
@@ -151,19 +157,37 @@ class Picture(NamedTuple):
     def quantized(self) -> Picture:
         """Clamped and rounded as its quantum would store it. Floats are left alone."""
         picture, dtype = self.scaled_to(self.home.white), self.spec.dtype
-        if dtype.kind == "f" or (picture.stage.format and picture.stage.format.dtype == dtype):
+        if dtype.kind == "f" or picture.stage.is_exact_in(dtype):
             return picture
-        return picture.point(call("engine/pixels.quantize", low=np.iinfo(dtype).min, high=np.iinfo(dtype).max))
+        low, high = _limits(dtype)
+        picture = picture.point(call("engine/pixels.quantize", low=low, high=high))
+        picture.stage.exact_in = picture.stage.bounded_by = dtype
+        return picture
+
+    def clamped(self) -> Picture:
+        """The same without the rounding, at its present scale."""
+        white, stored_white = self.spec.white, self.home.white
+        scale = white / stored_white if white and stored_white else 1.0
+        low, high = _limits(self.spec.dtype)
+        picture = self.point(call("engine/pixels.clamp_all", low=low * scale, high=high * scale).amplifying())
+        picture.stage.bounded_by = self.spec.dtype
+        return picture
 
     def with_alpha(self) -> Picture:
-        return self if self.spec.alpha else self.point(call("engine/pixels.add_alpha", white=self.white), alpha=True)
+        if self.spec.alpha:
+            return self
+        picture = self.point(call("engine/pixels.add_alpha", white=self.white)._replace(copies=True), alpha=True)
+        picture.stage.opaque = True
+        return picture
 
     def premultiplied(self, wanted: bool = True) -> Picture:
         """With colour times alpha, or with straight alpha if not `wanted`."""
         if not self.spec.alpha or self.spec.premultiplied == wanted:
             return self
         function = "engine/pixels.premultiply" if wanted else "engine/pixels.unpremultiply"
-        return self.point(call(function, per_white=1 / self.white), premultiplied=wanted)
+        picture = self.point(call(function, per_white=1 / self.white), premultiplied=wanted)
+        picture.stage.straight = self.stage if wanted else None
+        return picture
 
     def in_home_alpha(self) -> Picture:
         """In the image's own alpha convention. Integers can't be brighter than white, even premultiplied."""
@@ -180,7 +204,7 @@ class Picture(NamedTuple):
         if len(changed) == self.spec.channels:
             return self
         bits = sum(1 << "rgbka".index(letter) for letter in changed)
-        merge = call("engine/pixels.merge_channels", changed=bits)._replace(gentle=True)
+        merge = call("engine/pixels.merge_channels", changed=bits).amplifying(copies=True)
         return self.point(merge, original.scaled_to(self.spec.white))
 
     def histogram(self, bins_of: Call, bins: int, counted: int) -> Histogram:
@@ -198,13 +222,13 @@ class Picture(NamedTuple):
         if not self.on_cpu and bins <= 512:
             # Counted in local memory, in blocks large enough to pay for adding that to the totals.
             schedule = schedule._replace(scratch=4 * bins * counted, block=(128, 128), group=(32, 8))
-        histogram = Histogram(self.spec, fitted(schedule, self.target), [self.stage], Edge())
+        histogram = Histogram(self.spec, fitted(schedule, self.target), (self.stage,), Edge(), not self.on_cpu, None)
         histogram.shape, histogram.copies = (counted, bins), copies
         return histogram
 
     def _reading(self, source: Any) -> Picture:
         """This picture's form, read from a buffer: as it is held now, if it is stored."""
-        held = self.stage.format or Format(self.real, self.spec.packed, 1.0)
+        held = self.stage.format or Format.unrounded(self.spec, self.real)
         return self._replace(stage=Input(self.spec._replace(dtype=held.dtype), held.layout, source))
 
     def beforehand(self) -> Picture:

@@ -1,78 +1,59 @@
-"""From a graph of stages to the kernels that compute it. Planning is pure: it needs no device."""
+"""A template with one call's sizes and values bound to it. Planning is pure: it needs no device."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from magickcl.engine.arguments import Packed
-from magickcl.engine.fusion import Fused, fuse, offset
-from magickcl.engine.points import point_schedule
-from magickcl.engine.source import Writer
-from magickcl.engine.stages import Format, Histogram, Input, Point, Repeat, Schedule, Stage, Stored
-from magickcl.spec import DOUBLE, Array, Spec
+from magickcl.engine.fusion import offset
+from magickcl.engine.stages import Format, Histogram, Input, Neighbourhood, Repeat, Schedule, Stage, Stored, upstream
+from magickcl.engine.templates import KernelTemplate, template_for
+from magickcl.spec import Array, Spec
 from magickcl.target import Target
 
-
-class Use(NamedTuple):
-    """A kernel reads `stage` at an offset from its core's input number `through`, or else from its output."""
-
-    stage: Stage
-    through: int | None
-    dx: int
-    dy: int
+# Operations for each pixel: of a usual point stage, and of looking a byte up.
+_STEP_COST, _LOOK_UP_COST = 40, 10
+# Costs count vector operations, and a CPU may have to run a user's code a pixel at a time.
+_SCALAR_SLOWDOWN = 8
 
 
 class Kernel:
     """One launch for each tile: reads `buffers`, writes `root`."""
 
     def __init__(
-        self,
-        fused: Fused,
-        formats: dict[Stage, Format],
-        target: Target,
-        real: np.dtype[Any],
-        schedule: Schedule | None = None,
+        self, template: KernelTemplate, stages: Sequence[Any], on_cpu: bool, retry: Schedule | None = None
     ) -> None:
-        """`schedule` is given for the kernel that retries another's blocks."""
-        self.root, self.core, self.buffers = fused.root, fused.core, fused.buffers
-        self.schedule = schedule or (fused.core.schedule if fused.core else point_schedule(fused, formats, target))
-        self.core_offset = offset(fused.core_path)
-        expressions = [*enumerate(fused.before), (None, fused.after)]
-        self.uses = [
-            Use(stage, through, *offset(path))
-            for through, stages in expressions
-            for stage, path in stages
-            if stage in fused.buffers
+        self.template, self.steps, self.codes, self.code = template, template.steps, template.codes, template.codes[0]
+        self.root: Stage = stages[template.root]
+        self.buffers: list[Stage] = [stages[place] for place in template.buffers]
+        around = None if template.neighbourhood is None else stages[template.neighbourhood]
+        self.neighbourhood: Neighbourhood | None = around
+        self.schedule: Schedule = retry or template.walk or around.schedule  # type: ignore[union-attr]
+        #: From a pixel of `root` to the neighbourhood's.
+        self.offset = offset(stages, template.path)
+        #: It reads a stage at an offset from the neighbourhood's input of some number, or else from its output.
+        self.uses: list[tuple[Stage, int | None, int, int]] = [
+            (stages[place], through, *offset(stages, path)) for place, through, path in template.uses
         ]
-        points = [
-            [stage.call.function.name for stage, _ in stages if isinstance(stage, Point) and stage not in self.buffers]
-            for _, stages in expressions
-        ]
-        entry = [one.function.name for one in self.schedule.hooks.values() or [self.schedule.entry]]
-        before = points[-2:-1] if schedule else points[: -2 if self.schedule.retry else -1]
-        merely_walks = not (fused.core or self.schedule.scratch)
-        #: The functions that it runs, in order.
-        self.steps = [*(name for part in before for name in part), *([] if merely_walks else entry), *points[-1]]
-        writer = Writer(fused, self.schedule, formats, target, real, retries=schedule is not None)
-        self.codes, self.arguments = writer.codes, writer.arguments
-        self.code = self.codes[0]
-        tabulated = not (fused.core or merely_walks)  # its steps run on 256 values only
-        self.cost = self.schedule.cost + (10 if tabulated else 40 * len(self.steps) + self.arguments.declared_cost)
-        self.snippets = dict(snippet for function in writer.functions for snippet in function.snippets)
-        self.measured = self.arguments.measured
+        self.cost = self.schedule.cost + (_LOOK_UP_COST if template.is_tabulated else _STEP_COST * len(self.steps))
+        for find in () if template.is_tabulated else template.slots.costly:
+            call = find(stages)
+            self.cost += call.cost * (_SCALAR_SLOWDOWN if on_cpu and call.function.snippets else 1)
+        self.loops = template.slots.loops
+        self._values = template.slots.values(stages)
+        self.measured = template.slots.measured(self._values)
         self._packed: Packed | None = None
-        retry = self.schedule.retry
-        self.retry = retry and Kernel(fused, formats, target, DOUBLE if retry.doubles else real, retry)
+        self.retry = template.retry and Kernel(template.retry, stages, on_cpu, self.schedule.retry)
 
     @property
     def attempts(self) -> tuple[Kernel, ...]:
         return (self, self.retry) if self.retry else (self,)
 
     def packed(self, counts: Mapping[Stage, Array]) -> Packed:
-        packed = self._packed or self.arguments.pack(counts)
+        packed = self._packed or self.template.slots.pack(self._values, counts)
         self._packed = None if self.measured else packed
         return packed
 
@@ -88,33 +69,29 @@ class Plan:
 
     def __init__(self, result: Stage, spec: Spec, format: Format, target: Target, real: np.dtype[Any]) -> None:
         self.spec, self.format, self.target, self.real = spec, format, target, real
-        #: True if the result is the first argument, untouched.
         as_wanted = result.format == format and result.spec[:4] == spec[:4]
+        #: True if the result is the first argument, untouched.
         self.changes_nothing = as_wanted and isinstance(result, Input) and result.source == 0
-        ready = isinstance(result, Histogram) or (as_wanted and bool(result.inputs))
-        self.root = result if ready else Stored(spec, format, result)
-        fused = fuse(self.root)
-        self.formats = {
-            stage: stage.format or Format(real, stage.spec.packed, 1.0)
-            for kernel in fused
-            for stage in (*kernel.buffers, kernel.root)
-        }
-        self.kernels = [Kernel(one, self.formats, target, real) for one in fused]
-        self.codes = [code for kernel in self.kernels for one in kernel.attempts for code in one.codes]
-        self.inputs = [stage for stage in self.formats if isinstance(stage, Input)]
-        self.slots = _share_buffers(self.kernels)
-        self.histograms = list(dict.fromkeys(one.histogram for kernel in self.kernels for one in kernel.measured))
+        is_ready = isinstance(result, Histogram) or (as_wanted and bool(result.inputs))
+        self.root = result if is_ready else Stored(spec, format, result)
+        stages: list[Any] = upstream(self.root)
+        self.template = template = template_for(stages, target, real)
+        self.kernels = [Kernel(one, stages, target.schedule == "strips") for one in template.kernels]
+        self.codes = template.codes
+        self.formats: dict[Stage, Format] = {stages[place]: held for place, held in template.formats}
+        self.inputs: list[Input] = [stages[place] for place in template.inputs]
+        #: The number of each intermediate's buffer.
+        self.slots: dict[Stage, int] = {stages[place]: slot for place, slot in template.intermediates}
+        self.histograms = list({one.histogram: None for kernel in self.kernels for one in kernel.measured})
         self.repeats = [stage for stage in self.inputs if isinstance(stage.source, Repeat)]
         self._earlier: dict[Stage, Plan] = {}
-        #: Room for the runtime to keep what it derives from this plan.
-        self.cache: dict[object, Any] = {}
 
     @property
     def is_pointwise(self) -> bool:
         """Whether one kernel reads each pixel of the first argument only to write that same pixel."""
-        kernel = self.kernels[0]
-        own = [use for use in kernel.uses if isinstance(use.stage, Input) and use.stage.source == 0]
-        return len(self.kernels) == 1 and not kernel.core and not any(use.dx or use.dy for use in own)
+        kernel, *others = self.kernels
+        moves = [dx or dy for stage, _, dx, dy in kernel.uses if isinstance(stage, Input) and stage.source == 0]
+        return not (others or kernel.neighbourhood or any(moves))
 
     def earlier(self, stage: Stage, into: Input | None = None) -> Plan:
         """The plan for a histogram, or for a part of a Repeat."""
@@ -141,16 +118,3 @@ class Plan:
             if step:
                 yield from step.passes(f" (up to {stage.source.limit} times)", times * stage.source.limit)
         yield self, purpose, times
-
-
-def _share_buffers(kernels: list[Kernel]) -> dict[Stage, int]:
-    """Numbers the intermediate buffers. One that is no longer read is used again."""
-    last_reader = {stage: kernel for kernel in kernels for stage in kernel.buffers}
-    slots: dict[Stage, int] = {}
-    free: list[int] = []
-    count = 0
-    for kernel in kernels[:-1]:
-        slots[kernel.root] = free.pop() if free else count
-        count = max(count, slots[kernel.root] + 1)
-        free += [slots[stage] for stage in kernel.buffers if stage in slots and last_reader[stage] is kernel]
-    return slots

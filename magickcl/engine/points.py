@@ -1,9 +1,11 @@
-"""Schedules for kernels that have no core."""
+"""Schedules for kernels that have only point stages."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from magickcl.engine.functions import call
-from magickcl.engine.fusion import Fused, offset
+from magickcl.engine.fusion import Fused
 from magickcl.engine.groups import fitted_group
 from magickcl.engine.stages import Format, Point, Schedule, Stage, Stored
 from magickcl.spec import UCHAR
@@ -12,20 +14,19 @@ from magickcl.target import Target
 _WHOLE_ROWS = (1 << 16, 1)
 
 
-def point_schedule(fused: Fused, formats: dict[Stage, Format], target: Target) -> Schedule:
+def point_schedule(fused: Fused, formats: Mapping[Stage, Format], target: Target) -> Schedule:
     each_pixel = Schedule(call("engine/copy.each_pixel"), lambda area: (), _WHOLE_ROWS)
     if target.schedule == "tiles":
         return each_pixel._replace(block=(128, 8), group=fitted_group(target, 32, 4))
     if _only_crops(fused, formats):
-        dx, dy = offset(fused.after[0][1])
-        pixel_bytes = formats[fused.root].pixel_bytes
-        return each_pixel._replace(entry=call("engine/copy.copy_rows", dx=dx, dy=dy, pixel_bytes=pixel_bytes))
+        # The writer supplies the crop's offset.
+        return each_pixel._replace(entry=call("engine/copy.copy_rows", pixel_bytes=formats[fused.root].pixel_bytes))
     if _maps_bytes(fused, formats):
         return each_pixel._replace(entry=call("engine/byte_tables.through_tables"), scratch=8192)
     return each_pixel
 
 
-def _only_crops(fused: Fused, formats: dict[Stage, Format]) -> bool:
+def _only_crops(fused: Fused, formats: Mapping[Stage, Format]) -> bool:
     """Whether the result's bytes are those of a rectangle within the only input."""
     source, path = fused.after[0]
     return (
@@ -36,7 +37,7 @@ def _only_crops(fused: Fused, formats: dict[Stage, Format]) -> bool:
     )
 
 
-def _maps_bytes(fused: Fused, formats: dict[Stage, Format]) -> bool:
+def _maps_bytes(fused: Fused, formats: Mapping[Stage, Format]) -> bool:
     """Whether each byte of the result is a function of the same byte of the only input."""
     source, *others = fused.buffers
     between = [stage for stage, _ in fused.after if stage not in (source, fused.root)]

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Mapping
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from magickcl.engine.arguments import Arguments
+from magickcl.engine.arguments import Getter, Slots
 from magickcl.engine.functions import Call, Function, program_text, template_text
 from magickcl.engine.fusion import Fused, Path, offset
 from magickcl.engine.stages import EDGE_RULES, Format, Point, Schedule, Shift, Stage
@@ -73,25 +73,25 @@ def _buffer(suffix: str, format: Format, colours: int, alpha: bool) -> tuple[tup
 
 
 class Writer:
-    """Turns one fused kernel into `codes` and `arguments`."""
+    """Turns one fused kernel into `codes` and `slots`. Its getters know the stages only by their `places`."""
 
     def __init__(
         self,
         fused: Fused,
+        places: Mapping[Stage, int],
         schedule: Schedule,
-        formats: dict[Stage, Format],
+        formats: Mapping[Stage, Format],
         target: Target,
         real: np.dtype[Any],
         retries: bool = False,
     ) -> None:
-        self._fused = fused
-        self._formats = formats
-        self.arguments = Arguments(real)
+        self._fused, self._places, self._formats, self._retries = fused, places, formats, retries
+        self.slots = Slots(real)
         self.functions: dict[Function, None] = {}
         inputs = list(enumerate(fused.before))
         inputs = inputs[-1:] if retries else inputs[:-1] if schedule.retry else inputs
         glue = "\n".join((*self._loads(inputs), *self._store(), *self._hooks(schedule)))
-        entry = self.arguments.bind(schedule.entry, ("k", "scratch", "b"))
+        entry = self.slots.bind(schedule.entry, self._entry(schedule.entry), ("k", "scratch", "b"))
         held = [(str(number), stage) for number, stage in enumerate(fused.buffers)] + [("", fused.root)]
         buffers = [_buffer(name, formats[one], one.spec.colours, one.spec.alpha) for name, one in held]
         parts = (
@@ -106,15 +106,38 @@ class Writer:
             program_text("engine/launch.cl"),
         )
         self.functions |= {hook.function: None for hook in schedule.hooks.values()}
-        shape = (fused.core or fused.root).spec
+        shape = (fused.neighbourhood or fused.root).spec
         own = (option for _, options in buffers for option in options)
         options = (*own, *_options(schedule, shape, target, real), *_retry_options(schedule, retries))
         phases = range(len(schedule.phases) if target.schedule == "tiles" else 0)
         #: One program, or one for each phase.
         self.codes = [_code(parts, (f"-DPHASE={phase}", *options)) for phase in phases] or [_code(parts, options)]
 
-    def _value(self, kind: str, *values: Any) -> str:
-        return ", ".join(self.arguments.add(kind, value) for value in values)
+    def _numbers(self, kind: str, count: int, values: Getter) -> str:
+        return ", ".join(self.slots.add([kind] * count, values))
+
+    def _size(self, stage: Stage) -> str:
+        place = self._places[stage]
+        return self._numbers("int", 2, lambda stages: stages[place].spec[:2])
+
+    def _offset(self, path: Path, sign: int = 1) -> str:
+        places = [self._places[shift] for shift in path]
+        return (
+            self._numbers("int", 2, lambda stages: [sign * one for one in offset(stages, places)]) if path else "0, 0"
+        )
+
+    def _schedule(self) -> Getter:
+        assert self._fused.neighbourhood
+        place = self._places[self._fused.neighbourhood]
+        return (lambda stages: stages[place].schedule.retry) if self._retries else lambda stages: stages[place].schedule
+
+    def _entry(self, entry: Call) -> Getter:
+        if self._fused.neighbourhood:
+            schedule = self._schedule()
+            return lambda stages: schedule(stages).entry
+        # A kernel of only crops copies rows, from where those lead.
+        path = [self._places[shift] for shift in self._fused.after[0][1]]
+        return lambda stages: Call(entry.function, dict(zip(("dx", "dy"), offset(stages, path), strict=True)))
 
     def _expression(self, stages: list[tuple[Stage, Path]]) -> Iterator[str]:
         """Statements that leave the last stage's pixel at `origin` in `p`."""
@@ -123,20 +146,19 @@ class Writer:
         for stage, path in stages:
             if path not in places:
                 places[path] = f"place{len(places)}"
-                yield f"const place {places[path]} = moved(origin, {self._value('int', *offset(path))});"
+                yield f"const place {places[path]} = moved(origin, {self._offset(path)});"
             if stage in self._fused.buffers:
                 number = self._fused.buffers.index(stage)
                 value = f"read_{number}(k->in[{number}], at)"
-            elif stage is self._fused.core:
+            elif stage is self._fused.neighbourhood:
                 value = "result"
             elif isinstance(stage, Point):
-                value = self._point(stage.call, stage.inputs[0].spec, [names[one, path] for one in stage.inputs])
+                value = self._point(stage, [names[one, path] for one in stage.inputs])
             elif isinstance(stage, Shift):
                 source, inner = stage.inputs[0], (*path, stage)
                 value = names[source, inner]
                 if stage.pads:
-                    size = self._value("int", source.spec.width, source.spec.height)
-                    value = f"choose_pixel(within({places[inner]}, {size}), {value}, flat_pixel(0.0))"
+                    value = f"choose_pixel(within({places[inner]}, {self._size(source)}), {value}, flat_pixel(0.0))"
             else:
                 value = names[stage.inputs[0], path]
             name = names[stage, path] = f"p{len(names)}"
@@ -144,37 +166,40 @@ class Writer:
             yield f"const pixel {name} = shaped({value}, {stage.spec.colours}, {int(stage.spec.alpha)});"
         yield f"pixel p = {name};"
 
-    def _point(self, call: Call, source: Spec, pixels: list[str]) -> str:
+    def _point(self, stage: Point, pixels: list[str]) -> str:
+        call, source, place = stage.call, stage.inputs[0].spec, self._places[stage]
         self.functions[call.function] = None
-        given = ["k", *pixels] if call.function.snippets else pixels  # users' loops ask it whether to stop
-        value = self.arguments.bind(call, given, {"colours": source.colours, "has_alpha": source.alpha})
+        given = ["k", *pixels] if call.function.snippets else pixels  # Users' loops ask it whether to stop.
+        shape = {"colours": source.colours, "has_alpha": source.alpha}
+        value = self.slots.bind(call, lambda stages: stages[place].call, given, shape)
         return f"(stopped(k) ? {pixels[0]} : {value})" if call.cost or call.loops else value
 
     def _loads(self, inputs: list[tuple[int, list[tuple[Stage, Path]]]]) -> Iterator[str]:
         """load(), load_direct() and direct_part() for the first of `inputs`; load1() and so on for others."""
-        core, buffers = self._fused.core, self._fused.buffers
+        around, buffers = self._fused.neighbourhood, self._fused.buffers
         for position, (number, stages) in enumerate(inputs):
-            assert core
-            name, source = str(position or ""), core.inputs[number]
-            size = self._value("int", source.spec.width, source.spec.height)
-            rule = self._value("int", EDGE_RULES.index(core.edge.rule))
-            fill = self._value("real", *core.edge.fill[:4]), self._value("real", core.edge.fill[4])
+            assert around
+            name, source = str(position or ""), around.inputs[number]
+            size, edge = self._size(source), self._edge(around)
             if source in buffers:
                 yield f"#define INPUT{name} (k->in[{buffers.index(source)}])"
             yield f"INLINE pixel input{name}_at(const context *k, place origin) {{ place at;"
             yield from self._expression(stages)
-            yield f"return p; }}\nDEFINE_LOADS({name}, {size}, {rule}, {fill[0]}, {fill[1]})"
+            yield f"return p; }}\nDEFINE_LOADS({name}, {size}, {edge})"
             yield f"INLINE box direct_part{name}(const context *k, box b) {{ b = overlap(b, box_of(0, 0, {size}));"
             for stage, path in stages:
                 if stage in buffers:
-                    shift = self._value("int", *offset(path)) if path else "0, 0"
-                    pixel_bytes = self._formats[stage].pixel_bytes
+                    shift, pixel_bytes = self._offset(path), self._formats[stage].pixel_bytes
                     yield f"b = served_by(k->in[{buffers.index(stage)}], b, {shift}, {pixel_bytes});"
             yield "return b; }"
 
+    def _edge(self, stage: Stage) -> str:
+        place = self._places[stage]
+        rule = self._numbers("int", 1, lambda stages: [EDGE_RULES.index(stages[place].edge.rule)])
+        return f"{rule}, {self._numbers('real', 5, lambda stages: stages[place].edge.fill)}"
+
     def _store(self) -> Iterator[str]:
-        path = self._fused.core_path
-        shift = self._value("int", *(-part for part in offset(path))) if path else "0, 0"
+        shift = self._offset(self._fused.path, sign=-1)
         yield "INLINE void store_some(const context *k, int x, int y, int count, pixel result) {"
         yield f"const place origin = moved(place_at(x, y, 0), {shift}); place at;"
         yield from self._expression(self._fused.after)
@@ -183,7 +208,12 @@ class Writer:
     def _hooks(self, schedule: Schedule) -> Iterator[str]:
         for name, hook in schedule.hooks.items():
             given = [f"given_{one.name}" for one in hook.function.parameters if not one.is_value]
-            yield f"#define {name}({', '.join(given)}) {self.arguments.bind(hook, given)}"
+            find = partial(_hook, self._schedule(), name)
+            yield f"#define {name}({', '.join(given)}) {self.slots.bind(hook, find, given)}"
+
+
+def _hook(schedule: Getter, name: str, stages: Any) -> Any:
+    return schedule(stages).hooks[name]
 
 
 @lru_cache

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import math
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +17,7 @@ from magickcl.spec import WHITES, Rect, Spec
 EDGE_RULES = ("repeat", "fill", "tile", "mirror", "reflect")
 
 _serials = itertools.count()
+_serial = attrgetter("serial")
 
 
 class Format(NamedTuple):
@@ -23,21 +26,24 @@ class Format(NamedTuple):
     dtype: np.dtype[Any]
     layout: str  # see Pixels
     range: float  # the largest integer, or what a float buffer writes for opaque
+    pixel_bytes: int
 
     @classmethod
     def of(cls, spec: Spec, layout: str) -> Format:
-        if spec.dtype.kind != "f":
-            return cls(spec.dtype, layout, WHITES[spec.dtype] or 2147483647.0)
-        # White is compiled in only where the layout needs it, so that CLAssume compiles nothing.
-        return cls(spec.dtype, layout, 1.0 if layout == spec.packed else spec.white or 1.0)
+        dtype = spec.dtype
+        if dtype.kind != "f":
+            top = WHITES[dtype] or 2147483647.0
+        else:  # White is compiled in only where the layout needs it, so that CLAssume compiles nothing.
+            top = 1.0 if layout == spec.packed else spec.white or 1.0
+        return cls(dtype, layout, top, dtype.itemsize * len(layout))
 
-    @property
-    def pixel_bytes(self) -> int:
-        return self.dtype.itemsize * len(self.layout)
+    @classmethod
+    def unrounded(cls, spec: Spec, real: np.dtype[Any]) -> Format:
+        return cls.of(spec._replace(dtype=real), spec.packed)
 
 
 class Edge(NamedTuple):
-    """What a core reads outside its input."""
+    """What a neighbourhood reads outside its input."""
 
     rule: str = "repeat"
     fill: tuple[float, ...] = (0.0,) * 5  # four colours and alpha
@@ -46,55 +52,108 @@ class Edge(NamedTuple):
 class Stage:
     """An image that can be computed. Only the size and channels of `spec` matter here.
 
-    A stage with a `format` is always held in a buffer; the others may be fused away.
+    The other attributes are facts about its values. Each default claims nothing.
     """
 
+    #: If set, it is always held in a buffer. Other stages may be fused away.
     format: Format | None = None
+    #: The format of the buffer that it is, or that it is a crop of.
+    source_format: Format | None = None
+    #: A quantum that holds every value exactly, and one whose range holds them all.
+    exact_in: np.dtype[Any] | None = None
+    bounded_by: np.dtype[Any] | None = None
+    #: No value is NaN or infinite.
+    finite = False
+    #: Its alpha is white everywhere.
+    opaque = False
+    #: The stage of which it is the premultiplied form.
+    straight: Stage | None = None
+    #: The most that approximate methods have changed a value, in 8-bit levels.
+    error = math.inf
 
-    def __init__(self, spec: Spec, *inputs: Stage) -> None:
-        self.spec = spec
-        self.inputs = inputs
-        self.serial = next(_serials)  # inputs come first, so this sorts a graph
+    def __init__(self, spec: Spec, inputs: tuple[Stage, ...], error_gain: float = math.inf) -> None:
+        self.spec, self.inputs = spec, inputs
+        self.serial = next(_serials)  # Inputs come first, so this sorts a graph.
+        finite, error = spec.dtype.kind != "f", 0.0
+        for source in inputs:
+            finite = finite and source.finite
+            if source.error:
+                error = max(error, source.error * error_gain)
+        self.finite, self.error = finite, error
+
+    def is_exact_in(self, dtype: np.dtype[Any]) -> bool:
+        return self.exact_in is not None and self.exact_in == dtype  # NumPy takes None for float64.
+
+    def is_bounded_by(self, dtype: np.dtype[Any]) -> bool:
+        return self.bounded_by is not None and self.bounded_by == dtype
+
+    def structure(self) -> Hashable:
+        """All about it that fusion and source text depend on. Sizes and parameter values are not."""
+        return self.format, self.spec.colours, self.spec.alpha
+
+    def _hold(self, format: Format) -> None:
+        self.format = self.source_format = format
+        self.exact_in = self.bounded_by = format.dtype
+
+    def _inherit_values(self) -> None:
+        """For a stage each of whose values is zero, white, or one of its inputs'."""
+        first, *others = self.inputs
+        if all(first.exact_in is one.exact_in and first.bounded_by is one.bounded_by for one in others):
+            self.exact_in, self.bounded_by = first.exact_in, first.bounded_by
 
 
 class Input(Stage):
-    """Pixels that exist before the plan runs. `source` is an argument's number, or the pixels themselves."""
+    """Pixels that exist before the plan runs.
+
+    `source` is the number of one of the call's images, a `Repeat`, or an image that the operation holds.
+    """
 
     format: Format
 
     def __init__(self, spec: Spec, layout: str, source: Any) -> None:
-        super().__init__(spec)
-        self.format = Format.of(spec, layout)
+        super().__init__(spec, ())
+        self._hold(Format.of(spec, layout))
         self.source = source
+        if isinstance(source, Repeat) and (source.start.error or (source.step and source.step.error)):
+            self.error = math.inf
 
 
 class Point(Stage):
     """A function of one pixel from each input."""
 
-    def __init__(self, spec: Spec, call: Call, *inputs: Stage) -> None:
-        super().__init__(spec, *inputs)
+    def __init__(self, spec: Spec, call: Call, inputs: tuple[Stage, ...]) -> None:
+        super().__init__(spec, inputs, call.error_gain)
         self.call = call
+        if call.copies:
+            self._inherit_values()
+
+    def structure(self) -> Hashable:
+        return self.call.structure(), self.spec.colours, self.spec.alpha
 
 
 class Shift(Stage):
     """A rectangle of the input, with zeros where it reaches outside."""
 
     def __init__(self, spec: Spec, rect: Rect, source: Stage) -> None:
-        super().__init__(spec, source)
-        self.rect = rect
-        self.pads = not source.spec.bounds.contains(rect)
+        super().__init__(spec, (source,), error_gain=1)
+        self.rect, self.pads = rect, not source.spec.bounds.contains(rect)
+        self.source_format, self.opaque = source.source_format, source.opaque and not self.pads
+        self._inherit_values()
+
+    def structure(self) -> Hashable:
+        return "pads" if self.pads else "crops", self.spec.colours, self.spec.alpha
 
 
 class Stored(Stage):
     """The input, written to a buffer."""
 
     def __init__(self, spec: Spec, format: Format, source: Stage) -> None:
-        super().__init__(spec, source)
-        self.format = format
+        super().__init__(spec, (source,))
+        self._hold(format)
 
 
 class Schedule(NamedTuple):
-    """How a core runs on one kind of device. See docs/extending.md."""
+    """How a neighbourhood stage runs on one kind of device. See docs/extending.md."""
 
     entry: Call  # void f(const context *k, SCRATCH real *scratch, box block, ...)
     needs: Callable[[Rect], Sequence[Rect]]  # for an output rectangle, an unclipped one of each input
@@ -109,9 +168,9 @@ class Schedule(NamedTuple):
     workspace: int = 0  # bytes of global memory for each block, at `k->workspace`
     #: On a GPU, the work-groups (`k->part`) that a block has in each of several launches (-DPHASE).
     phases: tuple[int, ...] = ()
-    #: Its error, under half an 8-bit level, is allowed only if the result is then stored in 8 bits.
-    rough: bool = False
-    #: Computes the blocks for which `entry` calls give_up(), from the core's last input. Its `doubles` is its own.
+    #: Of an approximate method, in 8-bit levels. It must be within the picture's `error_budget`.
+    error: float = 0.0
+    #: Computes the blocks for which `entry` calls give_up(), from the stage's last input. Its `doubles` is its own.
     retry: Schedule | None = None
 
     def or_else(self, retry: Schedule, block: tuple[int, int]) -> Schedule:
@@ -123,37 +182,43 @@ class Schedule(NamedTuple):
 
         return self._replace(needs=needs, block=block, anchored=True, retry=retry)
 
+    def structure(self, on_gpu: bool) -> Hashable:
+        hooks = [(name, hook.structure()) for name, hook in self.hooks.items()]
+        launch = on_gpu and (self.group, self.scratch, len(self.phases))  # A CPU gets these with each launch.
+        retry = self.retry and self.retry.structure(on_gpu)
+        return self.entry.structure(), *self.defines.items(), *hooks, launch, self.anchored, self.doubles, retry
+
 
 class Neighbourhood(Stage):
-    """A stage that reads around: a stencil, a resampling or a gather. A kernel has exactly one."""
+    """A stage that reads around each pixel: a stencil, a resampling or a gather. A kernel has at most one."""
 
     def __init__(
-        self,
-        spec: Spec,
-        schedule: Schedule,
-        inputs: Sequence[Stage],
-        edge: Edge,
-        format: Format | None = None,
+        self, spec: Spec, schedule: Schedule, inputs: tuple[Stage, ...], edge: Edge, on_gpu: bool, format: Format | None
     ) -> None:
-        super().__init__(spec, *inputs)
-        self.schedule = schedule
-        self.edge = edge
-        self.format = format  # set if it writes `k->out` itself instead of calling store()
+        """With a `format`, it writes `k->out` itself instead of calling store()."""
+        super().__init__(spec, inputs)
+        self.schedule, self.edge, self._on_gpu = schedule, edge, on_gpu
+        self.error += schedule.error
+        if format:
+            self._hold(format)
+
+    def structure(self) -> Hashable:
+        return self.schedule.structure(self._on_gpu), self.format, self.spec.colours, self.spec.alpha
 
 
 class Histogram(Neighbourhood):
-    """A core whose output is whole-image counters, `shape` of them in each of `copies` sets."""
+    """Its output is counters over the whole image: `shape` of them in each of `copies` sets."""
 
     shape: tuple[int, int]
     copies: int
 
 
 class Measured(NamedTuple):
-    """An argument that is known only once the whole image has been counted."""
+    """A table that is known only once the whole image has been counted."""
 
     histogram: Histogram
     finish: Callable[..., Any]  # takes the counts of `earlier`, and then those of `histogram`
-    earlier: tuple[Histogram, ...] = ()  # histograms on which `histogram` itself depends
+    earlier: tuple[Histogram, ...] = ()  # on which `histogram` itself depends
 
 
 class Repeat(NamedTuple):
@@ -171,16 +236,18 @@ class Repeat(NamedTuple):
 
 def upstream(root: Stage, *, earlier: bool = False) -> list[Stage]:
     """`root` and all that it reads, inputs first. With `earlier`, also the stages of a Repeat."""
-    found = {root}
-    pending = [root]
-    while pending:
-        last = pending.pop()
-        repeat = last.source if earlier and isinstance(last, Input) and isinstance(last.source, Repeat) else None
-        for stage in (repeat.start, repeat.step) if repeat else last.inputs:
-            if stage and stage not in found:
-                found.add(stage)
-                pending.append(stage)
-    return sorted(found, key=lambda stage: stage.serial)
+    found = [root]
+    seen = {root}
+    for last in found:
+        sources: Sequence[Stage | None] = last.inputs
+        if earlier and not sources and isinstance(repeat := getattr(last, "source", None), Repeat):
+            sources = repeat.start, repeat.step
+        for stage in sources:
+            if stage and stage not in seen:
+                seen.add(stage)
+                found.append(stage)
+    found.sort(key=_serial)
+    return found
 
 
 def is_swollen(pixels: int, stages: Iterable[Stage]) -> bool:

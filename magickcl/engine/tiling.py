@@ -25,7 +25,7 @@ _MARGIN_SHARE = 1.25
 _SWOLLEN_TILE_BYTES = 32 << 20
 # Pools round sizes up, so part of a budget is kept back.
 _USABLE = 0.85
-# A CPU's quick methods read far around a tile. The budget must not choose the method, so a tiny one gives way.
+# A CPU's quick methods read far around a tile. A budget too small for that is raised, so results don't depend on it.
 _MAX_OVERDRAWN = 64 << 20
 # Operations in one launch, for each compute unit: a tenth of a second on a slow GPU, far from any watchdog.
 _LAUNCH_COST = {"strips": 2e10, "tiles": 2e9}
@@ -119,7 +119,7 @@ class Tiler:
         return Tiling(tiles, workers, workers * max(size for _, _, size in fitted), self._in_place, largest)
 
     def _reads_widely(self) -> bool:
-        return any(kernel.schedule.rough or kernel.retry for kernel in self._plan.kernels)
+        return any(kernel.schedule.error or kernel.retry for kernel in self._plan.kernels)
 
     def _tile(self, area: Rect, windows: dict[Stage, Rect], launches: list[Launch]) -> Tile:
         workspace = max(launch.workspace for launch in launches)
@@ -150,7 +150,7 @@ class Tiler:
         """Tall ones that read no seam, and thin ones between them. Empty if the thin ones would be too large."""
         (source, *others), kernel, step = self._plan.inputs, self._plan.kernels[0], self._rows
         # Intermediates and copies would leave the cache, and windows that wrap around don't move steadily down.
-        wraps = kernel.core and kernel.core.edge.rule == "tile"
+        wraps = kernel.neighbourhood and kernel.neighbourhood.edge.rule == "tile"
         if not seams or self._plan.slots or wraps or any(one not in self._in_place for one in others):
             return []
         tops = [area.y, *range(round_up(area.y + 1, step), area.bottom, step)]
@@ -248,7 +248,7 @@ class Tiler:
                 block_width, block_height = 16, 1  # a signal can't stop a driver's launch, even within a block
             for piece, held in pieces(windows[kernel.root], kernel.root.spec):
                 corner = (piece.x - held.x, piece.y - held.y) if held.x or held.y else None
-                area = piece.moved(*kernel.core_offset)
+                area = piece.moved(*kernel.offset)
                 grid = _on_grid(area, kernel.schedule)
                 height = block_height * min(max(1, pixels // (grid.width * block_height)), 65535)
                 width = block_width * max(1, pixels // (min(height, grid.height) * block_width))
@@ -288,7 +288,7 @@ def _cpu_launches(kernel: Kernel, area: Rect, corner: tuple[int, int] | None, co
     head = _HEAD.pack(*area, grid.x, grid.y, width, height, across, down, 1, 0, scratch)
     shared = 4096 + cores * scratch + (4 * across * down if kernel.retry else 0)
     for attempt in kernel.attempts:
-        long = attempt.arguments.loops or pixels * attempt.cost > _LONG_COST * cores
+        long = attempt.loops or pixels * attempt.cost > _LONG_COST * cores
         yield Launch(attempt, attempt.code, head, corner, (cores, 1), (1, 1), shared, 0, long)
 
 

@@ -23,14 +23,14 @@ def windows_for(plan: Plan, area: Rect) -> dict[Stage, Rect]:
         if kernel.root not in windows:
             windows[kernel.root] = _cover(kernel.root.spec, *needed[kernel.root])
         for piece, _ in pieces(windows[kernel.root], kernel.root.spec):
-            wanted = kernel.schedule.needs(piece.moved(*kernel.core_offset))
+            wanted = kernel.schedule.needs(piece.moved(*kernel.offset))
             for stage, through, dx, dy in kernel.uses:
                 across, down = [(piece.x, piece.right)], [(piece.y, piece.bottom)]
-                if kernel.core and through is not None:
+                if kernel.neighbourhood and through is not None:
                     rect, size, rule = (
                         wanted[through],
-                        kernel.core.inputs[through].spec,
-                        kernel.core.edge.rule,
+                        kernel.neighbourhood.inputs[through].spec,
+                        kernel.neighbourhood.edge.rule,
                     )
                     across = _fold(rect.x, rect.right, size.width, rule)
                     down = _fold(rect.y, rect.bottom, size.height, rule)

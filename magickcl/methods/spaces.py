@@ -7,14 +7,15 @@ natural values (Lab's L from 0 to 100) until `settle` takes it back to the image
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
-from magickcl.spec import USHORT, Array
+from magickcl.methods.magick import follows_magick
+from magickcl.spec import USHORT, WHITES, Array
 
 Step = Callable[[Picture], Picture]
 
@@ -34,6 +35,22 @@ LUMA_709 = (0.212656, 0.715158, 0.072186)
 LUMA_601 = (0.299, 0.587, 0.114)
 
 
+class Encoding(NamedTuple):
+    """A picture's note of how its colours are stored, where that is not our usual way."""
+
+    magick: bool = False  # ImageMagick's own pixels, which centre chroma on exactly half of white
+    fractions: bool = False  # float Lab is encoded as integers are, for a step that needs black and white
+
+
+class Colour(NamedTuple):
+    """A picture's note of what has been done to its colours."""
+
+    entered_luma: bool = False  # from sRGB to YUV or YCbCr
+    left_lab: bool = False
+    output_space: str | None = "other RGB space"  # the one that it is in, if its spec is `recoloured`
+    mosaic: str | None = None  # the Bayer pattern that was declared for it
+
+
 def mixed(image: Picture, matrix: ArrayLike, offsets: ArrayLike = (0.0, 0.0, 0.0), colours: int = 3) -> Picture:
     """Three colours from three: matrix · colours + offsets. The result is read as having `colours`."""
     rows = np.column_stack([np.asarray(matrix), np.asarray(offsets)])
@@ -42,7 +59,11 @@ def mixed(image: Picture, matrix: ArrayLike, offsets: ArrayLike = (0.0, 0.0, 0.0
 
 def coloured(image: Picture) -> Picture:
     """Grey as three equal colours."""
-    return image.point(call("engine/pixels.unchanged"), colours=3) if image.spec.colours == 1 else image
+    return (
+        image.point(call("engine/pixels.unchanged")._replace(copies=True), colours=3)
+        if image.spec.colours == 1
+        else image
+    )
 
 
 def _scaled(image: Picture, gains: Array, offsets: Array) -> Picture:
@@ -66,12 +87,12 @@ _MAGICK_LUMA_CHROMA = {
 
 def _luma_chroma(image: Picture, space: str, entering: bool, centre: float = 0.5) -> Picture:
     """To or from YUV or YCbCr, with neutral chroma at `centre`."""
-    matrix = (_MAGICK_LUMA_CHROMA if image.home.magick else _LUMA_CHROMA)[space]
+    matrix = (_MAGICK_LUMA_CHROMA if is_magicks(image) else _LUMA_CHROMA)[space]
     offsets = np.array([0, centre, centre])
     if entering:
-        return mixed(image, matrix, offsets).noted(entered_luma=True)
+        return mixed(image, matrix, offsets).noted(Colour, entered_luma=True)
     # ImageMagick comes back by other weights than it went in with. A chain's round trip must not.
-    inverse = np.linalg.inv(matrix if image.notes.get("entered_luma") else [LUMA_601, *matrix[1:]])
+    inverse = np.linalg.inv(matrix if image.note(Colour).entered_luma else [LUMA_601, *matrix[1:]])
     return mixed(image, inverse, -inverse @ offsets)
 
 
@@ -94,7 +115,7 @@ def _by_saturation(name: str, colours: int = 3) -> _Space:
 
     def step(function: str, colours: int) -> Step:
         def converted(image: Picture) -> Picture:
-            unbounded = image.spec.dtype.kind == "f" and not (image.home.magick or image.notes.get("as_magick"))
+            unbounded = image.spec.dtype.kind == "f" and not (is_magicks(image) or follows_magick(image))
             return image.point(call(function, unbounded=unbounded), colours=colours)
 
         return converted
@@ -120,7 +141,7 @@ def _lab(to_xyz: Array) -> _Space:
     return _Space(
         "linear",
         lambda image: curve.enter(relative.enter(image)),
-        lambda image: relative.leave(curve.leave(image)).noted(left_lab=True),
+        lambda image: relative.leave(curve.leave(image)).noted(Colour, left_lab=True),
     )
 
 
@@ -144,22 +165,28 @@ def _lineage(space: str) -> list[str]:
     return [] if space == "sRGB" else [space, *_lineage(_TREE[space].parent)]
 
 
+def is_magicks(image: Picture) -> bool:
+    """Whether the pixels come from a Wand image."""
+    return image.note(Encoding).magick
+
+
 def encoding(image: Picture) -> tuple[Array, Array] | None:
     """Scales and offsets from the space's natural values to stored fractions of white, if they differ."""
-    space, home = image.spec.space, image.home
-    if image.spec.dtype.kind == "f" and not (home.magick or home.fractions):
+    space, white = image.spec.space, image.home.white
+    if space not in ("Lab", "LabD50", "YUV", "YCbCr"):
+        return None
+    magick, fractions = image.note(Encoding)
+    if image.spec.dtype.kind == "f" and not (magick or fractions):
         return None
     if space in ("Lab", "LabD50"):
-        centre = 0.5 if home.magick else 128 / 255
+        centre = 0.5 if magick else 128 / 255
         return np.array([1 / 100, 1 / 255, 1 / 255]), np.array([0, centre, centre])
-    if space in ("YUV", "YCbCr") and home.white and not home.magick:
-        # Neutral chroma is an integer, such as 128.
-        return np.ones(3), np.array([0, 0.5, 0.5]) / home.white
-    return None
+    # Neutral chroma is an integer, such as 128.
+    return (np.ones(3), np.array([0, 0.5, 0.5]) / white) if white and not magick else None
 
 
 def check_standard(image: Picture, reader: str = "a colour conversion") -> None:
-    if output := image.notes.get("output_space"):
+    if image.spec.recoloured and (output := image.note(Colour).output_space):
         raise ValueError(f"{reader} can't read the {output} that CLColorOut makes; put it before CLColorOut")
 
 
@@ -168,9 +195,9 @@ def in_fractions(image: Picture, step: Step) -> Picture:
     space = image.spec.space
     if space not in ("Lab", "LabD50") or encoding(image):
         return step(image)
-    encoded = settle(convert(image, space).rehomed(fractions=True))
+    encoded = settle(convert(image, space).noted(Encoding, fractions=True))
     result = step(encoded)
-    return image if result is encoded else settle(convert(result, space).rehomed(fractions=False))
+    return image if result is encoded else settle(convert(result, space).noted(Encoding, fractions=False))
 
 
 def convert(image: Picture, space: str) -> Picture:
@@ -200,7 +227,7 @@ def settle(image: Picture) -> Picture:
 
 def ready_to_magnify(image: Picture) -> Picture:
     """For a step that may magnify errors. Float's rounding on the way back from Lab is near half a 16-bit quantum."""
-    return image.noted(doubles=True) if image.notes.get("left_lab") and image.spec.dtype == USHORT else image
+    return image._replace(wants_doubles=True) if image.note(Colour).left_lab and image.spec.dtype == USHORT else image
 
 
 def _directly(image: Picture, space: str) -> Picture | None:
@@ -229,20 +256,41 @@ def moved_to(image: Picture, space: str) -> Picture:
     return image.relabelled(space=space, declared=False).rehomed(space=space)
 
 
+def _stored_like(image: Picture, model: Picture) -> Picture:
+    image = image.relabelled(dtype=model.spec.dtype)._replace(home=model.home)
+    return image.noted(Encoding, **model.note(Encoding)._asdict())
+
+
+def in_quantum(image: Picture, dtype: np.dtype[Any], magick: bool) -> Picture:
+    """Scaled, encoded and rounded for a quantum's usual white, in ImageMagick's encoding or ours."""
+    target = image.relabelled(dtype=dtype, white=image.white).rehomed(white=WHITES[dtype], rescaled=True)
+    target = target.noted(Encoding, magick=magick)
+    if image.decoded or encoding(image) or encoding(target):
+        target = settle(_stored_like(convert(image, image.spec.space or "sRGB"), target))
+    return target.in_home_alpha().quantized()
+
+
+def in_our_encoding(image: Picture) -> Picture:
+    return in_quantum(image, image.spec.dtype, magick=False) if is_magicks(image) else image
+
+
+def clamped_as_stored(image: Picture) -> Picture:
+    """Between the steps of a chain: what a separate call would return, without the rounding. Floats are left alone."""
+    # A needless clamp would hide from the next step that it has integers, and cost it its quick methods.
+    if image.spec.dtype.kind == "f" or image.stage.is_bounded_by(image.spec.dtype):
+        return image
+    return settle(image).in_home_alpha().clamped()
+
+
 def matched(other: Picture, image: Picture) -> Picture:
     """A second image with straight alpha, in the space, encoding and scale of the settled `image`."""
     space = image.spec.space or "sRGB"
     other = other.premultiplied(False)
-    if image.notes.get("mosaic") and other.spec.colours == 1:
+    if image.note(Colour).mosaic and other.spec.colours == 1:
         other = other.relabelled(space=space)  # another mosaic
-    alike = (other.spec.dtype, other.home.white, other.home.magick, other.home.fractions) == (
-        image.spec.dtype,
-        image.home.white,
-        image.home.magick,
-        image.home.fractions,
-    )
-    if space != (other.spec.space or "sRGB") or (not alike and (encoding(other) or encoding(image))):
-        other = settle(convert(other, space).relabelled(dtype=image.spec.dtype)._replace(home=image.home))
+    first, second = ((one.spec.dtype, one.home.white, one.note(Encoding)) for one in (other, image))
+    if space != (other.spec.space or "sRGB") or (first != second and (encoding(other) or encoding(image))):
+        other = settle(_stored_like(convert(other, space), image))
     return other.scaled_to(image.white)
 
 

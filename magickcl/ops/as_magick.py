@@ -5,21 +5,20 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from magickcl.engine.picture import Picture
+from magickcl.methods.magick import Imitation, follows_magick
 from magickcl.ops.base import Operation
-
-
-def follows_magick(image: Picture) -> bool:
-    return bool(image.notes.get("as_magick"))
 
 
 @dataclass(frozen=True)
 class AsMagick(Operation):
     operation: Operation
 
-    def __post_init__(self) -> None:
-        self.__dict__["shares_plans"] = self.operation.shares_plans
+    @property
+    def shares_plans(self) -> bool:
+        return self.operation.shares_plans
 
     def added_to(self, image: Picture) -> Picture:
-        return self.operation.added_to(image.noted(as_magick=True)).noted(as_magick=follows_magick(image))
+        result = self.operation.added_to(image.noted(Imitation, magick=True))
+        return result.noted(Imitation, magick=follows_magick(image))
 
     lower = added_to

@@ -5,32 +5,39 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar
 
 from PIL.ImageFilter import MultibandFilter
 
 from magickcl.calls import dispatch
+from magickcl.calls.recipe import Recipe
 from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_CHAIN_LENGTH
 from magickcl.methods import spaces
-from magickcl.methods.storage import clamped_as_stored
 from magickcl.ops.fields import rules_of
 
-AnyImage = TypeVar("AnyImage")
 
-#: Operations with more weights than this are not kept in caches that outlive them.
-MAX_SHARED_WEIGHTS = 1 << 14
+class _Sized(Protocol):
+    """What every kind of image has, and a path doesn't. Naming their classes would need Wand and Dask installed."""
+
+    @property
+    def size(self) -> Any: ...
+
+
+AnyImage = TypeVar("AnyImage", bound=_Sized)
+
+
+class _LastStep(NamedTuple):
+    keeps_headroom: bool = False
 
 
 # No __call__, ever: Pillow calls a callable filter to make one.
 @dataclass(frozen=True)
-class Operation(MultibandFilter):
+class Operation(Recipe, MultibandFilter):
     """An immutable recipe for an image. Use it with `image.filter`, `apply` or `map`; join it with `|`."""
 
     #: The colour space that `lower` works in, with white at 1. None is the image's own space and any scale.
     working_space: ClassVar[str | None] = None
-    #: Equal operations share plans, in a cache that outlives them. Not for those that hold much memory.
-    shares_plans: ClassVar[bool] = True
     #: Two neighbouring steps that both say so pass values out of range on, even on integers.
     keeps_headroom: ClassVar[bool] = False
     #: It mixes colours or works on layers, so it means nothing for a band that stands alone.
@@ -57,12 +64,13 @@ class Operation(MultibandFilter):
 
     def chained_to(self, image: Picture) -> Picture:
         """As the next step of a chain, which sees what it would in a call of its own."""
-        if not (self.keeps_headroom and image.notes.get("headroom")):
-            image = clamped_as_stored(image)
-        return self.added_to(image).noted(headroom=self.keeps_headroom)
+        had_headroom = image.note(_LastStep).keeps_headroom
+        result = self.added_to(image if had_headroom and self.keeps_headroom else spaces.clamped_as_stored(image))
+        if result.note(_LastStep).keeps_headroom != self.keeps_headroom:
+            return result.noted(_LastStep, keeps_headroom=self.keeps_headroom)
+        return result
 
     def build(self, image: Picture) -> Picture:
-        """The finished result, in the form in which it is stored."""
         result = spaces.settle(self.added_to(image))
         return result.in_home_alpha().scaled_to(result.home.white)
 
@@ -86,19 +94,12 @@ class Operation(MultibandFilter):
 
         return explain(self, image)
 
-    def notes(self) -> list[str]:
-        """What `explain` should say about this operation besides its kernels."""
-        return []
-
     @property
     def steps(self) -> tuple[Operation, ...]:
         return (self,)
 
     def __or__(self, other: Operation) -> Chain:
         return Chain(self.steps + other.steps) if isinstance(other, Operation) else NotImplemented
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in self.__dict__.items() if name != dispatch.PLANS}
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,10 @@ class Chain(Operation):
     def __post_init__(self) -> None:
         if len(self.operations) > MAX_CHAIN_LENGTH:
             raise ValueError(f"a chain of {len(self.operations)} operations is past the limit of {MAX_CHAIN_LENGTH}")
-        self.__dict__["shares_plans"] = all(step.shares_plans for step in self.operations)
+
+    @property
+    def shares_plans(self) -> bool:
+        return all(step.shares_plans for step in self.operations)
 
     @property
     def steps(self) -> tuple[Operation, ...]:

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from magickcl.calls.recipe import MAX_SHARED_WEIGHTS
 from magickcl.engine.picture import Picture
-from magickcl.masks import MaskLike, as_mask
+from magickcl.masks import Mask, MaskLike, as_mask
 from magickcl.methods import spaces
 from magickcl.methods.convolve.taps import Taps
-from magickcl.ops.base import MAX_SHARED_WEIGHTS
+from magickcl.methods.edges import EdgeName
+from magickcl.methods.matte import convolved
 from magickcl.ops.channels import ChannelOperation
-from magickcl.ops.edges import edge_field
 from magickcl.ops.fields import REQUIRED, custom, flag, number
-from magickcl.ops.weighting import convolved, matte_field
+from magickcl.ops.filters import edge_field, matte_field
 from magickcl.spec import Array
 
 # Leaves float room for a sum of weights times 32-bit pixels.
@@ -42,19 +43,22 @@ class CLConvolve(ChannelOperation):
     _: KW_ONLY
     normalize: bool = flag(True, "divide the mask by its sum, unless that is zero")
     bias: float = number(0.0, "a fraction of white, added to colour", -1e6, 1e6)
-    edge: str = edge_field()
+    edge: EdgeName = edge_field()
     matte: bool = matte_field()
 
     def __post_init__(self) -> None:
         super().__post_init__()
         weights = as_mask(self.mask).weights
-        self.__dict__["shares_plans"] = weights.size <= MAX_SHARED_WEIGHTS
         largest = float(np.fmax.reduce(np.abs(weights), axis=None))
         # Most masks are plainly in range, and are spared the exact test.
         if not 1e-9 < largest < 1e9 and largest:
             scaled = largest / abs(self.divisor) * weights.size if largest < 1e300 else np.inf
             if not 1 / _LARGEST_WEIGHTS < scaled < _LARGEST_WEIGHTS:
                 raise ValueError(f"the mask's weights, up to {largest:g}, are too large or too small to compute with")
+
+    @property
+    def shares_plans(self) -> bool:
+        return as_mask(self.mask).weights.size <= MAX_SHARED_WEIGHTS
 
     @cached_property
     def _zero_sum(self) -> bool:
@@ -77,3 +81,12 @@ class CLConvolve(ChannelOperation):
     def notes(self) -> list[str]:
         mask = as_mask(self.mask)
         return [f"mask: {mask.width}x{mask.height}, divisor {self.divisor:.10g}{', zero sum' * self._zero_sum}"]
+
+
+def with_scale(operation: CLConvolve, scale: str | None) -> CLConvolve:
+    """Under ImageMagick's `convolve:scale`, which applies to the mask after any normalising."""
+    if not scale:
+        return operation
+    mask = as_mask(operation.mask)
+    scaled = Mask(mask.weights / operation.divisor, mask.x, mask.y).scaled(scale)
+    return replace(operation, mask=scaled, normalize=False)

@@ -28,19 +28,6 @@ def _quantum(name: str, value: DTypeLike) -> np.dtype[Any]:
     raise ValueError(f"{name} must be one of {', '.join(map(str, _QUANTA))}; not {value!r}")
 
 
-def _rounded(image: Picture) -> Picture:
-    return image.in_home_alpha().quantized()
-
-
-def _restored(image: Picture, dtype: np.dtype[Any], magick: bool) -> Picture:
-    """Scaled and encoded for a quantum's usual white."""
-    target = image.relabelled(dtype=dtype, white=image.white).rehomed(white=WHITES[dtype], rescaled=True, magick=magick)
-    if image.decoded or spaces.encoding(image) or spaces.encoding(target):
-        decoded = spaces.convert(image, image.spec.space or "sRGB")
-        target = spaces.settle(decoded.relabelled(dtype=dtype)._replace(home=target.home))
-    return _rounded(target)
-
-
 @dataclass(frozen=True)
 class CLDepth(Operation):
     """Rescale to another quantum, clamping and rounding if it holds integers."""
@@ -53,16 +40,8 @@ class CLDepth(Operation):
     def lower(self, image: Picture) -> Picture:
         dtype = np.dtype(self.dtype)
         if (dtype, WHITES[dtype]) == (image.spec.dtype, image.home.white):
-            return _rounded(spaces.settle(image))
-        return _restored(image, dtype, image.home.magick)
-
-
-@dataclass(frozen=True)
-class FromMagick(Operation):
-    """ImageMagick's pixels as an array of the same quantum would hold them."""
-
-    def lower(self, image: Picture) -> Picture:
-        return _restored(image.rehomed(magick=True), image.spec.dtype, magick=False)
+            return spaces.settle(image).in_home_alpha().quantized()
+        return spaces.in_quantum(image, dtype, spaces.is_magicks(image))
 
 
 @dataclass(frozen=True)
@@ -107,4 +86,4 @@ class CLAssume(Operation):
         if image.spec.colours not in allowed:
             raise ValueError(f"{self.space} has {allowed[-1]} colour channels, and this image has {spec.colours}")
         space = "sRGB" if self.space == "gray" else self.space
-        return image.relabelled(space=space, declared=True).rehomed(space=space).noted(output_space=None)
+        return image.relabelled(space=space, declared=True).rehomed(space=space).noted(spaces.Colour, output_space=None)

@@ -10,9 +10,9 @@ from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
 from magickcl.methods.extremes.schedules import swept, too_little_memory
 from magickcl.methods.extremes.sweeps import Op, Program, Tap
-from magickcl.ops.as_magick import follows_magick
+from magickcl.methods.magick import follows_magick
+from magickcl.methods.matte import without_hidden_colour
 from magickcl.ops.channels import ChannelOperation
-from magickcl.ops.weighting import without_hidden_colour
 
 Hull = tuple[Op, int, int]
 

@@ -14,13 +14,13 @@ from magickcl.engine.stencil import CPU_LANES
 from magickcl.limits import MAX_RADIUS
 from magickcl.methods.convolve.choice import weighted_sum
 from magickcl.methods.convolve.taps import Taps
+from magickcl.methods.edges import EDGES, EdgeName, with_edge
+from magickcl.methods.magick import follows_magick
+from magickcl.methods.matte import unpremultiplied, with_alpha_of, without_hidden_colour
 from magickcl.methods.spaces import LUMA_709
 from magickcl.methods.wavelet import wavelet_denoised
-from magickcl.ops.as_magick import follows_magick
 from magickcl.ops.channels import ChannelOperation
-from magickcl.ops.edges import EDGES, with_edge
 from magickcl.ops.fields import choice, number
-from magickcl.ops.weighting import unpremultiplied, with_alpha_of, without_hidden_colour
 from magickcl.spec import round_up
 
 
@@ -31,7 +31,7 @@ class CLLocalContrast(ChannelOperation):
     radius: float = number(10.0, "the area's reach, in five-hundredths of the image's longer side", 0, 1e6)
     strength: float = number(12.5, "how much of the difference to add, in percent", -1e6, 1e6)
     _: KW_ONLY
-    edge: str = choice("edge", "what lies above and below the image; its sides are reflected", EDGES)
+    edge: EdgeName = choice("edge", "what lies above and below the image; its sides are reflected", EDGES)
 
     def lower(self, image: Picture) -> Picture:
         reach = int(max(image.spec.width, image.spec.height) * 0.002 * self.radius)
@@ -72,7 +72,7 @@ class CLWaveletDenoise(ChannelOperation):
     threshold: float = number(0.0, "the noise's amplitude, as a fraction of white", 0, 1e6)
     softness: float = number(0.0, "the share of the noise to keep: 0 removes it all, 1 changes nothing", -1e6, 1e10)
     _: KW_ONLY
-    edge: str | None = choice(None, "what lies outside the image; by default its reflection", EDGES)
+    edge: EdgeName | None = choice(None, "what lies outside the image; by default its reflection", EDGES)
 
     def lower(self, image: Picture) -> Picture:
         return without_hidden_colour(image, self._denoised)

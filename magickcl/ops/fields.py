@@ -62,6 +62,12 @@ def check_integer(name: str, value: Any, low: float = -math.inf, high: float = m
     return int(value)
 
 
+def check_flag(name: str, value: Any) -> bool:
+    if not isinstance(value, (int, np.bool_)) or value not in (0, 1):
+        raise TypeError(f"{name} must be True or False, not {reprlib.repr(value)}")
+    return bool(value)
+
+
 def check_text(name: str, value: Any, example: str) -> str:
     if not isinstance(value, str):
         raise TypeError(f"{name} must be text, such as {example}, not {type(value).__name__}")
@@ -118,13 +124,8 @@ def choice(default: Any, help: str, choices: Collection[str]) -> Any:
     return _field(default, rule)
 
 
-def flag(default: bool, help: str) -> Any:
-    def check(name: str, value: Any) -> bool:
-        if not isinstance(value, (int, np.bool_)) or value not in (0, 1):
-            raise TypeError(f"{name} must be True or False, not {reprlib.repr(value)}")
-        return bool(value)
-
-    return _field(default, Rule("flag", help, check))
+def flag(default: bool | None, help: str) -> Any:
+    return _field(default, Rule("flag", help, check_flag))
 
 
 def custom(default: Any, help: str, check: Callable[[str, Any], Any]) -> Any:

@@ -13,10 +13,11 @@ from magickcl.engine.picture import Picture
 from magickcl.engine.stencil import Footprint, stencil
 from magickcl.limits import check_mask_size
 from magickcl.masks import Mask, MaskLike, as_mask
+from magickcl.methods.edges import EdgeName, with_edge
+from magickcl.methods.matte import with_alpha_of
 from magickcl.ops.channels import ChannelOperation
-from magickcl.ops.edges import edge_field, with_edge
 from magickcl.ops.fields import check_choice, custom, number
-from magickcl.ops.weighting import with_alpha_of
+from magickcl.ops.filters import edge_field
 
 #: The weights at a mask's corners and between them.
 _NAMED = {"sobel": (1, 2), "scharr": (3, 10), "prewitt": (1, 1)}
@@ -73,7 +74,7 @@ class CLGradient(ChannelOperation):
         None, "the largest result, as a fraction of white; by default white, or none for floats", 0, 1e25
     )
     _: KW_ONLY
-    edge: str = edge_field()
+    edge: EdgeName = edge_field()
 
     def lower(self, image: Picture) -> Picture:
         image, outside = with_edge(image, self.edge)

@@ -9,30 +9,19 @@ import numpy as np
 
 from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
-from magickcl.engine.stages import Histogram, Measured, Point, Shift
+from magickcl.engine.stages import Histogram, Measured
 from magickcl.limits import MAX_OUTPUT_PIXELS
+from magickcl.methods import spaces
 from magickcl.methods.histogram.keys import Places, ramps_between, spread
-from magickcl.ops.as_magick import follows_magick
+from magickcl.methods.magick import Q16, follows_magick
 from magickcl.ops.fields import number
-from magickcl.ops.tone_base import Q16, IntensityOperation, gamma_encoded
+from magickcl.ops.tone_base import IntensityOperation, gamma_encoded
 from magickcl.spec import UCHAR, Array
-
-
-def _holds_bytes(image: Picture) -> bool:
-    """Whether every value is one of the 256 levels of an 8-bit image, and not something computed from them."""
-    stage = image.stage
-    while isinstance(stage, Shift):
-        stage = stage.inputs[0]
-    if image.spec.white != 255:
-        return False
-    if isinstance(stage, Point):
-        return stage.call.function.name == "quantize" and stage.call.values["high"] == 255
-    return stage.format is not None and stage.format.dtype == UCHAR
 
 
 def _is_unbounded(image: Picture) -> bool:
     """Whether 65536 levels from black to white could miss the values. ImageMagick has only those."""
-    return image.spec.dtype.itemsize > 2 and not image.home.magick
+    return image.spec.dtype.itemsize > 2 and not spaces.is_magicks(image)
 
 
 def _counted(image: Picture, operation: IntensityOperation) -> int:
@@ -51,7 +40,7 @@ def _histograms(image: Picture, operation: IntensityOperation, cumulative: bool)
     linked, colours, magick = operation.by_intensity, image.spec.colours, follows_magick(image)
     # ImageMagick measures a linear image's encoded values, and then maps the linear ones by them.
     image = gamma_encoded(image) if linked and magick else image
-    coarse = _holds_bytes(image) and (not linked or cumulative or colours == 1)
+    coarse = image.spec.white == 255 and image.stage.is_exact_in(UCHAR) and (not linked or cumulative or colours == 1)
     levels, hides = 256 if coarse else Q16 + 1, image.spec.alpha and not magick
     shape = {"hidden_bin": levels * hides, "colours": colours}
     if linked:

@@ -5,27 +5,26 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from magickcl import geometry
 from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
-from magickcl.engine.stages import Edge
 from magickcl.limits import MAX_RADIUS, MAX_SIGMA
 from magickcl.masks import Mask, blur_weights, gaussian_weights, optimal_width_1d, optimal_width_2d
 from magickcl.masks.mask import EPSILON
-from magickcl.methods.convolve.choice import weighted_sum
+from magickcl.methods.convolve.peaked import Peaked
 from magickcl.methods.convolve.sparse import SparseTaps
 from magickcl.methods.convolve.taps import Taps
-from magickcl.ops.as_magick import follows_magick
+from magickcl.methods.edges import with_edge
+from magickcl.methods.magick import follows_magick
 from magickcl.ops.base import Operation
-from magickcl.ops.edges import with_edge
 from magickcl.ops.fields import check_text, custom, flag, number
+from magickcl.ops.filters import LinearFilter
 from magickcl.ops.histogram import CLEqualize
 from magickcl.ops.tone_base import OnStoredValues
-from magickcl.ops.weighting import LinearFilter
 from magickcl.spec import Array
 
 _LARGEST_GAIN = 1e6
@@ -83,40 +82,6 @@ def _half_bell(count: int, sigma: float) -> Array:
         return np.exp(-0.5 * (np.arange(count) / max(sigma, EPSILON)) ** 2)
 
 
-class _Peaked(NamedTuple):
-    """`gain` times the outer product of `row` with itself, plus `extra` at the centre."""
-
-    row: Array
-    gain: float
-    extra: float
-
-    @property
-    def centre(self) -> float:
-        return float(self.gain * self.row[len(self.row) // 2] ** 2 + self.extra)
-
-    def total(self, absolute: bool = False) -> float:
-        total = float(self.gain * self.row.sum() ** 2 + self.extra)
-        return abs(total - self.centre) + abs(self.centre) if absolute else total
-
-    def is_identity(self) -> bool:
-        return (len(self.row) == 1 or not self.gain) and abs(self.centre - 1) < EPSILON
-
-    @property
-    def separable(self) -> Taps:
-        """All but `extra`."""
-        return Taps.separable(self.row, self.gain * self.row)
-
-    def summed(self, image: Picture, edge: Edge) -> Picture:
-        taps = self.separable
-        # A small mask costs less than two passes and a second look at the centre.
-        if len(self.row) > (3 if image.on_cpu else 7):
-            blurred = weighted_sum(image, taps, edge, divided=image.spec.alpha and image.spec.premultiplied)
-            return blurred.point(call("points/linear.add_centre", weight=self.extra)._replace(gentle=True), image)
-        taps = taps.dense()
-        taps.grid[taps.y, taps.x] = self.centre
-        return weighted_sum(image, taps, edge)
-
-
 @dataclass(frozen=True)
 class _Convolution(LinearFilter):
     """A filter that ImageMagick runs as a convolution, and that its `convolve:` settings therefore reach."""
@@ -135,10 +100,10 @@ class _Convolution(LinearFilter):
         new_centre, new_rest = Mask([[centre, rest]]).scaled(self.scale).weights[0].tolist()
         return new_centre, new_rest / rest if rest else 0.0
 
-    def _peaked(self, image: Picture, mask: _Peaked) -> Picture:
+    def _peaked(self, image: Picture, mask: Peaked) -> Picture:
         if self.scale:
             centre, factor = self._scaled(mask.centre, mask.total() - mask.centre)
-            mask = _Peaked(mask.row, factor * mask.gain, factor * mask.extra + centre - factor * mask.centre)
+            mask = Peaked(mask.row, factor * mask.gain, factor * mask.extra + centre - factor * mask.centre)
         return self.filtered(image, mask if abs(mask.extra) > EPSILON else mask.separable, self.bias)
 
     def _blurred(self, image: Picture, radius: float, sigma: float) -> Picture:
@@ -173,7 +138,7 @@ class CLGaussianBlur(_NeedsSigma, _Convolution):
 
     def lower(self, image: Picture) -> Picture:
         radius = _reach(image, self.radius, self.sigma, optimal_width_2d)
-        return self._peaked(image, _Peaked(_trimmed(gaussian_weights(radius, self.sigma)), 1.0, 0.0))
+        return self._peaked(image, Peaked(_trimmed(gaussian_weights(radius, self.sigma)), 1.0, 0.0))
 
 
 @dataclass(frozen=True)
@@ -187,15 +152,16 @@ class CLUnsharpMask(_Convolution):
 
     def lower(self, image: Picture) -> Picture:
         image, _ = with_edge(image, self.edge)
-        # The amount enlarges a rough blur's error, and a threshold could turn it into a jump.
-        source = image.noted(leeway=0.0 if self.threshold else image.notes["leeway"] / max(1.0, abs(self.amount)))
+        # The amount enlarges an approximate blur's error, and a threshold could turn it into a jump.
+        gain = max(1.0, abs(self.amount))
+        source = image._replace(error_budget=0.0 if self.threshold else image.error_budget / gain)
         blurred = self._blurred(source, self.radius, self.sigma) if self.amount else source
         if blurred is source:
             return image
         faintest = self.threshold and self.threshold * image.white / 2
         weighted = self.matte and image.spec.alpha and self.amount < 0
         sharpen = call("points/linear.unsharp_mask", amount=self.amount, faintest=faintest, weighted=weighted)
-        return blurred.point(sharpen._replace(gentle=True), image)
+        return blurred.point(sharpen.amplifying(gain), image)
 
 
 @dataclass(frozen=True)
@@ -210,7 +176,7 @@ class CLSharpen(_NeedsSigma, _Convolution):
         row = _trimmed(gaussian_weights(optimal_width_2d(radius, self.sigma) // 2, self.sigma))
         # The centre is replaced by twice the Gaussian's sum of 1, and the mask is then normalised.
         peak = float(row.max()) ** 2
-        return self._peaked(image, _Peaked(row, -1 / (1 + peak), (2 + peak) / (1 + peak)))
+        return self._peaked(image, Peaked(row, -1 / (1 + peak), (2 + peak) / (1 + peak)))
 
 
 @dataclass(frozen=True)
@@ -221,7 +187,7 @@ class CLEdge(_Convolution):
 
     def lower(self, image: Picture) -> Picture:
         width = optimal_width_1d(self.radius, 0.5)
-        return self._peaked(image, _Peaked(np.ones(width), -1.0, width * width))
+        return self._peaked(image, Peaked(np.ones(width), -1.0, width * width))
 
 
 @dataclass(frozen=True)

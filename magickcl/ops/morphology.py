@@ -6,19 +6,21 @@ from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, reduce
 from typing import Any
 
+from magickcl.calls.recipe import MAX_SHARED_WEIGHTS
 from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
 from magickcl.limits import MAX_ITERATIONS
 from magickcl.masks import Mask, MaskLike, as_masks
+from magickcl.methods import spaces
+from magickcl.methods.edges import EdgeName, with_edge
 from magickcl.methods.extremes.morphology import COMPOSES, Count, Extreme, difference_at_once, matched, members, united
-from magickcl.ops.as_magick import follows_magick
-from magickcl.ops.base import MAX_SHARED_WEIGHTS
+from magickcl.methods.magick import follows_magick
+from magickcl.methods.matte import hidden_as_black, without_hidden_colour
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.convolution import CLConvolve
-from magickcl.ops.edges import edge_field, with_edge
 from magickcl.ops.fields import REQUIRED, check_text, choice, custom, flag, integer, number
-from magickcl.ops.weighting import without_hidden_colour
+from magickcl.ops.filters import edge_field
 
 # Each step is (maximum, with the kernel reflected).
 _ERODE, _DILATE = ((False, False),), ((True, False),)
@@ -68,14 +70,17 @@ class CLMorphology(ChannelOperation):
         None, "for convolve and correlate: `convolve:scale`, such as '!' to normalise", _scale_text
     )
     bias: float = number(0.0, "for convolve and correlate: a fraction of white, added to colour", -1e6, 1e6)
-    edge: str = edge_field()
+    edge: EdgeName = edge_field()
     matte: bool = flag(True, "weight convolution by alpha, and otherwise take colour under alpha 0 as black")
     with_origin: bool = flag(True, "erosion includes the pixel itself even if the kernel does not")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.__dict__["shares_plans"] = sum(mask.weights.size for mask in self._masks) <= MAX_SHARED_WEIGHTS
         self._convolutions  # noqa: B018  # checks the scale and the weights now
+
+    @property
+    def shares_plans(self) -> bool:
+        return sum(mask.weights.size for mask in self._masks) <= MAX_SHARED_WEIGHTS
 
     @property
     def _masks(self) -> tuple[Mask, ...]:
@@ -131,7 +136,7 @@ class CLMorphology(ChannelOperation):
     def _merged(self, first: Picture, second: Picture) -> Picture:
         assert self.merging
         result = united(first, second, self.merging)
-        if result.home.magick:  # whose compositing clamps even in an HDRI build
+        if spaces.is_magicks(result):  # whose compositing clamps even in an HDRI build
             return result.point(call("engine/pixels.clamp_all", low=0.0, high=result.white))
         return self._in_range(result) if self.method in LINEAR or self.merging == "plus" else result
 
@@ -181,7 +186,7 @@ class CLMorphology(ChannelOperation):
             sides = [steps[0].of_each_channel(image, edge), steps[1].of_each_channel(original, edge)]
         else:
             sides = [reduce(lambda last, step: step.of_each_channel(last, edge), steps, image), original]
-        first, second = (side.point(call("points/matte.hidden_as_black")) if hides else side for side in sides)
+        first, second = (hidden_as_black(side) if hides else side for side in sides)
         return united(first, second, "difference")
 
     def notes(self) -> list[str]:

@@ -10,17 +10,14 @@ from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_SIDE
 from magickcl.methods import spaces
+from magickcl.methods.blends import BLENDS
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.fields import REQUIRED, choice, custom, flag, integer, number
 from magickcl.spec import Rect
 
-# Both are in the order of the enums in cl_programs/points/overlay.cl. A share is the part of an image that
+# In the order of the enum in cl_programs/points/overlay.cl. A share is the part of an image that
 # survives: none, all, or what lies within or without the other image.
 _SHARES = _NONE, _ALL, _WITHIN, _WITHOUT = range(4)
-BLENDS = (
-    *("over", "multiply", "screen", "overlay", "darken", "lighten", "difference", "exclusion"),
-    *("hard_light", "soft_light", "color_dodge", "color_burn"),
-)
 #: Each operator's shares of the overlay and of the base.
 OPERATORS = {
     **dict.fromkeys((*BLENDS, "src_over"), (_ALL, _WITHOUT)),

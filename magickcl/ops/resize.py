@@ -7,11 +7,11 @@ from typing import Any
 
 from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_RESIZE_SIDE, check_image_size
+from magickcl.methods.matte import unpremultiplied
 from magickcl.methods.resample.passes import resampled
 from magickcl.methods.resample.weights import FILTERS, Axis
 from magickcl.ops.base import Operation
 from magickcl.ops.fields import REQUIRED, check_integer, choice, number, number_list
-from magickcl.ops.weighting import unpremultiplied
 from magickcl.spec import DOUBLE
 
 #: The range of `blur`.

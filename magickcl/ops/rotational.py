@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from magickcl.engine.gather import buffered
 from magickcl.engine.picture import Picture
+from magickcl.methods.edges import with_edge
 from magickcl.methods.rotational import Arcs
-from magickcl.ops.edges import with_edge
 from magickcl.ops.fields import number
-from magickcl.ops.weighting import LinearFilter
+from magickcl.ops.filters import LinearFilter
 
 
 @dataclass(frozen=True)

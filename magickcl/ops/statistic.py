@@ -14,12 +14,13 @@ from magickcl.engine.stencil import Footprint
 from magickcl.limits import MAX_MASK_SIDE, check_mask_size
 from magickcl.methods.convolve.choice import weighted_sum
 from magickcl.methods.convolve.taps import Taps
+from magickcl.methods.edges import EdgeName, with_edge
+from magickcl.methods.magick import follows_magick
+from magickcl.methods.matte import unpremultiplied, without_hidden_colour
 from magickcl.methods.rank.choice import commonest, off_peak, ranked, searched
-from magickcl.ops.as_magick import follows_magick
 from magickcl.ops.channels import ChannelOperation
-from magickcl.ops.edges import edge_field, with_edge
 from magickcl.ops.fields import choice, flag, integer
-from magickcl.ops.weighting import unpremultiplied, without_hidden_colour
+from magickcl.ops.filters import edge_field
 from magickcl.spec import USHORT
 
 # Up to this many pixels, one kernel over the whole window beats four over its rows and columns.
@@ -93,7 +94,7 @@ class CLStatistic(ChannelOperation):
     width: int = integer(3, "the window's width in pixels", 1, MAX_MASK_SIDE)
     height: int | None = integer(None, "the window's height in pixels; by default its width", 1, MAX_MASK_SIDE)
     _: KW_ONLY
-    edge: str = edge_field()
+    edge: EdgeName = edge_field()
     matte: bool = flag(True, "weight means by alpha, and otherwise take colour under alpha 0 as black")
 
     def __post_init__(self) -> None:

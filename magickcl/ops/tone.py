@@ -8,10 +8,10 @@ from dataclasses import KW_ONLY, dataclass
 from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_COEFFICIENTS
-from magickcl.ops.as_magick import follows_magick
+from magickcl.methods.magick import Q16, follows_magick
 from magickcl.ops.base import Operation
 from magickcl.ops.fields import REQUIRED, choice, flag, number, number_list
-from magickcl.ops.tone_base import Q16, IntensityOperation, ToneOperation, as_rgb, gamma_encoded
+from magickcl.ops.tone_base import IntensityOperation, ToneOperation, as_rgb, gamma_encoded
 
 # Far past any use, and low enough that products of parameters stay within float.
 _LARGEST = 1e6

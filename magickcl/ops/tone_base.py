@@ -10,9 +10,6 @@ from magickcl.ops.base import Operation
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.fields import flag
 
-#: White in the ImageMagick build whose maths and units these operations have.
-Q16 = 65535
-
 
 def as_rgb(image: Picture) -> Picture:
     """With straight alpha, in sRGB unless its colours are red, green and blue already."""
@@ -46,8 +43,7 @@ class IntensityOperation(ToneOperation):
 
     _: KW_ONLY
     linked: bool | None = flag(
-        None,  # type: ignore[arg-type]
-        "go by intensity rather than by each channel alone; the default unless channel is given",
+        None, "go by intensity rather than by each channel alone; the default unless channel is given"
     )
 
     @property

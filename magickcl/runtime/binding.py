@@ -49,7 +49,7 @@ class Built(NamedTuple):
         except BuildError as error:
             from magickcl.runtime.compile_log import describe_errors
 
-            snippets = {name: text for kernel in plan.kernels for name, text in kernel.snippets.items()}
+            snippets = {name: text for kernel in plan.kernels for name, text in kernel.template.snippets.items()}
             if snippets and (complaint := describe_errors(error.log, snippets, error.source)):
                 raise ValueError(f"the kernel's code does not compile:\n{complaint}") from None
             raise

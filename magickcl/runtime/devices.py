@@ -8,7 +8,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from contextvars import ContextVar
-from dataclasses import replace
 from functools import cache, lru_cache
 from types import ModuleType
 
@@ -21,7 +20,6 @@ from magickcl.runtime.native.processor import native_target
 from magickcl.runtime.remedies import AFTER_FORK, opencl_install
 from magickcl.runtime.settings import memory_limit, thread_limit
 from magickcl.runtime.workers import on_fork
-from magickcl.target import Target
 
 # On Linux, every GPU driver has a node in /dev whose name starts with one of these.
 _GPU_NODES = ("dri", "dxg", "galcore", "kfd", "kgsl", "mali", "mtgpu", "nvgpu", "nvhost", "nvidia", "pvr")
@@ -94,11 +92,6 @@ def opencl_device() -> Device:
     raise _no_device_error(
         f"run_kernel needs {needed}, and the built-in CPU device is not one.", "cpu" if is_fixed else ""
     )
-
-
-def device_with(target: Target) -> Device:
-    """The OpenCL device that `target` was made for."""
-    return replace(opencl_devices()[target.device or 0], target=target)
 
 
 def surviving(device: Device) -> Device:

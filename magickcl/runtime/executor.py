@@ -31,6 +31,12 @@ _MIN_BUDGET = 1 << 16
 _STEPS_A_LOOK = 8
 
 
+def given(stage: Input, images: Sequence[Held], device: Device) -> Held | None:
+    """An input's pixels: one of the call's images, or one that the operation holds. None if they are computed."""
+    source = stage.source
+    return images[source] if isinstance(source, int) else None if isinstance(source, Repeat) else source.on(device)
+
+
 class Run:
     """The work of one call, on the argument images `sources`.
 
@@ -43,7 +49,7 @@ class Run:
         self._sources = sources
         self._budget = device.target.memory
         self.sources_released = False
-        self._repeated: dict[Stage, Held] = {}
+        self._inputs: dict[Input, Held] = {}
         self.counts: dict[Stage, Array] = {}
 
     def to_host(self, plan: Plan, area: Rect | None = None, on_read: Callable[[], None] | None = None) -> Array:
@@ -95,10 +101,10 @@ class Run:
         def compute(built: Built) -> Resident:
             result = Resident(spec, plan.format.layout, self._device, self._resources)
             job = self._job(built, result, spec.bounds)
-            if not all(isinstance(self._source(stage), Resident) for stage in plan.inputs):
+            if not all(isinstance(self._inputs[stage], Resident) for stage in plan.inputs):
                 job.run()
-            elif (bound := job.enqueue()) and isinstance(source, Resident):
-                reuse.keep_launches(plan, bound, source, result)
+            elif bound := job.enqueue():
+                reuse.keep_launches(plan, bound, self._inputs, result)
             return result
 
         return self._attempt(compute, plan)
@@ -114,26 +120,20 @@ class Run:
         return self._attempt(compute, plan)
 
     def _job(self, built: Built, result: Array | Resident | list[Array], area: Rect) -> Job:
-        sources: dict[Stage, Held] = {stage: self._source(stage) for stage in built.plan.inputs}
+        sources: dict[Stage, Held] = {stage: self._inputs[stage] for stage in built.plan.inputs}
         for source in sources.values():
             if isinstance(source, Resident) and source.resources is not self._resources:
                 source.wait()  # raises if a fork has left it behind
         return Job(built, self._resources, sources, result, area, self._budget)
-
-    def _source(self, stage: Input) -> Held:
-        source = stage.source
-        if isinstance(source, int):
-            return self._sources[source]
-        return self._repeated[stage] if isinstance(source, Repeat) else source
 
     def _attempt(self, compute: Callable[[Built], T], plan: Plan) -> T:
         """Runs what `plan` depends on and then `compute`, with smaller tiles while memory runs out."""
         for histogram in plan.histograms:
             if histogram not in self.counts:
                 self.counts[histogram] = self.count(plan.earlier(histogram))
-        for stage in plan.repeats:
-            if stage not in self._repeated:
-                self._repeated[stage] = self._repeat(plan, stage)
+        for stage in plan.inputs:
+            if stage not in self._inputs:
+                self._inputs[stage] = given(stage, self._sources, self._device) or self._repeat(plan, stage)
         context = self._resources.context
         built = Built.of(plan, context, self.counts)
         while True:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import threading
 from abc import ABC, abstractmethod
-from collections import OrderedDict
 from collections.abc import Callable, Collection, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any, Protocol, TypeAlias
 
 from magickcl.engine.source import Code
 from magickcl.engine.tiling import Launch
+from magickcl.lru import LRU
 from magickcl.runtime.memory import Block
 from magickcl.runtime.settings import thread_limit
 from magickcl.runtime.workers import share
@@ -54,7 +54,7 @@ class Context(ABC):
         self.builds = 0
         #: How much of the device's own memory a pool may keep idle.
         self.spare_bytes = 0
-        self._programs: OrderedDict[Code, Program] = OrderedDict()
+        self._programs: LRU[Code, Program] = LRU(MAX_PROGRAMS)
         self._building: dict[Code, threading.Lock] = {}
 
     @abstractmethod
@@ -86,12 +86,8 @@ class Context(ABC):
 
     def programs(self, codes: Collection[Code]) -> dict[Code, Program]:
         """The built programs. Those that are missing are built side by side."""
-        found = {}
-        for code in codes:
-            with suppress(KeyError):
-                self._programs.move_to_end(code)
-                found[code] = self._programs[code]
-        if missing := [code for code in dict.fromkeys(codes) if code not in found]:
+        found = {code: self._programs.get(code) for code in codes}
+        if missing := [code for code, program in found.items() if program is None]:
             tasks = [partial(self._build, code, found) for code in missing] + self._companions()
             share(lambda task: task(), tasks, min(len(tasks), thread_limit()))
         return found
@@ -106,10 +102,8 @@ class Context(ABC):
             with self._building.setdefault(code, threading.Lock()):
                 program = self._programs.get(code)
                 if program is None:
-                    program = self._programs[code] = self.compile(code)
+                    program = self._programs.put(code, self.compile(code))
                     self.builds += 1
-                    while len(self._programs) > MAX_PROGRAMS:
-                        self._programs.popitem(last=False)
                 found[code] = program
         finally:
             self._building.pop(code, None)

@@ -13,6 +13,7 @@ from magickcl.engine.stages import Histogram, Stage
 from magickcl.engine.tiling import Tile, Tiler, Tiling, pitch_of
 from magickcl.runtime.binding import BoundTile, Built, View
 from magickcl.runtime.interface import Event
+from magickcl.runtime.memo import memo_of
 from magickcl.runtime.memory import Lease
 from magickcl.runtime.settings import thread_limit
 from magickcl.runtime.streams import Resources
@@ -58,7 +59,8 @@ def tiling_for(plan: Plan, sources: Mapping[Any, object], stays: bool, area: Rec
     first = next(iter(sources.values()))
     seams = first.seams if shared and isinstance(first, Pixels) and len(first.seams) <= _MAX_SEAMS else ()
     key = (area, budget, stays, seams, *placed)
-    tiling: Tiling | None = plan.cache.get(key)
+    kept = memo_of(plan).tilings
+    tiling = kept.get(key)
     if tiling is None:
         ready = [stage for stage, is_placed in zip(sources, placed, strict=True) if is_placed]
         if shared:
@@ -70,8 +72,8 @@ def tiling_for(plan: Plan, sources: Mapping[Any, object], stays: bool, area: Rec
                 0 if (stays or isinstance(plan.root, Histogram)) and all(placed) else min(_MAX_WORKERS, thread_limit())
             )
         tiling = tiler.tiling(area, budget, workers, seams)
-        if len(tiling.tiles) <= _MAX_KEPT_TILES and len(plan.cache) < 16:
-            plan.cache[key] = tiling
+        if len(tiling.tiles) <= _MAX_KEPT_TILES:
+            kept.put(key, tiling, len(tiling.tiles) + 16)
     return tiling
 
 
@@ -111,7 +113,7 @@ class Job:
     def run_in_one_go(self) -> bool:
         """Runs it if it is a single launch, which then nothing interrupts. Returns whether it did."""
         tile, *others = self._tiling.tiles
-        if others or len(tile.launches) > 1 or tile.launches[0].kernel.arguments.loops:
+        if others or len(tile.launches) > 1 or tile.launches[0].kernel.loops:
             return False
         self._run_tile(tile._replace(launches=[tile.launches[0]._replace(long=False)]))
         return True

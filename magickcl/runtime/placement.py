@@ -13,6 +13,7 @@ from magickcl.engine.tiling import Tiler
 from magickcl.engine.windows import windows_for
 from magickcl.errors import DeviceError
 from magickcl.runtime.devices import Device, default_gpu
+from magickcl.runtime.memo import memo_of
 from magickcl.runtime.settings import thread_limit
 from magickcl.spec import DOUBLE, Rect
 from magickcl.target import Target
@@ -37,10 +38,10 @@ min_gain_seconds = ContextVar("magickcl_min_gain_seconds", default=2e-3)
 
 def may_gain_from_gpu(plan: Plan) -> bool:
     """For a CPU's plan: whether even the quickest GPU could win."""
-    most: float | None = plan.cache.get("most gain")
-    if most is None:
-        most = plan.cache["most gain"] = seconds(plan) - _transfer_seconds(plan)
-    return most > min_gain_seconds.get()
+    memo = memo_of(plan)
+    if memo.max_gain is None:
+        memo.max_gain = seconds(plan) - _transfer_seconds(plan)
+    return memo.max_gain > min_gain_seconds.get()
 
 
 def quicker(cpu: Device, cpu_plan: Plan, plan_for: Callable[[Target], Plan]) -> tuple[Device, Plan]:
@@ -55,7 +56,7 @@ def quicker(cpu: Device, cpu_plan: Plan, plan_for: Callable[[Target], Plan]) -> 
 
 def rule_out(plan: Plan) -> None:
     """For a GPU's plan that its driver can't build or launch."""
-    plan.cache["seconds"] = math.inf
+    memo_of(plan).seconds = math.inf
 
 
 def reason(plan: Plan) -> str:
@@ -70,13 +71,14 @@ def reason(plan: Plan) -> str:
 
 def seconds(plan: Plan) -> float:
     """The time that a call is expected to take."""
-    if "seconds" not in plan.cache:
+    memo = memo_of(plan)
+    if memo.seconds is None:
         total = 0.0 if plan.target.works_in_place else _transfer_seconds(plan)
         for one, _, times in plan.passes():
             windows = windows_for(one, one.spec.bounds)
             total += times * sum(_kernel_seconds(one, kernel, windows[kernel.root]) for kernel in one.kernels)
-        plan.cache["seconds"] = total
-    return float(plan.cache["seconds"])
+        memo.seconds = total
+    return memo.seconds
 
 
 def _kernel_seconds(plan: Plan, kernel: Kernel, area: Rect) -> float:
@@ -104,10 +106,10 @@ def _transfer_seconds(plan: Plan) -> float:
 
 def _require_room(plan: Plan) -> None:
     """Raises DeviceError unless the GPU can hold whatever can't be tiled."""
-    if "has room" not in plan.cache:
+    if not memo_of(plan).has_room:
         target = plan.target
         for one, _, _ in plan.passes():
             Tiler(one).tiling(one.spec.bounds, target.memory, 0)
             if any(2 * _bytes(one, stage) > min(target.memory, target.max_allocation) for stage in one.repeats):
                 raise DeviceError("a repeated step needs the whole image twice")
-        plan.cache["has room"] = True
+        memo_of(plan).has_room = True

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from magickcl.engine.plan import Plan
+from magickcl.engine.stages import Input, Repeat
 from magickcl.engine.tiling import WORKSPACE, Tiler, Tiling
 from magickcl.runtime.binding import BoundLaunch, BoundTile, Built
 from magickcl.runtime.interface import Buffer
 from magickcl.runtime.job import Resident
+from magickcl.runtime.memo import memo_of
 from magickcl.runtime.memory import Lease
 from magickcl.runtime.streams import Resources
 from magickcl.spec import Array
@@ -17,13 +19,11 @@ from magickcl.spec import Array
 if TYPE_CHECKING:
     from magickcl.runtime.devices import Device
 
-T = TypeVar("T")
 
 # A kept tile is copied in and out. A GPU does that anyway; on a CPU it must cost less than binding.
 _MAX_BYTES = {"tiles": 1 << 20, "strips": 1 << 19}
 _MAX_SCRATCH = 1 << 20
 _MIN_BUDGET = 256 << 20
-_MAX_KEPT = 16
 
 
 def _small_tiling(plan: Plan) -> Tiling | None:
@@ -39,20 +39,21 @@ def _small_tiling(plan: Plan) -> Tiling | None:
 
 def keep_tile(plan: Plan, resources: Resources) -> None:
     """After a plan has run on host pixels. The first call may be the only one, as when a slider moves."""
-    calls = plan.cache["calls"] = plan.cache.get("calls", 0) + 1
-    if calls == 2:
-        plan.cache["small tiling"] = _small_tiling(plan)
-    if tiling := plan.cache.get("small tiling"):
+    memo = memo_of(plan)
+    memo.calls += 1
+    if memo.calls == 2:
+        memo.small_tiling = _small_tiling(plan)
+    if tiling := memo.small_tiling:
         built = Built.of(plan, resources.context, {})
         with resources.context.busy:
             stream = resources.take_stream()
             bound = BoundTile(built, tiling.tiles[0], {}, stream, plan.target.memory, tiling.largest, kept=True)
             resources.give_stream(stream)
-        _keep(resources.kept_tiles, plan, bound)
+        resources.kept_tiles.put(plan, bound)
 
 
 def run_kept_tile(plan: Plan, sources: Sequence[object], resources: Resources) -> Array | None:
-    bound: BoundTile | None = resources.kept_tiles.pop(plan, None)  # taking it out keeps other threads off it
+    bound: BoundTile | None = resources.kept_tiles.pop(plan)  # taking it out keeps other threads off it
     if bound is None:
         return None
     with resources.context.busy:
@@ -60,7 +61,7 @@ def run_kept_tile(plan: Plan, sources: Sequence[object], resources: Resources) -
         bound.run(stream.queue, sources)
         resources.give_stream(stream)
     result: Array = bound.result.copy()
-    resources.kept_tiles[plan] = bound
+    resources.kept_tiles.put(plan, bound)
     return result
 
 
@@ -72,17 +73,18 @@ class _KeptLaunches(NamedTuple):
     fixed: list[Buffer]
 
 
-def keep_launches(plan: Plan, bound: BoundTile, source: Resident, result: Resident) -> None:
-    """After a plan has run as one tile on a resident image. Only the buffers differ the next time."""
-    own = [stage.source for stage in plan.inputs if not isinstance(stage.source, Resident)]
-    if plan.histograms or own != [0] or any(stage.source is source for stage in plan.inputs):
+def keep_launches(plan: Plan, bound: BoundTile, sources: Mapping[Input, object], result: Resident) -> None:
+    """After a plan has run as one tile on resident images. Only the first one and the result differ the next time."""
+    own = [stage for stage in plan.inputs if isinstance(stage.source, int | Repeat)]
+    source = sources[own[0]] if [stage.source for stage in own] == [0] else None
+    if plan.histograms or not isinstance(source, Resident) or sum(one is source for one in sources.values()) > 1:
         return
     varying = [result.view.buffer, source.view.buffer, *(block.buffer for block in bound.slots)]
     buffers = {id(one): one for one in (*varying, *(one for launch in bound.launches for one in launch.buffers))}
     places = {key: place for place, key in enumerate(buffers)}
     launches = [one._replace(buffers=[places[id(buffer)] for buffer in one.buffers]) for one in bound.launches]
     kept = _KeptLaunches(launches, [block.size for block in bound.slots], list(buffers.values())[len(varying) :])
-    _keep(result.resources.kept_launches, plan, kept)
+    result.resources.kept_launches.put(plan, kept)
 
 
 def run_kept_launches(plan: Plan, source: Resident, device: Device) -> Resident | None:
@@ -98,9 +100,3 @@ def run_kept_launches(plan: Plan, source: Resident, device: Device) -> Resident 
             resources.resident_stream.queue.launch(program, launch, [buffers[place] for place in places], record)
         result.complete = resources.submit_resident_work()
     return result
-
-
-def _keep(kept: dict[Plan, T], plan: Plan, value: T) -> None:
-    kept[plan] = value
-    for oldest in list(kept)[:-_MAX_KEPT]:
-        kept.pop(oldest, None)

@@ -9,11 +9,13 @@ from typing import Any
 
 from magickcl.engine.arguments import Packed
 from magickcl.engine.plan import Plan
+from magickcl.lru import LRU
 from magickcl.runtime.interface import Context, Event
 from magickcl.runtime.memory import Block, Pool
 from magickcl.runtime.workers import on_fork
 
 _MAX_IDLE_STREAMS = 16
+_MAX_KEPT_PLANS = 16
 _MAX_TABLES, _MAX_TABLE_BYTES = 64, 32 << 20
 _MAX_KEPT_SCRATCH = 64 << 20
 _CALLS_A_MARKER = 32
@@ -38,8 +40,8 @@ class Resources:
         self._marker: Event | None = None
         self._idle: list[Stream] = []
         #: See runtime/reuse.py.
-        self.kept_tiles: dict[Plan, Any] = {}
-        self.kept_launches: dict[Plan, Any] = {}
+        self.kept_tiles: LRU[Plan, Any] = LRU(_MAX_KEPT_PLANS)
+        self.kept_launches: LRU[Plan, Any] = LRU(_MAX_KEPT_PLANS)
 
     @property
     def pools(self) -> tuple[Pool, ...]:
@@ -81,17 +83,15 @@ class Stream:
         self.resources = resources
         self.queue = resources.context.new_queue()
         self.scratch = Block(0)
-        self._tables: dict[Packed | None, Block] = {}
+        self._tables: LRU[Packed | None, Block] = LRU(_MAX_TABLE_BYTES)
 
     def tables(self, packed: Packed) -> Block:
         """A kernel's tables. Each stream has its own, since queues that share a buffer take turns."""
         key = packed if packed.tables else None
         block = self._tables.get(key)
         if block is None:
-            kept = self._tables
-            while len(kept) > _MAX_TABLES or sum(one.size for one in kept.values()) > _MAX_TABLE_BYTES:
-                del kept[next(iter(kept))]
-            block = kept[key] = self.resources.context.constant(packed.tables or bytes(64))
+            block = self.resources.context.constant(packed.tables or bytes(64))
+            self._tables.put(key, block, max(block.size, _MAX_TABLE_BYTES // _MAX_TABLES))
         return block
 
     def scratch_of(self, size: int) -> Block:

@@ -6,8 +6,7 @@ from wand.image import BaseImage
 
 from magickcl.bridges import wand as bridge
 from magickcl.masks import MaskLike
-from magickcl.ops.convolution import CLConvolve
-from magickcl.ops.convolution_scale import with_scale
+from magickcl.ops.convolution import CLConvolve, with_scale
 from magickcl.wand.inplace import in_place
 from magickcl.wand.settings import Channel, convolution_settings
 

@@ -11,9 +11,10 @@ from wand.image import FUNCTION_TYPES, BaseImage
 
 from magickcl.bridges import wand as bridge
 from magickcl.bridges.wand import NotAccelerated
+from magickcl.methods.magick import Q16
 from magickcl.ops import histogram, tone
 from magickcl.ops.base import Operation
-from magickcl.ops.tone_base import Q16, OnStoredValues
+from magickcl.ops.tone_base import OnStoredValues
 from magickcl.wand.inplace import in_place
 from magickcl.wand.settings import Channel, link_settings
 

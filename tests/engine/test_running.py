@@ -46,7 +46,7 @@ def test_small_images_get_fresh_pixels_on_every_call(schedule):
     chain = WRAPPING | WRAPPING
     results = [chain.apply(np.full((9, 11, 3), value, np.uint8)) for value in range(5)]
     assert [np.unique(result).tolist() for result in results] == [[value] for value in range(5)]
-    assert resources_of(schedule.open()).kept_tiles
+    assert resources_of(schedule.open()).kept_tiles.count
 
 
 def test_a_resident_image_is_a_snapshot_that_stays(schedule):

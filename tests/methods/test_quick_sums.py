@@ -7,7 +7,6 @@ import magickcl
 from conftest import device_for
 from magickcl import CLBlur, CLConvolve, CLCrop, CLDepth, CLGamma, CLMorphology, CLPointKernel, CLSharpen, CLUnsharpMask
 from magickcl.masks import blur_weights
-from magickcl.methods.convolve import byte_products as byte_sums
 from tests.images import assert_close, fractions, noise
 from tests.reference.convolution import convolve, quick_slide
 
@@ -16,10 +15,9 @@ SOBEL = [[1, 0, -1], [2, 0, -2], [1, 0, -1]]
 
 
 @pytest.fixture
-def cpu(monkeypatch):
+def cpu():
     """Without the instructions, the kernels use their plain equivalents."""
-    monkeypatch.setattr(byte_sums, "has_byte_products", lambda _: True)
-    with magickcl.use(device := device_for("strips")):
+    with magickcl.use(device := device_for("strips").restricted(overrides=("byte products",))):
         yield device
 
 

@@ -9,7 +9,7 @@ import magickcl
 from conftest import device_for
 from magickcl import CLAssume, CLConvolve, CLCrop, CLDepth, CLGamma
 from magickcl.masks import as_mask
-from magickcl.ops.edges import EDGES
+from magickcl.methods.edges import EDGES
 from tests.images import assert_close, fractions, noise
 from tests.reference.convolution import convolve, normalized, quick_slide
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 import magickcl as cl
+from magickcl.methods.blends import BLENDS
 from magickcl.ops.morphology import METHODS
-from magickcl.ops.overlay import BLENDS
 
 LIFTED = [(0, 0.1), (0.3, 0.5), (1, 0.9)]
 _TINT = np.full((64, 4096, 3), (0.7, 0.4, 0.2), np.float32)

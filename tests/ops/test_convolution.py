@@ -1,5 +1,4 @@
 import pickle
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -8,8 +7,6 @@ from PIL import Image, ImageFilter
 import magickcl
 from magickcl import CLAssume, CLConvolve, CLCrop
 from magickcl.masks import as_mask
-from magickcl.methods.convolve import fourier
-from magickcl.methods.convolve.fourier import best_transform
 from tests.images import assert_close, fractions, noise
 from tests.reference.convolution import convolve, quick_slide
 
@@ -147,8 +144,7 @@ def test_large_masks_go_through_the_frequency_domain(schedule, shape, edge):
 def test_a_long_blur_goes_through_a_transform_too_long_for_local_memory(schedule):
     image, row, column = noise(500, 1400, 1, np.uint16), random_mask(1, 601), random_mask(301, 1)
     operation = CLConvolve(column * row)
-    free = mock.patch.object(fourier, "best_transform", lambda *given: best_transform(*given)._replace(cost=1.0))
-    with free, magickcl.use(schedule.restricted(local_memory=4 << 10)):
+    with magickcl.use(schedule.restricted(local_memory=4 << 10, overrides=("fourier",))):
         plan, result = operation.explain(image), operation.apply(image)
     assert "convolve_by_fourier" in plan
     assert ("-DSPILLED=1" in plan) == (schedule.target.schedule == "tiles")

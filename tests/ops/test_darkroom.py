@@ -30,7 +30,6 @@ from magickcl import (
     CLZoneSystem,
 )
 from magickcl.bridges import arrays
-from magickcl.calls import dispatch
 from magickcl.ops.darkroom.colour import illuminant
 from tests.images import QUANTA, assert_close, fractions, noise
 from tests.reference import darkroom as reference
@@ -128,7 +127,7 @@ def scene():
 
 def kernels_of(operation, image):
     pixels = arrays.read(image)
-    return dispatch.lowered(operation, (pixels,), magickcl.devices()[0].target).plan(pixels.layout).kernels
+    return operation.lowered((pixels,), magickcl.devices()[0].target).plan(pixels.layout).kernels
 
 
 def assert_floats_close(result, expected):

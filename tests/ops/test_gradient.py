@@ -5,7 +5,7 @@ import pytest
 
 import magickcl
 from magickcl import CLGradient
-from magickcl.ops.edges import EDGES
+from magickcl.methods.edges import EDGES
 from tests.images import assert_close, fractions, noise
 from tests.reference.gradient import gradient
 

@@ -20,8 +20,7 @@ from magickcl import (
     CLUnsharpMask,
     CLWaveletDenoise,
 )
-from magickcl.calls import dispatch
-from magickcl.ops.edges import EDGES
+from magickcl.methods.edges import EDGES
 from magickcl.spec import UCHAR, Pixels, Spec
 from tests.devices import current
 from tests.images import assert_close, fractions, noise
@@ -42,7 +41,7 @@ each_core = pytest.mark.parametrize(("kind", "expected", "arguments"), CORES, id
 
 def plan_of(operation, width=500, height=400):
     pixels = Pixels(Spec(width, height, 3, False, UCHAR, 255.0), "rgb", None)
-    return dispatch.lowered(operation, (pixels,), current().target).plan("rgb")
+    return operation.lowered((pixels,), current().target).plan("rgb")
 
 
 @pytest.mark.smoke

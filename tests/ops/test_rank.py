@@ -7,8 +7,8 @@ import pytest
 
 import magickcl
 from magickcl import CLConvolve, CLCrop, CLDepth, CLStatistic
+from magickcl.methods.edges import EDGES
 from magickcl.methods.rank.networks import Network
-from magickcl.ops.edges import EDGES
 from magickcl.ops.pillow.rank import ModeFilter, RankFilter
 from tests.images import fractions, noise, white_of
 from tests.reference import rank as reference

@@ -9,7 +9,7 @@ from PIL import Image
 
 import magickcl as cl
 from conftest import device_for
-from magickcl.calls import dispatch
+from magickcl.calls import dispatch, recipe
 from magickcl.cli import main
 from magickcl.errors import OutOfDeviceMemory
 from magickcl.runtime import devices, placement
@@ -116,7 +116,7 @@ def test_a_gpu_that_fails_gives_way_to_the_cpu_unless_it_was_chosen(with_gpu, mo
     with_gpu(gpu)
     monkeypatch.setattr(placement, "min_gain_seconds", SMALL_GAIN)
     monkeypatch.setattr(type(gpu.open()), "programs", Mock(side_effect=error("refused")))
-    dispatch._shared_plans.cache_clear()
+    recipe._shared_plans.clear()
     assert gpu.name in device_line(operation, image)
     result = operation.apply(image)
     with cl.use("cpu"):

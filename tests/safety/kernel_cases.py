@@ -4,7 +4,6 @@ import itertools
 import os
 import re
 from collections.abc import Callable
-from contextlib import ExitStack
 from functools import partial
 from typing import NamedTuple
 from unittest import mock
@@ -14,13 +13,13 @@ import numpy as np
 import magickcl as m
 from magickcl import ImageFilter, video
 from magickcl.engine import plan
-from magickcl.methods.convolve import byte_products as byte_sums
-from magickcl.methods.convolve import fourier, opaque
-from magickcl.methods.convolve.fourier import best_transform
+from magickcl.runtime.devices import selection
 from tests.engine.warps import Warp, turned
 from tests.images import noise
 
 U8, U16, F32, F64 = np.uint8, np.uint16, np.float32, np.float64
+# On images this small the direct sum would win.
+FOURIER, QUICK = ("fourier",), ("byte products", "large image")
 
 _budgets = itertools.count(123_456_789)
 
@@ -32,26 +31,14 @@ class Case(NamedTuple):
     doubles: bool = False  # it is refused without them
 
 
-def job(
-    operation, height=11, width=37, channels=3, dtype=U8, *, exact=False, by_fourier=False, quick=False, image=None
-):
+def job(operation, height=11, width=37, channels=3, dtype=U8, *, exact=False, overrides=(), image=None):
     image = noise(height, width, channels, dtype) if image is None else image
 
     def called(method):
-        with ExitStack() as stack:
-            if by_fourier:
-                stack.enter_context(mock.patch.object(fourier, "best_transform", _free_transform))
-            if quick:
-                stack.enter_context(mock.patch.object(opaque, "MIN_PIXELS", 0))
-                stack.enter_context(mock.patch.object(byte_sums, "has_byte_products", lambda _: True))
+        with m.use(selection()[0].restricted(overrides=overrides)):
             return method(image)
 
     return Case(partial(called, operation.apply), partial(called, operation.explain), exact, dtype is F64)
-
-
-def _free_transform(*arguments):
-    """On an image this small the direct sum would win."""
-    return best_transform(*arguments)._replace(cost=1.0)
 
 
 exactly = partial(job, exact=True)
@@ -87,17 +74,17 @@ CASES = {
     "convolve-wide": job(m.CLConvolve(mask(2, 37), edge="tile"), 7, 19, 1, U16),
     "convolve-one-pixel": job(m.CLConvolve(mask(4, 5)), 1, 1, 4),
     "convolve-double": job(m.CLConvolve(mask(3, 2)), channels=1, dtype=F64),
-    "fourier": job(m.CLConvolve(mask(11, 13)), 9, 23, 1, by_fourier=True),
-    "fourier-checked": job(m.CLConvolve(mask(11, 13), edge="tile"), image=_HALF_BLACK, by_fourier=True),
+    "fourier": job(m.CLConvolve(mask(11, 13)), 9, 23, 1, overrides=FOURIER),
+    "fourier-checked": job(m.CLConvolve(mask(11, 13), edge="tile"), image=_HALF_BLACK, overrides=FOURIER),
     "separable": job(m.CLGaussianBlur(5, 2), channels=2, dtype=U16),
     "separable-long": job(m.CLGaussianBlur(18, 9), 7, 19, 1),
-    "fourier-float": job(m.CLConvolve(mask(11, 13)), image=noise(9, 23, 1, F32) + 1, by_fourier=True),
-    "fourier-matte": job(m.CLConvolve(mask(11, 13)), 9, 23, 2, by_fourier=True),
-    "bytes": job(m.CLConvolve(mask(3, 6) - 0.3, edge="mirror"), 9, 19, 1, quick=True),
-    "bytes-opaque": job(m.CLConvolve(mask(17, 5)), image=opaque_noise(11, 19), quick=True),
-    "bytes-separable": job(m.CLBlur(0, 1.7, edge="tile"), image=opaque_noise(11, 19), quick=True),
-    "bytes-translucent": job(m.CLConvolve(mask(5, 5)), 9, 19, 2, quick=True),
-    "coarse": job(m.CLBlur(0, 8), image=opaque_noise(37, 41), quick=True),
+    "fourier-float": job(m.CLConvolve(mask(11, 13)), image=noise(9, 23, 1, F32) + 1, overrides=FOURIER),
+    "fourier-matte": job(m.CLConvolve(mask(11, 13)), 9, 23, 2, overrides=FOURIER),
+    "bytes": job(m.CLConvolve(mask(3, 6) - 0.3, edge="mirror"), 9, 19, 1, overrides=QUICK),
+    "bytes-opaque": job(m.CLConvolve(mask(17, 5)), image=opaque_noise(11, 19), overrides=QUICK),
+    "bytes-separable": job(m.CLBlur(0, 1.7, edge="tile"), image=opaque_noise(11, 19), overrides=QUICK),
+    "bytes-translucent": job(m.CLConvolve(mask(5, 5)), 9, 19, 2, overrides=QUICK),
+    "coarse": job(m.CLBlur(0, 8), image=opaque_noise(37, 41), overrides=QUICK),
     "low-rank": job(m.CLConvolve(mask(17, 2) @ mask(2, 18), edge="mirror"), 9, 19, 1),
     "running-box": job(m.CLConvolve(np.ones((23, 30)), edge="tile"), 9, 23, 1),
     "running-box-wide": job(m.CLConvolve(np.ones((40, 37)), edge="mirror"), 5, 19, 2, U16),

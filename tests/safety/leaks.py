@@ -42,7 +42,7 @@ def holdings():
     gc.collect()
     pools = (*resources.pools, memory.results)
     assert all(pool._idle_bytes <= pool.idle_limit and len(pool._idle) <= 128 for pool in pools)
-    assert max(len(resources.kept_tiles), len(resources.kept_launches)) <= 16
+    assert max(resources.kept_tiles.count, resources.kept_launches.count) <= 16
     for pool in pools:
         pool.trim()
     ctypes.CDLL(None).malloc_trim(0)

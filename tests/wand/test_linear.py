@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from wand.image import Image
 
-from magickcl.ops.edges import EDGES
+from magickcl.methods.edges import EDGES
 from magickcl.wand import NotAccelerated, linear
 from tests.images import fractions, noise
 from tests.magick import HDRI, MAJOR, from_wand, to_wand

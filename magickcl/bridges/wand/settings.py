@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Iterator
+from typing import cast
 
 from numpy.ctypeslib import as_ctypes_type
 from wand.image import CHANNELS, BaseImage, Image
@@ -11,8 +12,8 @@ from wand.image import CHANNELS, BaseImage, Image
 from magickcl.bridges.wand import api
 from magickcl.bridges.wand.cache import blank, layout_verified, locate, new_frame
 from magickcl.bridges.wand.format import describe, stored_samples
+from magickcl.methods.edges import EDGES, EdgeName
 
-_EDGES = ("edge", "mirror", "tile", "black", "white", "gray", "transparent")
 _CHANNELS = {"r": "red", "g": "green", "b": "blue", "k": "black", "a": "alpha"}
 
 
@@ -20,15 +21,15 @@ class NotAccelerated(ValueError):
     """A valid request that only ImageMagick itself can carry out."""
 
 
-def edge_of(image: BaseImage) -> str:
+def edge_of(image: BaseImage) -> EdgeName:
     """The edge rule that `image.virtual_pixel` selects."""
     api.current(image)
-    method: str = image.virtual_pixel
+    method = image.virtual_pixel
     if method == "undefined":
         return "edge"
-    if method not in _EDGES:
-        raise NotAccelerated(f"virtual_pixel={method!r} is not accelerated; these are: {', '.join(_EDGES)}")
-    return method
+    if method not in EDGES:
+        raise NotAccelerated(f"virtual_pixel={method!r} is not accelerated; these are: {', '.join(EDGES)}")
+    return cast(EdgeName, method)
 
 
 def channel_mask(image: BaseImage, channel: str | int | None) -> int:

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
-from magickcl.engine.stages import Edge, Schedule
+from magickcl.engine.stages import Schedule
 from magickcl.engine.stencil import CPU_LANES, Footprint
 from magickcl.methods.convolve.integer_weights import ONE_BYTE, TWO_BYTES, IntegerMask, in_integers, worst_error
 from magickcl.methods.convolve.opaque import stored_bytes, where_opaque
-from magickcl.methods.convolve.taps import Estimate, Taps, allowed_error
+from magickcl.methods.convolve.taps import Estimate, Request, Taps
 from magickcl.spec import Array, round_up
 
 _ROWS = 8
 _LONGEST_RUN = 16
 # Past these, a transform or a coarse grid is cheaper.
 _WIDEST_DENSE, _WIDEST_SEPARABLE = 32, 96
+# The least that a mask costs here if it is wide enough for a coarse grid.
+_MIN_WIDE_COST = 35
 # In reals: odd numbers of cache lines, which spread over the cache.
 _DENSE_PITCH, _SEPARABLE_PITCH = 528, 272
 # The share of the allowed error for which a row or a column may lose its tails.
@@ -108,22 +110,25 @@ def _schedules(taps: Taps, allowed: float, planes: int) -> Iterator[tuple[Schedu
             taps, lost = Taps(row[None], x, y, column), across * abs(column.sum()) + down * abs(row.sum())
         gain = abs(column).sum()
         if mask := in_integers(taps.grid, (ONE_BYTE, 500, 1000, TWO_BYTES), (allowed - lost) / gain):
-            yield _separable(taps, mask, planes)._replace(rough=lost > 0 or not mask.is_exact), taps.footprint
+            yield _separable(taps, mask, planes)._replace(error=lost + gain * mask.inexact), taps.footprint
     # A separable mask gains from the dense form only while it is small.
     if max(taps.footprint[2:]) <= (_WIDEST_DENSE if taps.column is None else 12):
         grid = np.nan_to_num(taps.dense().grid)
         tops = (ONE_BYTE if grid.min() >= 0 else 127, TWO_BYTES)
         if mask := in_integers(grid, tops, allowed - lost):
-            yield _dense(taps, mask, planes)._replace(rough=lost > 0 or not mask.is_exact), taps.footprint
+            yield _dense(taps, mask, planes)._replace(error=lost + mask.inexact), taps.footprint
 
 
-def by_bytes(image: Picture, taps: Taps, edge: Edge, otherwise: Callable[[], Picture]) -> Estimate | None:
-    source = stored_bytes(image) if has_byte_products(image) else None
+def by_bytes(request: Request) -> Estimate | None:
+    image, taps, edge, _, offers = request
+    has_instructions = image.target.avx512 == 2 or "byte products" in image.target.overrides
+    has_grid = any(not one.serves_alpha and one.cost < _MIN_WIDE_COST for one in offers)
+    source = stored_bytes(image) if has_instructions and not has_grid else None
     if source is None or any(value not in range(256) for value in edge.fill) or not taps.total(absolute=True):
         return None
     weighted = source is not image
     planes = image.spec.colours + 1 if weighted else image.spec.channels
-    options = list(_schedules(taps, allowed_error(image), planes))
+    options = list(_schedules(taps, image.error_budget, planes))
     if not options:
         return None
     best, reads = min(options, key=lambda option: option[0].cost)
@@ -133,10 +138,6 @@ def by_bytes(image: Picture, taps: Taps, edge: Edge, otherwise: Callable[[], Pic
         if not weighted:
             return image.neighbourhood(schedule, edge=edge)
         schedule = schedule._replace(defines={**schedule.defines, "SELF_CHECKED": 1})
-        return where_opaque(source, schedule, otherwise(), reads, (1, 1), 255)
+        return where_opaque(request, source, schedule, reads, (1, 1), 255)
 
-    return Estimate(best.cost, build)
-
-
-def has_byte_products(image: Picture) -> bool:
-    return image.target.avx512 == 2
+    return Estimate(best.cost, build, best.error, serves_alpha=False)

@@ -2,45 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from bisect import insort
+from operator import attrgetter
 
 from magickcl.engine.picture import Picture
-from magickcl.engine.stages import Edge, Neighbourhood
+from magickcl.engine.stages import Edge
 from magickcl.methods.convolve.byte_products import by_bytes
 from magickcl.methods.convolve.coarse_grid import by_coarse_grid
 from magickcl.methods.convolve.direct import directly, pass_overhead
 from magickcl.methods.convolve.fourier import by_fourier
 from magickcl.methods.convolve.low_rank import by_low_rank
 from magickcl.methods.convolve.running_sums import by_running_sums
-from magickcl.methods.convolve.taps import Estimate, Taps
+from magickcl.methods.convolve.taps import Request, Taps
 from magickcl.spec import DOUBLE
 
-# No transform is cheaper than this many taps.
-_MIN_FOURIER_COST = 60
-# Nor are bytes, for a mask that is wide enough for a coarse grid.
-_MIN_WIDE_BYTES_COST = 35
+#: Each returns an Estimate, or None if it can't be accurate or can't win. The earlier wins a tie.
+METHODS = (directly, by_running_sums, by_low_rank, by_fourier, by_coarse_grid, by_bytes)
+_cost = attrgetter("cost")
 
 
 def weighted_sum(image: Picture, taps: Taps, edge: Edge, divided: bool = False) -> Picture:
     """`divided` says that small sums will be divided by each other, so that even those must be accurate."""
-    taps = _simplest(image, taps, edge)
-    # A method returns None for what it can't sum accurately.
-    general = _ranked(method(image, taps, edge, divided) for method in (directly, by_running_sums, by_low_rank))
-    if general[0].cost > _MIN_FOURIER_COST:
-        general = _ranked([*general, by_fourier(image, taps, edge, divided)])
-
-    def one_core() -> Picture:
-        return next(built for one in general if isinstance((built := one.build()).stage, Neighbourhood))
-
-    # These are for 8-bit pixels, and leave the translucent parts of an image to another method.
-    coarse = by_coarse_grid(image, taps, edge, one_core)
-    quick = coarse if coarse and coarse.cost < _MIN_WIDE_BYTES_COST else by_bytes(image, taps, edge, one_core)
-    return _ranked([general[0], quick, coarse])[0].build()
-
-
-def _ranked(estimates: Iterable[Estimate | None]) -> list[Estimate]:
-    """The cheapest first. The earlier wins a tie."""
-    return sorted(filter(None, estimates), key=lambda estimate: estimate.cost)
+    request = Request(image, _simplest(image, taps, edge), edge, divided, [])
+    for method in METHODS:
+        if (offer := method(request)) and offer.error <= image.error_budget:
+            insort(request.offers, offer, key=_cost)
+    return request.offers[0].build()
 
 
 def _simplest(image: Picture, taps: Taps, edge: Edge) -> Taps:

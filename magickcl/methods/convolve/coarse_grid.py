@@ -6,18 +6,16 @@ are the wanted mask, and what they miss bounds the error.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from magickcl.engine.picture import Picture
-from magickcl.engine.stages import Edge
 from magickcl.engine.stencil import Footprint
 from magickcl.methods.convolve.direct import summed_terms
 from magickcl.methods.convolve.opaque import stored_bytes, where_opaque
-from magickcl.methods.convolve.taps import Estimate, Taps, allowed_error
+from magickcl.methods.convolve.taps import Estimate, Request, Taps
 from magickcl.methods.resample.passes import enlargement, resampled
 from magickcl.methods.resample.weights import FILTERS, Axis
 from magickcl.spec import Array
@@ -96,10 +94,11 @@ def _enlarging(size: int, step: int, cells: int) -> Axis:
     return Axis(cells, pixels // step + _LEAD - 1, _spline(step).reshape(4, step)[::-1].T[pixels % step])
 
 
-def by_coarse_grid(image: Picture, taps: Taps, edge: Edge, otherwise: Callable[[], Picture]) -> Estimate | None:
+def by_coarse_grid(request: Request) -> Estimate | None:
+    image, taps, edge, _, _ = request
     row, column = taps.grid[0], taps.column
     source = stored_bytes(image) if column is not None and edge.rule == "repeat" else None
-    allowed = _MIN_OPACITY * allowed_error(image) / 2
+    allowed = _MIN_OPACITY * image.error_budget / 2
     if column is None or source is None or not allowed:
         return None
     if min(row.min(), column.min()) < 0 or not 0 < taps.total() <= 1 + 1e-6:
@@ -111,15 +110,17 @@ def by_coarse_grid(image: Picture, taps: Taps, edge: Edge, otherwise: Callable[[
         return None
     width, height = image.spec.width, image.spec.height
 
+    error = 127.5 * (across.miss + down.miss) / _MIN_OPACITY
+
     def build() -> Picture:
         small = resampled(image, _shrinking(width, across.step), _shrinking(height, down.step), support=2)
         small = summed_terms(small, [Taps.separable(across.weights * taps.total(), down.weights)], edge)
         axes = _enlarging(width, across.step, small.spec.width), _enlarging(height, down.step, small.spec.height)
-        schedule = enlargement(small, *axes)._replace(rough=True)
+        schedule = enlargement(small, *axes)._replace(error=error)
         if source is image:
             return small.neighbourhood(schedule, width=width, height=height)
         opaque = 255 * taps.total() * _MIN_OPACITY
         reads = Footprint(1 - _LEAD, 1 - _LEAD, 4, 4)
-        return where_opaque(small, schedule, otherwise(), reads, (across.step, down.step), opaque)
+        return where_opaque(request, small, schedule, reads, (across.step, down.step), opaque)
 
-    return Estimate(8 + 150 / (across.step + down.step), build)
+    return Estimate(8 + 150 / (across.step + down.step), build, error, serves_alpha=False)

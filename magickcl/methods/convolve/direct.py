@@ -12,15 +12,16 @@ from magickcl.engine.groups import fitted_group
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge, Schedule
 from magickcl.engine.stencil import CPU_LANES, GPU_LANES, Footprint, Strip
-from magickcl.methods.convolve.taps import Estimate, Taps, may_be_infinite
+from magickcl.methods.convolve.taps import Estimate, Request, Taps
 from magickcl.spec import DOUBLE, round_up
 
 # Masks up to this size have their size compiled in.
 _SMALL = 9
 
 
-def directly(image: Picture, taps: Taps, edge: Edge, divided: bool) -> Estimate:
+def directly(request: Request) -> Estimate:
     """Serves every mask, and keeps even small sums accurate."""
+    image, taps, edge, _, _ = request
     return Estimate(direct_cost(image, taps), partial(summed_terms, image, [taps], edge))
 
 
@@ -59,7 +60,7 @@ def summed_terms(image: Picture, terms: Sequence[Taps], edge: Edge, doubles: boo
 
 def _padded(image: Picture, row: Taps) -> Taps:
     """With zeros out to whole vectors on the left and whole eights in all, so that one program serves every width."""
-    if may_be_infinite(image) or row.grid.size <= _SMALL:
+    if not image.stage.finite or row.grid.size <= _SMALL:
         return row
     lead = -row.x % GPU_LANES
     return Taps(np.pad(row.grid, ((0, 0), (lead, -(lead + row.grid.size) % 8))), row.x + lead, 0)
@@ -73,7 +74,7 @@ def _direct(image: Picture, terms: Sequence[Taps], edge: Edge, doubles: bool) ->
     if taps.column is None:
         if np.isnan(grid).any():
             # Zero times a NaN or an infinity is not zero.
-            if may_be_infinite(image):
+            if not image.stage.finite:
                 defines["HOLES"] = 1
             else:
                 grid = np.nan_to_num(grid)

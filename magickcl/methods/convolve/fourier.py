@@ -11,9 +11,9 @@ import numpy as np
 from magickcl.engine.functions import call
 from magickcl.engine.groups import fitted_group
 from magickcl.engine.picture import Picture
-from magickcl.engine.stages import Edge, Schedule
+from magickcl.engine.stages import Schedule
 from magickcl.engine.stencil import CPU_LANES, GPU_LANES, Footprint
-from magickcl.methods.convolve.taps import Estimate, Taps, may_be_infinite
+from magickcl.methods.convolve.taps import Estimate, Request, Taps
 from magickcl.spec import DOUBLE, UINT, Array, Rect, round_up
 
 _LENGTHS = [32 << doublings for doublings in range(8)]
@@ -21,6 +21,8 @@ _LENGTHS = [32 << doublings for doublings in range(8)]
 _FLOAT_ERROR, _DOUBLE_ERROR = 6e-7, 4e-15
 # A mask of this many weights lifts most shadows of a photograph above that error.
 _EVENS_OUT_SHADOWS = 160 * 160
+# No transform is cheaper than this many taps.
+_MIN_COST = 60
 # PADDING in cl_programs/convolve/fourier.cl, in pixels.
 _PADDING = {"strips": CPU_LANES, "tiles": 8 * GPU_LANES}
 # The local memory in which a GPU's group transforms some rows or columns.
@@ -156,7 +158,7 @@ class _Precision(NamedTuple):
 def _precisions(image: Picture, taps: Taps, divided: bool) -> list[_Precision]:
     """Each takes the blocks that the one before gave up on."""
     # Float's error is a millionth of the block's largest value: always enough only for integers.
-    checked = may_be_infinite(image) or image.spec.dtype == UINT
+    checked = not image.stage.finite or image.spec.dtype == UINT
     if not (checked or divided or image.real == DOUBLE):
         return [_Precision(double=False)]
     exact = _Precision(True, checked, None, _DOUBLE_ERROR / (5e-11 if image.spec.dtype == UINT else 5e-6))
@@ -169,7 +171,11 @@ def _precisions(image: Picture, taps: Taps, divided: bool) -> list[_Precision]:
     return [_Precision(False, False, 0 if checked else image.spec.colours, _FLOAT_ERROR / allowed), exact]
 
 
-def by_fourier(image: Picture, taps: Taps, edge: Edge, divided: bool) -> Estimate | None:
+def by_fourier(request: Request) -> Estimate | None:
+    image, taps, edge, divided, offers = request
+    forced = "fourier" in image.target.overrides
+    if offers[0].cost <= _MIN_COST and not forced:
+        return None
     *attempts, last = precisions = _precisions(image, taps, divided)
     if last.double and not image.target.doubles:
         return None
@@ -186,7 +192,8 @@ def by_fourier(image: Picture, taps: Taps, edge: Edge, divided: bool) -> Estimat
             else image.neighbourhood(first, edge=edge)
         )
 
-    return Estimate(size.cost * (1.5 if last.checked and not image.on_cpu else 1) * (0.8 if attempts else 1), build)
+    cost = size.cost * (1.5 if last.checked and not image.on_cpu else 1) * (0.8 if attempts else 1)
+    return Estimate(0 if forced else cost, build)
 
 
 def _schedule(image: Picture, taps: Taps, spectrum: Array, size: Transform, precision: _Precision) -> Schedule:

@@ -26,6 +26,11 @@ class IntegerMask(NamedTuple):
     def is_exact(self) -> bool:
         return bool(self.error <= _EXACT * abs(self.unit * self.weights).sum())
 
+    @property
+    def inexact(self) -> float:
+        """Its error, unless float's own rounding could have made that."""
+        return 0.0 if self.is_exact else self.error
+
 
 def worst_error(misses: Array) -> Array:
     """In levels, on the worst 8-bit pixels, of weights that are off by so much along the last axis."""

@@ -11,7 +11,7 @@ from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
 from magickcl.methods.convolve.direct import direct_cost, fits_one_kernel, pass_overhead, separable_cost, summed_terms
-from magickcl.methods.convolve.taps import Estimate, Taps, may_be_infinite
+from magickcl.methods.convolve.taps import Estimate, Request, Taps
 from magickcl.spec import DOUBLE, FLOAT, Array
 
 _MAX_TERMS = 4
@@ -25,12 +25,13 @@ _ROUNDINGS = 8
 _TOLERANCES = {FLOAT: (5e-6, 3e-6), DOUBLE: (1e-10, 2e-14)}
 
 
-def by_low_rank(image: Picture, taps: Taps, edge: Edge, divided: bool) -> Estimate | None:
+def by_low_rank(request: Request) -> Estimate | None:
     """`divided` is always assumed, so that an opaque image takes the same method as its RGB twin."""
+    image, taps, edge, _, _ = request
     budget = min(direct_cost(image, taps), _DEAREST)
     if taps.column is not None or _cost(image, taps, 1) + _SPIKE_COST >= budget:
         return None
-    floats, holes = may_be_infinite(image), np.isnan(taps.grid)
+    floats, holes = not image.stage.finite, np.isnan(taps.grid)
     if floats and holes.any():
         return None
     taps = taps._replace(grid=np.where(holes, 0, taps.grid))

@@ -9,13 +9,14 @@ import numpy as np
 from magickcl.engine.functions import call
 from magickcl.engine.groups import fitted_group
 from magickcl.engine.picture import Picture
-from magickcl.engine.stages import Edge, Schedule, Shift, Stage
+from magickcl.engine.stages import Edge, Schedule
 from magickcl.engine.stencil import CPU_LANES, GPU_LANES, Footprint
-from magickcl.methods.convolve.taps import Estimate, Taps, is_step
-from magickcl.spec import Array, round_up
+from magickcl.methods.convolve.taps import Estimate, Request, Taps
+from magickcl.spec import UCHAR, USHORT, Array, round_up
 
 # Beyond this a transform is cheaper, unless the rows are all alike.
 _MAX_ROWS = 128
+_QUANTA = {255.0: UCHAR, 65535.0: USHORT}
 
 
 class _Flat(NamedTuple):
@@ -37,8 +38,9 @@ class _Units(NamedTuple):
         return {"WIDE": 1} if self.size == 8 else {}
 
 
-def by_running_sums(image: Picture, taps: Taps, edge: Edge, divided: bool) -> Estimate | None:
+def by_running_sums(request: Request) -> Estimate | None:
     """For 8-bit and 16-bit pixels that are still integers. Boxes on any device, and other shapes on a CPU."""
+    image, taps, edge, _, _ = request
     flat = _flat(taps)
     units = flat and _units(image, edge, flat.depth * int((flat.runs[:, 2] - flat.runs[:, 1]).sum()))
     offer = flat and units and (_strips if image.on_cpu else _tiles)(image, taps.footprint, flat, units)
@@ -65,20 +67,10 @@ def _flat(taps: Taps) -> _Flat | None:
     return _Flat(float(weights[0] * column[0]), np.column_stack([rows[::2], ends[::2], ends[1::2]]), len(column))
 
 
-def _is_whole(stage: Stage, white: float) -> bool:
-    """Whether its samples are known to be integers from 0 to `white`."""
-    if stage.format:
-        return stage.format.dtype.kind == "u" and stage.format.range == white
-    if is_step(stage, "quantize"):
-        return bool(stage.spec.dtype.kind == "u" and np.iinfo(stage.spec.dtype).max == white)
-    keeps = isinstance(stage, Shift) or (is_step(stage, "add_alpha") and stage.spec.white == white)
-    return keeps and _is_whole(stage.inputs[0], white)
-
-
 def _units(image: Picture, edge: Edge, count: int) -> _Units | None:
     """The narrowest that hold the samples, and the sum of `count` of them."""
-    white, premultiplied = image.spec.white or 0, is_step(image.stage, "premultiply")
-    if white not in (255, 65535) or not _is_whole(image.stage.inputs[0] if premultiplied else image.stage, white):
+    white, premultiplied = image.spec.white or 0, bool(image.stage.straight)
+    if white not in _QUANTA or not (image.stage.straight or image.stage).is_exact_in(_QUANTA[white]):
         return None
     if not all(0 <= value <= white for value in edge.fill):
         return None

@@ -9,12 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from magickcl.engine.picture import Picture
-from magickcl.engine.stages import Point, Stage, upstream
+from magickcl.engine.stages import Edge
 from magickcl.engine.stencil import Footprint
 from magickcl.spec import Array
-
-# The error of a rough method, in 8-bit levels. With the final rounding, it stays under one.
-_ROUGH_LEVELS = 0.45
 
 
 class Taps(NamedTuple):
@@ -80,16 +77,15 @@ class Estimate(NamedTuple):
 
     cost: float  # for each sample, in taps of a direct float sum, beyond the one load and store that all methods need
     build: Callable[[], Picture]
+    error: float = 0.0  # the most that it changes a result by, in 8-bit levels
+    serves_alpha: bool = True  # otherwise it leaves the translucent parts of an image to another method
 
 
-def allowed_error(image: Picture) -> float:
-    """In 8-bit levels, for a schedule that then says that it is `rough`."""
-    return _ROUGH_LEVELS * float(image.notes["leeway"])
+class Request(NamedTuple):
+    """A weighted sum that every method is asked about."""
 
-
-def is_step(stage: Stage, name: str) -> bool:
-    return isinstance(stage, Point) and stage.call.function.name == name
-
-
-def may_be_infinite(image: Picture) -> bool:
-    return any(stage.spec.dtype.kind == "f" for stage in upstream(image.stage))
+    image: Picture
+    taps: Taps
+    edge: Edge
+    divided: bool  # small sums will be divided by each other, so even those must be accurate
+    offers: list[Estimate]  # of the methods that were asked before, the cheapest first

@@ -12,10 +12,10 @@ from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
 from magickcl.engine.stencil import Footprint, stencil
 from magickcl.masks import Mask
+from magickcl.methods.blends import BLENDS
 from magickcl.methods.extremes.schedules import sweepable, swept
 from magickcl.methods.extremes.shapes import Shape, add_extreme, rectangle, shape_extreme
 from magickcl.methods.extremes.sweeps import Op, Program, Tap
-from magickcl.ops.overlay import BLENDS
 
 COMPOSES = ("lighten", "darken", "plus", "difference", "multiply", "screen", "exclusion")
 

@@ -15,7 +15,7 @@ import numpy as np
 from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Histogram, Measured
-from magickcl.ops.tone_base import Q16
+from magickcl.methods.magick import Q16
 from magickcl.spec import DOUBLE, FLOAT, Array
 
 #: For a number of pixels, the places in sorted order of two of them.

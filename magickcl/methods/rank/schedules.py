@@ -8,7 +8,7 @@ import numpy as np
 
 from magickcl.engine.functions import Call, call
 from magickcl.engine.picture import Picture
-from magickcl.engine.stages import EDGE_RULES, Edge, Format, Point, Schedule, Shift, Stage
+from magickcl.engine.stages import EDGE_RULES, Edge, Format, Schedule
 from magickcl.engine.stencil import GPU_LANES, Footprint
 from magickcl.methods.rank import networks as rank_networks
 from magickcl.spec import UCHAR, USHORT, round_up
@@ -21,8 +21,6 @@ _BANDS = 4
 # GPU work-items that share a histogram, and the height up to which their own 16-bit counts suffice.
 _TEAM = 16
 _TALLEST_FOR_TEAMS = 65535 // (_TEAM - 1)
-# Point functions that only pass values on.
-_COPYING = ("add_alpha", "merge_channels", "unchanged", "hidden_as_black")
 
 
 class Question(NamedTuple):
@@ -39,7 +37,7 @@ def natively(image: Picture, question: Question) -> Picture | None:
     """The answer, or None if the window is too large for this quantum. `image` has its stored scale."""
     _, _, width, height = question.footprint
     # Part-way through a chain, values must not be rounded.
-    dtype = image.spec.dtype if _fits(image.stage, image.spec.dtype) else image.real
+    dtype = image.spec.dtype if image.stage.is_exact_in(image.spec.dtype) else image.real
     if width * height <= _largest_network(question, dtype) and max(width, height) <= _LONGEST_NETWORK_SIDE:
         method = _network
     elif dtype == UCHAR and (image.on_cpu or height <= _TALLEST_FOR_TEAMS):
@@ -60,16 +58,6 @@ def _largest_network(question: Question, dtype: np.dtype[Any]) -> int:
     if dtype == UCHAR:
         return 121 if median else 81
     return 169 if median else 121
-
-
-def _fits(stage: Stage, dtype: np.dtype[Any]) -> bool:
-    """Whether storing the stage as `dtype` loses nothing."""
-    if stage.format:
-        return stage.format.dtype == dtype
-    if isinstance(stage, Point) and stage.call.function.name == "quantize":
-        return stage.spec.dtype == dtype
-    copies = isinstance(stage, Shift) or (isinstance(stage, Point) and stage.call.function.name in _COPYING)
-    return copies and all(_fits(one, dtype) for one in stage.inputs)
 
 
 def _held(image: Picture, dtype: np.dtype[Any]) -> Picture:

@@ -11,7 +11,6 @@ from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Neighbourhood, Schedule, is_swollen, upstream
 from magickcl.engine.stencil import CPU_LANES, GPU_LANES
-from magickcl.methods.convolve.taps import may_be_infinite
 from magickcl.methods.resample.weights import Axis
 from magickcl.spec import DOUBLE, Rect, round_up
 
@@ -74,7 +73,7 @@ def _needs(across: Axis, down: Axis, margin: int) -> Callable[[Rect], Sequence[R
 
 
 def _holes(image: Picture) -> dict[str, int]:
-    return {"HOLES": 1} if may_be_infinite(image) else {}
+    return {} if image.stage.finite else {"HOLES": 1}
 
 
 def _averages_blocks(axis: Axis) -> bool:

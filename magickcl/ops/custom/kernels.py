@@ -13,18 +13,17 @@ from magickcl.engine.functions import Call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stencil import Footprint, stencil
 from magickcl.limits import MAX_SNIPPET_PARAMETERS, MAX_SNIPPET_RADIUS, MAX_SNIPPET_TEXT
+from magickcl.methods.edges import EdgeName, with_edge
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.custom.cost import has_open_loop, snippet_cost
 from magickcl.ops.custom.snippets import Snippet, function_for
-from magickcl.ops.edges import edge_field, with_edge
 from magickcl.ops.fields import REQUIRED, check_number, custom, flag, integer
+from magickcl.ops.filters import edge_field
 from magickcl.spec import DOUBLE
 
 Parameters = Mapping[str, float] | Iterable[tuple[str, float]]
 Kernel = TypeVar("Kernel", bound="_UserKernel")
 
-# Costs count vector operations, and a CPU may have to run a user's code a pixel at a time.
-_SCALAR_SLOWDOWN = 8
 _COMMENT_OR_TEXT = re.compile(r"//[^\n]*|/\*.*?\*/|'(?:\\.|[^'\\\n])'|\"(?:\\.|[^\"\\\n])*\"", re.DOTALL)
 _RESERVED = re.compile(
     r"(u?char|u?short|u?int|u?long|half|float|double)([2348]|16)?|bool|void|(un)?signed|size_t|true|false|"
@@ -119,7 +118,6 @@ class _UserKernel(ChannelOperation):
         bounds = {"width": spec.width, "height": spec.height, "radius": 2 * (snippet.radius or 0) + 1}
         cost = snippet_cost(_bare(self.code), bounds | dict(self.parameters))
         runs = changed.bit_count() if self.per_channel else 1
-        runs *= _SCALAR_SLOWDOWN if image.on_cpu else 1
         loops = has_open_loop(_bare(self.code), {"radius": bounds["radius"]})
         function = function_for(snippet._replace(open_loops=loops), image.real == DOUBLE)
         return Call(function, {**values, **numbers}, runs * cost, loops)
@@ -140,10 +138,10 @@ class CLNeighbourhoodKernel(_UserKernel):
 
     _: KW_ONLY
     radius: int = integer(1, "the farthest offset that the code reads, along each axis", 0, MAX_SNIPPET_RADIUS)
-    edge: str = edge_field()
+    edge: EdgeName = edge_field()
 
     def __init__(
-        self, code: str, parameters: Parameters = (), *, radius: int = 1, edge: str = "edge", **options: Any
+        self, code: str, parameters: Parameters = (), *, radius: int = 1, edge: EdgeName = "edge", **options: Any
     ) -> None:
         self.__dict__.update(radius=radius, edge=edge)
         super().__init__(code, parameters, **options)

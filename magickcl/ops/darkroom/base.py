@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
@@ -18,13 +18,20 @@ MAX_LINEAR, MAX_LAB = 1e30, 1e13
 MAX_FOR_LAB = 1e9
 
 
+class Sensor(NamedTuple):
+    """A picture's note of what earlier darkroom steps did."""
+
+    white_level: tuple[float, ...] = (1.0, 1.0, 1.0)  # where each colour's saturation now lies, as a fraction of white
+    read_as_srgb: bool = False
+
+
 def kept_between(image: Picture, low: float, high: float) -> Picture:
     return image.point(call("darkroom/common.keep_between", low=low, high=high))
 
 
 def mosaic_pattern(image: Picture) -> str | None:
     """The pattern that an earlier step declared, unless the picture has been demosaiced since."""
-    return image.notes.get("mosaic") if image.spec.colours == 1 else None
+    return image.note(spaces.Colour).mosaic if image.spec.colours == 1 else None
 
 
 @dataclass(frozen=True)
@@ -78,7 +85,7 @@ class DarkroomOperation(Operation):
         result = self.lower(self.prepare(image))
         if image.spec.colours == 1 and self.space_for(image) == LAB:
             result = result.point(call("darkroom/common.grey_from_lightness"))
-        return result.noted(read_as_srgb=image.home.space != LINEAR)
+        return result.noted(Sensor, read_as_srgb=image.home.space != LINEAR)
 
 
 @dataclass(frozen=True)
@@ -105,9 +112,9 @@ class SensorOperation(DarkroomOperation):
             raise ValueError(
                 f"pattern is for a mosaic, which has one channel, and this image has {image.spec.colours} colours"
             )
-        if image.notes.get("read_as_srgb"):
+        if image.note(Sensor).read_as_srgb:
             raise ValueError(
                 "a mosaic is linear, but an earlier step read this one as sRGB; give pattern to the first step too"
             )
         image = spaces.settle(image).relabelled(space=LINEAR, declared=True).rehomed(space=LINEAR)
-        return image.noted(mosaic=self.pattern)
+        return image.noted(spaces.Colour, mosaic=self.pattern)

@@ -96,7 +96,8 @@ class CLColorOut(DarkroomOperation):
         image = image.relabelled(space=label).rehomed(space=label)._replace(decoded=False)
         if not self.matrix and (space, *curves) == ("sRGB",) * 4:
             return image
-        return image.noted(recoloured=True, output_space="custom RGB" if self.matrix or self.curves else space)
+        name = "custom RGB" if self.matrix or self.curves else space
+        return image.relabelled(recoloured=True).noted(spaces.Colour, output_space=name)
 
     def added_to(self, image: Picture) -> Picture:
         held = image.stage.format

@@ -17,6 +17,7 @@ from magickcl.ops.darkroom.base import (
     MAX_FOR_LAB,
     MAX_LINEAR,
     DarkroomOperation,
+    Sensor,
     SensorOperation,
     kept_between,
     mosaic_pattern,
@@ -31,8 +32,7 @@ _ONES, _LIGHTNESS = (1.0, 1.0, 1.0), (1.0, 0.0, 0.0)
 
 
 def _white_level(image: Picture) -> Array:
-    """For each colour, where the sensor's saturation now lies, as a fraction of white."""
-    return np.array(image.notes.get("white_level", _ONES))
+    return np.array(image.note(Sensor).white_level)
 
 
 def _sites(image: Picture, pattern: str) -> list[int]:
@@ -54,7 +54,7 @@ def _shifted_and_scaled(image: Picture, blacks: ArrayLike, gains: ArrayLike) -> 
 
 def _amplified(image: Picture, black: float, gains: ArrayLike) -> Picture:
     level = np.minimum(_white_level(image) * gains, MAX_LINEAR)
-    return _shifted_and_scaled(image, black, gains).noted(white_level=tuple(level))
+    return _shifted_and_scaled(image, black, gains).noted(Sensor, white_level=tuple(level))
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ class PillowOperation(Operation):
 
     def prepare(self, image: Picture) -> Picture:
         image = spaces.settle(image).premultiplied(image.home.premultiplied)
-        # Two cores need a buffer between them, and one of the image's own quantum is the smallest.
+        # Two neighbourhoods need a buffer between them, and one of the image's own quantum is the smallest.
         if self.reads_around and any(isinstance(stage, Neighbourhood) for stage in upstream(image.stage)):
             return image.stored()
         return image.quantized()

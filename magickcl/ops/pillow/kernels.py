@@ -11,13 +11,15 @@ from typing import Any
 import numpy as np
 from PIL import ImageFilter
 
+from magickcl.calls.recipe import MAX_SHARED_WEIGHTS
 from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
 from magickcl.limits import check_mask_size
+from magickcl.methods import spaces
 from magickcl.methods.convolve.choice import weighted_sum
 from magickcl.methods.convolve.taps import Taps
-from magickcl.ops.base import MAX_SHARED_WEIGHTS, Operation
+from magickcl.ops.base import Operation
 from magickcl.ops.fields import REQUIRED, check_integer, number, number_list
 from magickcl.ops.pillow.base import Editable, PillowOperation, refuse_palette, shared
 from magickcl.spec import INT, UCHAR, USHORT
@@ -44,7 +46,10 @@ class FixedKernel(PillowOperation):
             raise ValueError("the kernel's scale is zero; weights that sum to zero need one given, such as scale=1")
         if max(map(abs, self.kernel)) > _LARGEST * abs(self.scale):
             raise ValueError("the kernel's weights, divided by its scale, are too large to compute with")
-        self.__dict__["shares_plans"] = len(self.kernel) <= MAX_SHARED_WEIGHTS
+
+    @property
+    def shares_plans(self) -> bool:
+        return len(self.kernel) <= MAX_SHARED_WEIGHTS
 
     def lower(self, image: Picture) -> Picture:
         (width, height), spec = self.size, image.spec
@@ -54,7 +59,7 @@ class FixedKernel(PillowOperation):
         if spec.width < width or spec.height < height or (taps.is_identity() and not (self.offset or never_negative)):
             return image
         # Pillow's own deep modes take the offset in stored levels.
-        as_i16 = spec.dtype == USHORT and spec.channels == 1 and not (image.home.magick or image.home.rescaled)
+        as_i16 = spec.dtype == USHORT and spec.channels == 1 and not (spaces.is_magicks(image) or image.home.rescaled)
         offset = self.offset if as_i16 or spec.dtype == INT or not spec.white else self.offset * spec.white / 255
         border = call(
             "points/pillow.inside_border",
@@ -66,7 +71,7 @@ class FixedKernel(PillowOperation):
             width=spec.width - width + 1,
             height=spec.height - height + 1,
         )
-        return weighted_sum(image.noted(leeway=0.0), taps, Edge()).point(border, image)
+        return weighted_sum(image._replace(error_budget=0.0), taps, Edge()).point(border, image)
 
 
 class _ChainsBare(ABCMeta):
@@ -88,7 +93,7 @@ class BuiltinFilter(Editable, ImageFilter.BuiltinFilter, metaclass=_ChainsBare):
 
     def snapshot(self) -> Operation:
         size, scale, offset, kernel = self.filterargs
-        values = tuple(size), scale, offset, tuple(kernel)
+        values: tuple[Any, ...] = tuple(size), scale, offset, tuple(kernel)
         return shared(FixedKernel, *values) if len(kernel) <= MAX_SHARED_WEIGHTS else FixedKernel(*values)
 
     def filter(self, image: Any) -> Any:

@@ -1,20 +1,21 @@
-"""The steps between video frames and images. Their inputs are a frame's planes, as `magickcl.video` hands them over."""
+"""The steps between video frames and images. Their inputs are a frame's planes."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from magickcl.engine.functions import call
+from magickcl.engine.lowering import Build
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Schedule
 from magickcl.engine.stencil import CPU_LANES, GPU_LANES
 from magickcl.methods import spaces
-from magickcl.ops.base import Operation
-from magickcl.ops.fields import choice, flag
 from magickcl.spec import Rect, round_up
 
+Standard = Literal["bt601", "bt709"]
 #: Each standard's weights for luma. BT.709's are as published, which ImageMagick's grey is not quite.
 STANDARDS = {"bt601": spaces.LUMA_601, "bt709": (0.2126, 0.7152, 0.0722)}
 # In limited range: the code of black, and how many codes luma and chroma span.
@@ -27,14 +28,21 @@ def _block(image: Picture, step: int) -> tuple[int, int]:
 
 
 @dataclass(frozen=True)
-class Decode(Operation):
-    """R, G and B from planes Y, U and V at 4:2:0, or from one image of pixel pairs. Nothing is clamped."""
+class Decoder:
+    """R, G and B from planes Y, U and V at 4:2:0, or from one image of pixel pairs."""
 
     width: int
-    standard: str = choice("bt601", "whose weights make luma", STANDARDS)
-    full_range: bool = flag(False, "luma runs from 0 to 255, not from 16 to 235")
+    standard: str
+    full_range: bool  # luma runs from 0 to 255, not from 16 to 235
 
-    def lower(self, image: Picture) -> Picture:
+    def __call__(self, build: Build, image: Picture) -> Picture:
+        """As a bridge's adapter. Many codes lie outside RGB, and the next step should see what rgb() would show."""
+        decoded = self._decoded(image)
+        clamped = decoded.clamped()
+        result = build(clamped)
+        return result._replace(stage=decoded.stage) if result.stage is clamped.stage else result
+
+    def _decoded(self, image: Picture) -> Picture:
         planar = bool(image.siblings)
 
         def needs(area: Rect) -> tuple[Rect, ...]:
@@ -55,28 +63,19 @@ class Decode(Operation):
         return spaces.mixed(codes, matrix, -matrix @ [0 if self.full_range else _BLACK, _NEUTRAL, _NEUTRAL])
 
 
-@dataclass(frozen=True)
-class ExpandLuma(Operation):
+def expanded_luma(image: Picture) -> Picture:
     """Limited-range luma, stretched to run from black to white."""
-
-    def lower(self, image: Picture) -> Picture:
-        return image.point(call("points/matte.add_bias", bias=-_BLACK)).relabelled(white=_LUMA_SPAN)
+    return image.point(call("points/matte.add_bias", bias=-_BLACK)).relabelled(white=_LUMA_SPAN).scaled_to(255.0)
 
 
-@dataclass(frozen=True)
-class MixPlanes(Operation):
-    """Three planes from three, returned side by side in one grey image. `rows` has weights and an offset for each."""
+def mixed_planes(image: Picture, rows: tuple[float, ...]) -> Picture:
+    """Three planes from three, side by side in one grey image. `rows` has weights and an offset for each."""
+    pitch = round_up(image.spec.width, CPU_LANES)
 
-    rows: tuple[float, ...]
+    def needs(area: Rect) -> tuple[Rect, ...]:
+        within_one = area.x % pitch + area.width <= pitch
+        return (area._replace(x=area.x % pitch) if within_one else area._replace(x=0, width=pitch),) * 3
 
-    def lower(self, image: Picture) -> Picture:
-        pitch = round_up(image.spec.width, CPU_LANES)
-
-        def needs(area: Rect) -> tuple[Rect, ...]:
-            within_one = area.x % pitch + area.width <= pitch
-            return (area._replace(x=area.x % pitch) if within_one else area._replace(x=0, width=pitch),) * 3
-
-        entry = call("video/planes.mix_planes", pitch=pitch, rows=self.rows)
-        return image.neighbourhood(
-            Schedule(entry, needs, _block(image, GPU_LANES), (32, 4)), *image.siblings, width=3 * pitch
-        )
+    entry = call("video/planes.mix_planes", pitch=pitch, rows=rows)
+    schedule = Schedule(entry, needs, _block(image, GPU_LANES), (32, 4))
+    return image.neighbourhood(schedule, *image.siblings, width=3 * pitch)

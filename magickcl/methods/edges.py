@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Literal, get_args
 
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
 from magickcl.methods import spaces
-from magickcl.ops.fields import choice
 
 _RULES = {"edge": "repeat", "mirror": "mirror", "tile": "tile"}
 _LEVELS = {"black": 0.0, "white": 1.0, "gray": 0.5}
-EDGES = (*_RULES, *_LEVELS, "transparent")
-
-
-def edge_field() -> Any:
-    return choice("edge", "what lies outside the image", EDGES)
+EdgeName = Literal["edge", "mirror", "tile", "black", "white", "gray", "transparent"]
+EDGES: tuple[str, ...] = get_args(EdgeName)
 
 
 def with_edge(image: Picture, name: str) -> tuple[Picture, Edge]:

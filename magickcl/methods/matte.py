@@ -1,20 +1,17 @@
-"""The matte rule that every linear filter shares, and the options of the filters that use it."""
+"""How filters treat alpha: the linear ones weight colour by it, and the others read black under alpha 0."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
 from magickcl.methods.convolve.choice import weighted_sum
 from magickcl.methods.convolve.taps import Taps
-from magickcl.ops.as_magick import follows_magick
-from magickcl.ops.channels import ChannelOperation
-from magickcl.ops.edges import edge_field, with_edge
-from magickcl.ops.fields import flag
+from magickcl.methods.edges import with_edge
+from magickcl.methods.magick import follows_magick
 from magickcl.spec import DOUBLE
 
 
@@ -52,9 +49,7 @@ def convolved(
     if zero_sum or not weighted:
         planes = image.premultiplied().relabelled(alpha=False) if weighted else image
         sums = summed(planes)
-        return with_alpha_of(
-            sums.point(call("points/matte.add_bias", bias=bias)._replace(gentle=True)) if bias else sums, image
-        )
+        return with_alpha_of(sums.point(call("points/matte.add_bias", bias=bias).amplifying()) if bias else sums, image)
     total = weights.total()
     spread = weights.total(absolute=True) / abs(total)
     return unpremultiplied(summed(image.premultiplied(), divided=True), None, total, spread, bias)
@@ -66,43 +61,29 @@ def unpremultiplied(
     """Straight colour from sums of premultiplied pixels, whose error is `rounding`. `spread` is Σ|k| / |Σk|."""
     rounding = rounding or min(1e-3, spread * (2e-14 if sums.real == DOUBLE else 3e-6))
     white, limits = sums.white, {"faintest": 1e-6 * spread, "rounding": rounding}
-    unweight = call("points/matte.divide_by_alpha", white=white, per_opaque=1 / (total * white), bias=bias, **limits)
-    # Rough sums are only ever of opaque pixels.
-    return sums.point(unweight._replace(gentle=True), premultiplied=False)
+    divide = call("points/matte.divide_by_alpha", white=white, per_opaque=1 / (total * white), bias=bias, **limits)
+    # Approximate sums are only ever of opaque pixels.
+    return sums.point(divide.amplifying(), premultiplied=False)
 
 
 def with_alpha_of(result: Picture, original: Picture) -> Picture:
     """Puts back the alpha channel, if it was set aside."""
     if result.spec.alpha or not original.spec.alpha:
         return result
-    merge = call("engine/pixels.merge_channels", changed=15)._replace(gentle=True)
+    merge = call("engine/pixels.merge_channels", changed=15).amplifying(copies=True)
     return result.point(merge, original, alpha=True, premultiplied=False)
+
+
+def hidden_as_black(image: Picture) -> Picture:
+    return image.point(call("points/matte.hidden_as_black")._replace(copies=True))
 
 
 def without_hidden_colour(image: Picture, step: Callable[[Picture], Picture]) -> Picture:
     """For a filter that can't weight by alpha: it reads zero under alpha 0. ImageMagick's read what is stored."""
-    if not image.spec.alpha or follows_magick(image):
+    if not image.spec.alpha or image.stage.opaque or follows_magick(image):
         return step(image)
-    cleared, held = image.point(call("points/matte.hidden_as_black")), image.stage.format
+    cleared, held = hidden_as_black(image), image.stage.format
     if held and held.dtype == image.spec.dtype:
         cleared = cleared.stored()  # for the quick methods of integers
     result = step(cleared)
     return image if result is cleared else result
-
-
-def matte_field() -> Any:
-    return flag(True, "weight colour by alpha; otherwise filter all channels independently")
-
-
-@dataclass(frozen=True)
-class LinearFilter(ChannelOperation):
-    """A weighted sum of neighbours, under an edge rule and the matte rule."""
-
-    _: KW_ONLY
-    edge: str = edge_field()
-    matte: bool = matte_field()
-
-    def filtered(self, image: Picture, weights: Taps | Sum, bias: float = 0.0) -> Picture:
-        # These weights are computed, not typed, so only rounding separates their sum from zero.
-        zero_sum = abs(weights.total()) <= 1e-12 * weights.total(absolute=True)
-        return convolved(image, weights, edge=self.edge, bias=bias, matte=self.matte, zero_sum=zero_sum)

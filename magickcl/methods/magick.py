@@ -1,0 +1,20 @@
+"""The drop-ins want ImageMagick's own results, even where the classes correct one of its accidents."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from magickcl.engine.picture import Picture
+
+#: White in the ImageMagick build whose maths and units the operations have.
+Q16 = 65535
+
+
+class Imitation(NamedTuple):
+    """A picture's note of whose results are wanted."""
+
+    magick: bool = False
+
+
+def follows_magick(image: Picture) -> bool:
+    return image.note(Imitation).magick
