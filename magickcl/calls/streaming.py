@@ -7,27 +7,25 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from magickcl.calls import dispatch
+from magickcl.calls.recipe import Recipe
 from magickcl.errors import DeviceError
 from magickcl.runtime.devices import Device, gpu_sharers, selection, use
 from magickcl.runtime.remedies import AFTER_FORK
 from magickcl.runtime.workers import Outcomes, TaskGroup, next_result
 
-if TYPE_CHECKING:
-    from magickcl.ops.base import Operation
-
 _IN_FLIGHT = 3
 
 
-def stream(operation: Operation, images: Iterable[Any]) -> Iterator[Any]:
+def stream(operation: Recipe, images: Iterable[Any]) -> Iterator[Any]:
     # The device is the one chosen at the call, not at the first step of the iterator.
     device, is_fixed = selection()
     return _results(operation, iter(images), device if is_fixed else None)
 
 
-def _results(operation: Operation, images: Iterator[Any], device: Device | None) -> Iterator[Any]:
+def _results(operation: Recipe, images: Iterator[Any], device: Device | None) -> Iterator[Any]:
     # A CPU has no transfers to hide, and one image already takes every core. So images go one at a time
     # until one is placed on a GPU, which is the only device that calls back when it has read its input.
     on_gpu = [True] if device and not device.target.works_in_place else []
@@ -46,7 +44,7 @@ def _results(operation: Operation, images: Iterator[Any], device: Device | None)
             raise DeviceError(f"A map that the parent process began can't go on after a fork. {AFTER_FORK}")
 
 
-def _overlapped(operation: Operation, images: Iterator[Any], device: Device | None) -> Iterator[Any]:
+def _overlapped(operation: Recipe, images: Iterator[Any], device: Device | None) -> Iterator[Any]:
     shared = device and device.restricted(memory=device.target.memory // _IN_FLIGHT)
 
     def apply(image: Any, read: SimpleQueue[None]) -> Any:

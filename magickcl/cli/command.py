@@ -6,15 +6,16 @@ import reprlib
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import magickcl
 from magickcl import geometry
-from magickcl.cli import steps
 from magickcl.cli.options import arguments_of, operation_for, options
 from magickcl.cli.settings import DEFINES, LIMITS, SETTINGS, Settings, change
 from magickcl.limits import MAX_CHAIN_LENGTH
 from magickcl.ops.base import Operation
+from magickcl.ops.by_geometry import Crop, Resize
+from magickcl.ops.choices import Operator, Space
 from magickcl.ops.fields import check_choice, check_number
 
 
@@ -55,7 +56,7 @@ class Command:
 
 
 def _resize(command: Command, text: str) -> None:
-    command.steps.append(steps.Resize(text, command.settings.filter, command.settings.filter_blur))
+    command.steps.append(Resize(text, command.settings.filter, command.settings.filter_blur))
 
 
 def _thumbnail(command: Command, text: str) -> None:
@@ -64,7 +65,7 @@ def _thumbnail(command: Command, text: str) -> None:
 
 
 def _crop(command: Command, text: str) -> None:
-    command.steps.append(steps.Crop(text, command.settings.gravity))
+    command.steps.append(Crop(text, command.settings.gravity))
 
 
 def _composite(command: Command) -> None:
@@ -83,8 +84,8 @@ def _composite(command: Command) -> None:
     name, own = command.take_last()
     given = geometry.parse(settings.geometry)
     if given.width or given.height:
-        own += (steps.Resize(settings.geometry, settings.filter),)
-    fixed = replace(settings, compose="over" if operator == "dissolve" else operator, opacity=opacity)
+        own += (Resize(settings.geometry, settings.filter),)
+    fixed = replace(settings, compose=cast(Operator, "over" if operator == "dissolve" else operator), opacity=opacity)
     command.steps.append(Overlay(name, own, fixed))
     settings.geometry = f"{int(given.x or 0):+}{int(given.y or 0):+}"  # The size was for this overlay alone.
 
@@ -100,21 +101,21 @@ def _resize_by_geometry(command: Command) -> None:
 
 
 def _alpha(command: Command, text: str) -> None:
-    from magickcl.cli.layers import Alpha, Flatten
+    from magickcl.ops.alpha import Alpha, Flatten
 
     method = check_choice("the method", text, ("on", "set", "off", "remove"))
     command.steps.append(Flatten(command.settings.background) if method == "remove" else Alpha(method != "off"))
 
 
 def _flatten(command: Command) -> None:
-    from magickcl.cli.layers import FlattenAll
+    from magickcl.ops.alpha import FlattenAll
 
     command.steps.append(FlattenAll(command.settings.background, command.settings.compose))
 
 
 def _set(command: Command, name: str, text: str) -> None:
     check_choice("the property", name, ("colorspace",))
-    command.steps.append(magickcl.CLAssume("linear" if text.lower() == "rgb" else text))
+    command.steps.append(magickcl.CLAssume("linear" if text.lower() == "rgb" else cast(Space, text)))
 
 
 def _define(command: Command, text: str) -> None:

@@ -13,13 +13,13 @@ from magickcl.cli.command import Overlay
 from magickcl.cli.paths import Source, Task, source_named
 from magickcl.cli.pipeline import Pipeline, Steps
 from magickcl.cli.settings import Settings
-from magickcl.cli.steps import Resize
 from magickcl.files import reading, writing
 from magickcl.files.formats import GIF, TIFF, Format
 from magickcl.files.frames import ANOTHER_NAME, Frame, Request
 from magickcl.files.metadata import Loss
 from magickcl.files.replacing import replacing
 from magickcl.ops.base import Operation
+from magickcl.ops.by_geometry import Resize
 from magickcl.runtime.devices import Device
 
 # All of a file's frames together may have this many times the pixels that one image may.
@@ -66,7 +66,7 @@ class Converter:
 
     def _loaded(self, overlay: Overlay) -> Operation:
         from magickcl.calls.snapshot import Snapshot
-        from magickcl.cli.layers import Composite
+        from magickcl.ops.by_geometry import Composite
 
         name, steps, settings = overlay
         source = source_named(name)
@@ -163,7 +163,7 @@ class Converter:
 
 
 def _merging_step(steps: Steps) -> int | None:
-    from magickcl.cli.layers import FlattenAll
+    from magickcl.ops.alpha import FlattenAll
 
     return next((place for place, step in enumerate(steps) if isinstance(step, FlattenAll)), None)
 
@@ -193,6 +193,6 @@ def _narrowing(source: Frame, result: Frame, format: Format, steps: Steps, setti
 
 
 def _removes_alpha(step: Operation) -> bool:
-    from magickcl.cli.layers import Alpha, Flatten
+    from magickcl.ops.alpha import Alpha, Flatten
 
     return step == Alpha(False) or (isinstance(step, Flatten) and step.background[3] == 1)

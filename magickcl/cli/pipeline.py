@@ -12,18 +12,20 @@ from typing import Any
 import numpy as np
 
 import magickcl
+from magickcl import geometry
 from magickcl.calls import dispatch
 from magickcl.cli.settings import Settings
-from magickcl.cli.steps import Step, view_after
 from magickcl.engine.picture import Picture
 from magickcl.files import writing
 from magickcl.files.formats import TIFF, Format
 from magickcl.files.frames import Frame, check_area, upright
 from magickcl.files.metadata import STRIP, Metadata
+from magickcl.files.view import View
 from magickcl.lru import LRU
 from magickcl.methods import spaces
 from magickcl.methods.magick import Imitation
 from magickcl.ops.base import Operation
+from magickcl.ops.by_geometry import Crop, Resize, Step
 from magickcl.runtime.devices import Device, use
 from magickcl.spec import DOUBLE, FLOAT, Pixels, Spec
 
@@ -63,7 +65,7 @@ class _Whole(Step):
             if image.home.space != before.home.space and image.spec.declared:
                 image = image.relabelled(recoloured=True)  # The user says that the profile is wrong.
         if image.spec.alpha and not self.format.alpha:
-            from magickcl.cli.layers import Flatten
+            from magickcl.ops.alpha import Flatten
 
             image = Flatten((*self.background[:3], 1.0)).chained_to(image)
         if image.home.space not in ("sRGB", "linear", "CMYK" if self.format.cmyk else "sRGB"):
@@ -189,7 +191,7 @@ def _declares(step: Operation) -> bool:
 
 def _for_bands(steps: Steps) -> Steps:
     """Those that treat every channel alike."""
-    from magickcl.cli.layers import Alpha
+    from magickcl.ops.alpha import Alpha
 
     def suits(step: Operation) -> bool:
         is_for_colour = step.working_space or step.mixes_channels or _declares(step)
@@ -203,7 +205,7 @@ def _moved(result: Frame, steps: Steps, before: Spec, is_last: bool) -> Metadata
     metadata = result.metadata
     if not (metadata.paths or metadata.calibration):
         return metadata
-    view = view_after(steps, before.width, before.height)
+    view = _view_after(steps, before.width, before.height)
     if view.cropped:
         metadata = metadata.without_paths("cropped")
     if metadata.calibration:
@@ -225,3 +227,16 @@ def _labelled(spec: Spec) -> Spec:
 
 def _layout(format: Format, spec: Spec) -> str:
     return writing.layout_for(format, _labelled(spec))
+
+
+def _view_after(steps: Steps, width: int, height: int) -> View:
+    """The part of an image of this size that the steps' result shows."""
+    x, y, across, down, cropped = View()
+    for step in steps:
+        if isinstance(step, Resize):
+            new_width, new_height = geometry.resized(step.text, width, height)
+            across, down, width, height = across * width / new_width, down * height / new_height, new_width, new_height
+        elif isinstance(step, Crop) and (box := step.box(width, height)) != (0, 0, width, height):
+            x, y, cropped = x + box[0] * across, y + box[1] * down, True
+            width, height = box[2] - box[0], box[3] - box[1]
+    return View(x, y, across, down, cropped)

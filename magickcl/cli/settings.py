@@ -11,6 +11,7 @@ from magickcl import geometry
 from magickcl.cli.values import fraction, number, truth
 from magickcl.files.formats import Encoding
 from magickcl.ops.channels import channel_letters
+from magickcl.ops.choices import FilterName, Operator
 from magickcl.ops.fields import check_choice, check_integer, check_number
 
 #: The most pixels in one image that is read or made, unless `-limit area` says otherwise: a gibibyte of RGBA.
@@ -23,9 +24,9 @@ class Settings(Encoding):
 
     channel: str | None = None
     edge: str | None = None
-    filter: str = "undefined"
+    filter: FilterName = "undefined"
     gravity: str | None = None
-    compose: str = "over"
+    compose: Operator = "over"
     geometry: str = "+0+0"
     background: tuple[float, ...] = (1.0, 1.0, 1.0, 1.0)
     bias: float | None = None

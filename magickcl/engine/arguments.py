@@ -103,7 +103,7 @@ class Slots:
             table = values[slot]
             if isinstance(table, Measured):
                 table = table.finish(*(counts[histogram] for histogram in (*table.earlier, table.histogram)))
-            data = _cast(table, dtype).tobytes()
+            data = (table if getattr(table, "dtype", None) is dtype else _cast(table, dtype)).tobytes()
             tables += data, _SLACK[: -len(data) % 64]
             values[slot], offset = offset, offset + round_up(len(data), 64)
         try:

@@ -97,4 +97,4 @@ def call(path: str, /, **values: Any) -> Call:
     `real` and `int` parameters, and tables (`global const T *`), are kernel arguments, so new values
     compile nothing. A `const int` is compiled in.
     """
-    return Call(_function(path), values)
+    return tuple.__new__(Call, (_function(path), values, 0.0, False, math.inf, False))  # twice as quick as Call()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -31,6 +31,12 @@ Note = TypeVar("Note")
 
 _default_note: Any = cache(lambda kind: kind())
 _limits = cache(lambda dtype: (np.iinfo(dtype).min, np.iinfo(dtype).max))
+
+
+@lru_cache(maxsize=16)
+def _clamp(dtype: np.dtype[Any], scale: float) -> Call:
+    low, high = _limits(dtype)
+    return call("engine/pixels.clamp_all", low=low * scale, high=high * scale).amplifying()
 
 
 class Form(NamedTuple):
@@ -86,7 +92,7 @@ class Picture(NamedTuple):
         return self.target.schedule == "strips"
 
     def _with(self, stage: Stage, spec: Spec) -> Picture:
-        return tuple.__new__(Picture, (stage, spec, *self[2:]))  # Every step does this, and `_replace` is slow.
+        return tuple.__new__(Picture, (stage, spec) + self[2:])  # noqa: RUF005  # far quicker than `_replace`
 
     def relabelled(self, **changes: Any) -> Picture:
         """The same values, read another way. Grey may become three colours, and colours may be dropped."""
@@ -168,8 +174,7 @@ class Picture(NamedTuple):
         """The same without the rounding, at its present scale."""
         white, stored_white = self.spec.white, self.home.white
         scale = white / stored_white if white and stored_white else 1.0
-        low, high = _limits(self.spec.dtype)
-        picture = self.point(call("engine/pixels.clamp_all", low=low * scale, high=high * scale).amplifying())
+        picture = self.point(_clamp(self.spec.dtype, scale))
         picture.stage.bounded_by = self.spec.dtype
         return picture
 

@@ -85,6 +85,8 @@ class Plan:
         self.histograms = list({one.histogram: None for kernel in self.kernels for one in kernel.measured})
         self.repeats = [stage for stage in self.inputs if isinstance(stage.source, Repeat)]
         self._earlier: dict[Stage, Plan] = {}
+        #: The runtime's own record about it: see runtime/memo.py.
+        self.memo: Any = None
 
     @property
     def is_pointwise(self) -> bool:

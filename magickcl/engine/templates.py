@@ -13,7 +13,7 @@ import numpy as np
 from magickcl.engine.fusion import Fused, fuse
 from magickcl.engine.points import point_schedule
 from magickcl.engine.source import Writer
-from magickcl.engine.stages import Format, Input, Point, Schedule, Stage
+from magickcl.engine.stages import Format, Input, Point, Schedule, Shift, Stage
 from magickcl.lru import LRU
 from magickcl.spec import DOUBLE
 from magickcl.target import Target
@@ -79,6 +79,7 @@ class Template:
         self.codes = [code for one in self.kernels for attempt in (one, one.retry) if attempt for code in attempt.codes]
         self.formats = [(places[stage], format) for stage, format in formats.items()]
         self.inputs = [places[stage] for stage in formats if isinstance(stage, Input)]
+        self.crops = any(isinstance(stage, Shift) for stage in places)
         self.intermediates = list(_share_buffers(self.kernels).items())
 
 

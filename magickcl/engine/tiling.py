@@ -17,6 +17,8 @@ from magickcl.spec import Rect, round_up
 
 # Tiles of about this many bytes stay in a CPU's cache.
 _STRIP_BYTES = 4 << 20
+# Buffers that take no more than this together are never worth cutting up.
+_SMALL_BYTES = 1 << 20
 # A GPU's tiles overlap each other's transfers, but each costs as much, in handing the GIL around, as moving this.
 _GPU_TILE_COST = 2 << 20
 # How much work may be repeated in tiles' margins for the sake of that size.
@@ -80,10 +82,10 @@ class Tiler:
     def __init__(self, plan: Plan, in_place: Collection[Stage] = (), resident: Collection[Stage] = ()) -> None:
         self._plan, self._in_place, self._resident = plan, in_place, resident
         self._measured: dict[Rect, tuple[int, int, int, dict[Stage, Rect]]] = {}
-        # Tiles that cut through an anchored block would each compute all of it.
-        anchored = [kernel.schedule.block for kernel in plan.kernels if kernel.schedule.anchored]
-        self._step = anchored[-1] if anchored else (16, 1)
-        self._rows = self._step[1] if anchored else 16  # strips are multiples of this
+        self._step, self._rows = (16, 1), 16  # tiles are multiples of the first, and strips of the second
+        for kernel in plan.kernels:
+            if kernel.schedule.anchored:  # Tiles that cut through such a block would each compute all of it.
+                self._step, self._rows = kernel.schedule.block, kernel.schedule.block[1]
 
     def tiling(self, area: Rect, budget: int, max_workers: int, seams: Sequence[int] = ()) -> Tiling:
         """With `max_workers` 0 there is nothing to overlap, and only the budget cuts the area.
@@ -95,6 +97,8 @@ class Tiler:
         spare = int(min(_MAX_WORKSPACE, target.max_allocation * _USABLE, budget * _WORKSPACE_SHARE))
         if target.schedule == "tiles" and any(kernel.schedule.workspace for kernel in self._plan.kernels):
             budget -= spare
+        if not seams and (whole := self._of_whole_images(area, budget, spare)):
+            return whole
         speck = Rect(area.x + area.width // 2, area.y + area.height // 2, 1, 1)
         if budget < _MAX_OVERDRAWN and target.schedule == "strips" and self._reads_widely():
             budget = max(budget, min(_MAX_OVERDRAWN, 2 * self._measure(speck)[0]))
@@ -118,12 +122,35 @@ class Tiler:
         largest = {stage: max(self._bytes(stage, tile.windows[stage]) for tile in tiles) for stage in ends}
         return Tiling(tiles, workers, workers * max(size for _, _, size in fitted), self._in_place, largest)
 
+    def _of_whole_images(self, area: Rect, budget: int, spare: int) -> Tiling | None:
+        """One tile whose windows are whole images, if that wastes less than working out smaller ones would take."""
+        plan = self._plan
+        if area != plan.root.spec.bounds or isinstance(plan.root, Histogram):
+            return None
+        windows, sizes, total, allocated = {}, {}, 0, 0
+        for stage, format in plan.formats.items():
+            width, height = stage.spec[:2]
+            windows[stage] = Rect(0, 0, width, height)
+            sizes[stage] = size = pitch_of(width, format.pixel_bytes) * height
+            if stage not in self._resident:
+                total += size
+                allocated += 0 if stage in self._in_place else size
+                if plan.template.crops and stage not in self._in_place and width * height > 2 * area[2] * area[3]:
+                    return None
+        if allocated > _SMALL_BYTES or total > min(budget, plan.target.max_allocation * _USABLE):
+            return None
+        tile = self._tile(area, windows, list(self._launches(windows, plan.target.units, spare)))
+        return Tiling([tile], 1, total, self._in_place, sizes)
+
     def _reads_widely(self) -> bool:
         return any(kernel.schedule.error or kernel.retry for kernel in self._plan.kernels)
 
     def _tile(self, area: Rect, windows: dict[Stage, Rect], launches: list[Launch]) -> Tile:
-        workspace = max(launch.workspace for launch in launches)
-        return Tile(area, windows, self._slot_bytes(windows) | ({WORKSPACE: workspace} if workspace else {}), launches)
+        sizes = self._slot_bytes(windows)
+        for launch in launches:
+            if launch.workspace:
+                sizes[WORKSPACE] = max(sizes.get(WORKSPACE, 0), launch.workspace)
+        return Tile(area, windows, sizes, launches)
 
     def _bytes(self, stage: Stage, window: Rect) -> int:
         if isinstance(stage, Histogram):
@@ -240,7 +267,7 @@ class Tiler:
         max_cost = _LAUNCH_COST[target.schedule] * target.units
         for kernel in self._plan.kernels:
             block_width, block_height = kernel.schedule.block
-            pixels = int(max_cost / max(one.cost for one in kernel.attempts))
+            pixels = int(max_cost / (max(kernel.cost, kernel.retry.cost) if kernel.retry else kernel.cost))
             if kernel.schedule.workspace and target.schedule == "tiles":
                 pixels = min(pixels, workspace // _own_bytes(kernel, on_cpu=False) * block_width * block_height)
             is_driven_cpu = target.schedule == "strips" and target.device is not None
@@ -249,10 +276,7 @@ class Tiler:
             for piece, held in pieces(windows[kernel.root], kernel.root.spec):
                 corner = (piece.x - held.x, piece.y - held.y) if held.x or held.y else None
                 area = piece.moved(*kernel.offset)
-                grid = _on_grid(area, kernel.schedule)
-                height = block_height * min(max(1, pixels // (grid.width * block_height)), 65535)
-                width = block_width * max(1, pixels // (min(height, grid.height) * block_width))
-                for part in (part.overlap(area) for part in _split(grid, width, height)):
+                for part in _parts(area, kernel.schedule, pixels, block_width, block_height):
                     if target.schedule == "strips":
                         yield from _cpu_launches(kernel, part, corner, cores)
                     else:
@@ -261,15 +285,26 @@ class Tiler:
                         yield from (*launches, last._replace(long=waits > 0))
 
 
+def _parts(area: Rect, schedule: Schedule, pixels: int, block_width: int, block_height: int) -> list[Rect]:
+    """Each has at most so many pixels, or one block, and no more rows of blocks than a GPU allows."""
+    grid = _on_grid(area, schedule)
+    height = block_height * min(max(1, pixels // (grid.width * block_height)), 65535)
+    width = block_width * max(1, pixels // (min(height, grid.height) * block_width))
+    if grid.width <= width and grid.height <= height:
+        return [area]
+    return [part.overlap(area) for part in _split(grid, width, height)]
+
+
 def _on_grid(area: Rect, schedule: Schedule) -> Rect:
     return area.on_grid(*schedule.block) if schedule.anchored else area
 
 
 def _own_bytes(kernel: Kernel, on_cpu: bool) -> int:
     """The global memory of a CPU's core or a GPU's block. A GPU's ends with the mark that give_up() leaves."""
-    schedules = [one.schedule for one in kernel.attempts]
-    most = max(one.workspace + (one.scratch if on_cpu else 0) for one in schedules)
-    return round_up(most + (4 if kernel.retry else 0), 4096)
+    size = kernel.schedule.workspace + kernel.schedule.scratch * on_cpu
+    if retry := kernel.retry:
+        size = max(size, retry.schedule.workspace + retry.schedule.scratch * on_cpu) + 4
+    return round_up(size, 4096)
 
 
 def _cpu_launches(kernel: Kernel, area: Rect, corner: tuple[int, int] | None, cores: int) -> Iterator[Launch]:

@@ -43,6 +43,9 @@ def windows_for(plan: Plan, area: Rect) -> dict[Stage, Rect]:
 
 def pieces(window: Rect, image: Spec) -> list[tuple[Rect, Rect]]:
     """The window as up to four rectangles, each as it lies in the image and as it lies in the buffer."""
+    x, y, width, height = window
+    if x + width <= image.width and y + height <= image.height:
+        return [(window, Rect(0, 0, width, height))]
     across, down = _wrap(window.x, window.right, image.width), _wrap(window.y, window.bottom, image.height)
     return [
         (

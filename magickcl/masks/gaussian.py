@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 
 import numpy as np
@@ -34,7 +35,10 @@ def blur_weights(radius: float, sigma: float) -> Weights:
 
 def gaussian_weights(radius: float, sigma: float) -> Weights:
     """The 1-D weights, summing to 1, whose outer product is `Gaussian:{radius}x{sigma}`."""
-    return _normalised(_bell(_centred(_window(radius, sigma, dimensions=2)), sigma))
+    reach, rate = _window(radius, sigma, dimensions=2) // 2, -0.5 / max(abs(sigma), EPSILON) ** 2
+    # In plain floats, which for the usual few taps are ten times as quick.
+    half = [tap if (tap := math.exp(rate * distance**2)) >= EPSILON else 0.0 for distance in range(reach + 1)]
+    return np.divide(half[:0:-1] + half, 2 * math.fsum(half) - 1)
 
 
 def comet_weights(width: float, sigma: float) -> Weights:
@@ -74,11 +78,13 @@ def _optimal_width(radius: float, sigma: float, dimensions: int) -> int:
             raise ValueError(f"{name} {value:g} is past the limit of {limit}")
     if radius > EPSILON:
         return 2 * math.ceil(radius) + 1
-    # No tap beyond five sigmas is visible.
-    taps = _bell(np.arange(int(5 * abs(sigma)) + 4, dtype=np.float64), sigma)
-    window_sums = (2 * np.cumsum(taps) - 1) ** dimensions
-    first_invisible = 2 + int(np.argmax((taps / window_sums)[2:] < 1 / QUANTUM_RANGE))
-    return 2 * first_invisible - 1
+    rate, window_sum = -0.5 / max(abs(sigma), EPSILON) ** 2, 1.0
+    for distance in itertools.count(1):
+        tap = math.exp(rate * distance**2)
+        window_sum += 2 * tap
+        if distance > 1 and tap / window_sum**dimensions < 1 / QUANTUM_RANGE:
+            break
+    return 2 * distance - 1
 
 
 def _window(radius: float, sigma: float, dimensions: int) -> int:

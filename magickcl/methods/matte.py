@@ -32,7 +32,7 @@ def convolved(
     edge: str = "edge",
     bias: float = 0.0,
     matte: bool = True,
-    zero_sum: bool = False,
+    zero_sum: bool | None = None,
 ) -> Picture:
     """The weighted sum, with colour weighted by alpha unless not `matte`. `bias` is a fraction of white."""
     image, outside = with_edge(image, edge)
@@ -46,6 +46,8 @@ def convolved(
         return weights.summed(planes, outside)
 
     weighted = matte and image.spec.alpha
+    if weighted and zero_sum is None:  # The weights were computed, not typed, so only rounding keeps the sum off zero.
+        zero_sum = abs(weights.total()) <= 1e-12 * weights.total(absolute=True)
     if zero_sum or not weighted:
         planes = image.premultiplied().relabelled(alpha=False) if weighted else image
         sums = summed(planes)

@@ -59,7 +59,7 @@ class ChannelOperation(Operation):
         result = spaces.in_fractions(prepared, self.lower) if self.needs_fractions else self.lower(prepared)
         if result is prepared:
             return image
-        if set(result.spec.packed) <= set(self.channels):
+        if not result.spec.packed.strip(self.channels):
             return result
         if result.spec.space != prepared.spec.space or result.decoded != prepared.decoded:
             result, prepared = spaces.settle(result), spaces.settle(prepared)

@@ -12,6 +12,7 @@ from magickcl.engine.picture import Picture
 from magickcl.masks import as_mask
 from magickcl.methods import spaces
 from magickcl.ops.base import Operation
+from magickcl.ops.choices import Space
 from magickcl.ops.fields import REQUIRED, choice, custom
 
 # A step that works in one of these may leave a hue past a turn, or a saturation past 1.
@@ -27,7 +28,7 @@ class CLColorspace(Operation):
 
     mixes_channels = True
 
-    to: str = choice(REQUIRED, "the space to convert to", (*spaces.SPACES, "gray"))
+    to: Space = choice(REQUIRED, "the space to convert to", (*spaces.SPACES, "gray"))
 
     def prepare(self, image: Picture) -> Picture:
         borrowed = image.spec.space in _AMBIGUOUS and image.spec.space != image.home.space
@@ -46,6 +47,15 @@ class CLColorspace(Operation):
         if self.to == source:
             return spaces.coloured(image) if source == "sRGB" else image
         return spaces.moved_to(image, self.to)
+
+
+@dataclass(frozen=True)
+class MagickColorspace(CLColorspace):
+    """ImageMagick's sRGB and RGB always have three colours."""
+
+    def lower(self, image: Picture) -> Picture:
+        result = super().lower(image)
+        return result if self.to == "gray" else spaces.coloured(result)
 
 
 def _grey(image: Picture) -> Picture:

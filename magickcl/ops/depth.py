@@ -12,6 +12,7 @@ from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.methods import spaces
 from magickcl.ops.base import Operation
+from magickcl.ops.choices import Space
 from magickcl.ops.fields import REQUIRED, choice, custom, number
 from magickcl.spec import WHITES
 
@@ -67,7 +68,7 @@ class CLClamp(Operation):
 class CLAssume(Operation):
     """Declare how to read the pixels. None of them changes."""
 
-    space: str | None = choice(None, "the colour space that the pixels are in", (*spaces.SPACES, "gray"))
+    space: Space | None = choice(None, "the colour space that the pixels are in", (*spaces.SPACES, "gray"))
     white: float | None = number(None, "the value of full intensity", 1e-30, 1e30)
 
     def prepare(self, image: Picture) -> Picture:

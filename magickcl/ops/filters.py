@@ -30,6 +30,4 @@ class LinearFilter(ChannelOperation):
     matte: bool = matte_field()
 
     def filtered(self, image: Picture, weights: Taps | Sum, bias: float = 0.0) -> Picture:
-        # These weights are computed, not typed, so only rounding separates their sum from zero.
-        zero_sum = abs(weights.total()) <= 1e-12 * weights.total(absolute=True)
-        return convolved(image, weights, edge=self.edge, bias=bias, matte=self.matte, zero_sum=zero_sum)
+        return convolved(image, weights, edge=self.edge, bias=bias, matte=self.matte)

@@ -16,6 +16,7 @@ from magickcl.masks import Mask, MaskLike, as_mask
 from magickcl.methods.edges import EdgeName, with_edge
 from magickcl.methods.matte import with_alpha_of
 from magickcl.ops.channels import ChannelOperation
+from magickcl.ops.choices import GradientOperator
 from magickcl.ops.fields import check_choice, custom, number
 from magickcl.ops.filters import edge_field
 
@@ -66,7 +67,7 @@ def _pair_call(pair: tuple[Mask, ...], footprint: Footprint, scale: float, limit
 class CLGradient(ChannelOperation):
     """The strength of edges in each colour: min(scale · √(gx² + gy²), limit)."""
 
-    operator: str | tuple[MaskLike, MaskLike] = custom(
+    operator: GradientOperator | tuple[MaskLike, MaskLike] = custom(
         "sobel", "sobel, scharr, prewitt, or a pair of masks for gx and gy", _check_operator
     )
     scale: float = number(1.0, "multiplies the result; the masks are not normalised", 0, 1e12)

@@ -72,7 +72,7 @@ def _check_scale(name: str, value: Any) -> str:
 
 def _trimmed(row: Array) -> Array:
     """A symmetric row without the zeros at its ends."""
-    first = int(np.argmax(row != 0))
+    first = 0 if row[0] else int(np.argmax(row != 0))
     return row[first : len(row) - first]
 
 

@@ -18,6 +18,7 @@ from magickcl.methods.extremes.morphology import COMPOSES, Count, Extreme, diffe
 from magickcl.methods.magick import follows_magick
 from magickcl.methods.matte import hidden_as_black, without_hidden_colour
 from magickcl.ops.channels import ChannelOperation
+from magickcl.ops.choices import Compose, MorphologyMethod
 from magickcl.ops.convolution import CLConvolve
 from magickcl.ops.fields import REQUIRED, check_text, choice, custom, flag, integer, number
 from magickcl.ops.filters import edge_field
@@ -55,7 +56,7 @@ def _scale_text(name: str, value: Any) -> str:
 class CLMorphology(ChannelOperation):
     """Erode, dilate, match or convolve with a kernel or a list of them, as ImageMagick's `-morphology` does."""
 
-    method: str = choice(REQUIRED, "what to do with the kernel", METHODS)
+    method: MorphologyMethod = choice(REQUIRED, "what to do with the kernel", METHODS)
     kernel: MaskLike = custom(
         REQUIRED,
         "a kernel string such as 'Disk:3' or 'Edges;Corners', or rows of weights",
@@ -63,7 +64,7 @@ class CLMorphology(ChannelOperation):
     )
     iterations: int = integer(1, "repeats of each step; -1 is until nothing changes", -1, MAX_ITERATIONS)
     _: KW_ONLY
-    compose: str | None = choice(
+    compose: Compose | None = choice(
         None, "how to merge a list's results; 'none' applies each kernel to the last one's result", ("none", *COMPOSES)
     )
     scale: str | None = custom(

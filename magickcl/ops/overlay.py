@@ -12,6 +12,8 @@ from magickcl.limits import MAX_SIDE
 from magickcl.methods import spaces
 from magickcl.methods.blends import BLENDS
 from magickcl.ops.channels import ChannelOperation
+from magickcl.ops.choices import Operator
+from magickcl.ops.depth import CLClamp
 from magickcl.ops.fields import REQUIRED, choice, custom, flag, integer, number
 from magickcl.spec import Rect
 
@@ -47,7 +49,7 @@ class CLOverlay(ChannelOperation):
     other: Any = custom(REQUIRED, "the image to lay on top, of any kind, depth and size", snapshot)
     x: int = integer(0, "where the overlay's left edge lies", -MAX_SIDE, MAX_SIDE)
     y: int = integer(0, "where the overlay's top edge lies", -MAX_SIDE, MAX_SIDE)
-    operator: str = choice("over", "how the two are combined", OPERATORS)
+    operator: Operator = choice("over", "how the two are combined", OPERATORS)
     opacity: float = number(1.0, "multiplies the overlay's alpha", 0, 1)
     _: KW_ONLY
     clip: bool = flag(False, "keep the image outside the overlay, even under operators that clear it")
@@ -129,6 +131,21 @@ class CLOverlay(ChannelOperation):
         return not (base_share == _ALL or (base_share == _WITHOUT and top_share in (_ALL, _WITHIN)))
 
 
-def faded(image: Picture, amount: float) -> Picture:
-    """With a fraction of opaque subtracted from its alpha."""
-    return image.with_alpha().point(call("points/overlay.fade", amount=amount * image.white))
+@dataclass(frozen=True)
+class MagickComposite(CLOverlay):
+    """As ImageMagick does it: the image gains no alpha, and HDRI results may be clamped."""
+
+    clamps: bool = False
+    transparency: float | None = None  # a watermark's, which is subtracted from its alpha
+
+    def top_for(self, image: Picture) -> Picture:
+        top = super().top_for(image)
+        if self.transparency is None:
+            return top
+        top = CLClamp().lower(top) if image.spec.dtype.kind == "f" else top
+        return top.with_alpha().point(call("points/overlay.fade", amount=self.transparency * top.white))
+
+    def lower(self, image: Picture) -> Picture:
+        result = super().lower(image)
+        result = self.confined(CLClamp().lower(result), result) if self.clamps else result
+        return result if result.spec.alpha == image.spec.alpha else result.relabelled(alpha=False)

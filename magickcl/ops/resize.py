@@ -11,6 +11,7 @@ from magickcl.methods.matte import unpremultiplied
 from magickcl.methods.resample.passes import resampled
 from magickcl.methods.resample.weights import FILTERS, Axis
 from magickcl.ops.base import Operation
+from magickcl.ops.choices import FilterName
 from magickcl.ops.fields import REQUIRED, check_integer, choice, number, number_list
 from magickcl.spec import DOUBLE
 
@@ -30,7 +31,7 @@ class CLResize(Operation):
     """Resample to a new size, antialiased and with colour weighted by alpha, as ImageMagick's `-resize` does."""
 
     size: tuple[int, int] = number_list(REQUIRED, "width and height", (2,), 1, MAX_RESIZE_SIDE, check_integer)
-    filter: str = choice(  # type: ignore[assignment]
+    filter: FilterName = choice(  # type: ignore[assignment]
         "lanczos", "ImageMagick's name for the filter; 'undefined' chooses as it does", ("undefined", *FILTERS)
     )
     _: KW_ONLY

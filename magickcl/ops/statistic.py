@@ -19,6 +19,7 @@ from magickcl.methods.magick import follows_magick
 from magickcl.methods.matte import unpremultiplied, without_hidden_colour
 from magickcl.methods.rank.choice import commonest, off_peak, ranked, searched
 from magickcl.ops.channels import ChannelOperation
+from magickcl.ops.choices import Statistic
 from magickcl.ops.fields import choice, flag, integer
 from magickcl.ops.filters import edge_field
 from magickcl.spec import USHORT
@@ -90,7 +91,7 @@ _STATISTICS: dict[str, Callable[[Picture, Footprint, Edge], Picture]] = {
 class CLStatistic(ChannelOperation):
     """Replace each sample with a statistic of the rectangle around it, such as the median."""
 
-    stat: str = choice("median", "the statistic", _STATISTICS)
+    stat: Statistic = choice("median", "the statistic", _STATISTICS)
     width: int = integer(3, "the window's width in pixels", 1, MAX_MASK_SIDE)
     height: int | None = integer(None, "the window's height in pixels; by default its width", 1, MAX_MASK_SIDE)
     _: KW_ONLY

@@ -10,6 +10,7 @@ from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_COEFFICIENTS
 from magickcl.methods.magick import Q16, follows_magick
 from magickcl.ops.base import Operation
+from magickcl.ops.choices import FunctionName, HueModel
 from magickcl.ops.fields import REQUIRED, choice, flag, number, number_list
 from magickcl.ops.tone_base import IntensityOperation, ToneOperation, as_rgb, gamma_encoded
 
@@ -161,7 +162,7 @@ _DEFAULT_ARGUMENTS: dict[str, tuple[float, ...]] = {
 class CLFunction(ToneOperation):
     """Pass each value through a polynomial, a sinusoid, an arcsine or an arctangent."""
 
-    function: str = choice(REQUIRED, "the kind of curve", ("polynomial", *_DEFAULT_ARGUMENTS))
+    function: FunctionName = choice(REQUIRED, "the kind of curve", ("polynomial", *_DEFAULT_ARGUMENTS))
     arguments: tuple[float, ...] = number_list(
         (),
         "polynomial: coefficients, highest power first; sinusoid: frequency, phase in degrees, amplitude, bias; "
@@ -207,7 +208,7 @@ class CLModulate(Operation):
     saturation: float = number(100.0, "in percent", 0, _LARGEST)
     hue: float = number(100.0, "100 changes nothing; 0 and 200 are half a turn", -_LARGEST, _LARGEST)
     _: KW_ONLY
-    colorspace: str = choice("HSL", "the model whose components are scaled; HSB is HSV", ("HSL", "HSV", "HSB"))
+    colorspace: HueModel = choice("HSL", "the model whose components are scaled; HSB is HSV", ("HSL", "HSV", "HSB"))
 
     def prepare(self, image: Picture) -> Picture:
         return as_rgb(image)

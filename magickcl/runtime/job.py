@@ -23,7 +23,7 @@ from magickcl.spec import Array, Pixels, Rect, Spec
 if TYPE_CHECKING:
     from magickcl.runtime.devices import Device
 
-_MAX_KEPT_TILES = 256
+_MAX_KEPT_TILINGS, _MAX_KEPT_TILES = 4, 256
 _MAX_SEAMS = 32
 # More threads than this add nothing to a host's copying speed.
 _MAX_WORKERS = 8
@@ -59,8 +59,8 @@ def tiling_for(plan: Plan, sources: Mapping[Any, object], stays: bool, area: Rec
     first = next(iter(sources.values()))
     seams = first.seams if shared and isinstance(first, Pixels) and len(first.seams) <= _MAX_SEAMS else ()
     key = (area, budget, stays, seams, *placed)
-    kept = memo_of(plan).tilings
-    tiling = kept.get(key)
+    memo = memo_of(plan)
+    tiling = dict(memo.tilings).get(key) if memo.tilings else None
     if tiling is None:
         ready = [stage for stage, is_placed in zip(sources, placed, strict=True) if is_placed]
         if shared:
@@ -73,7 +73,7 @@ def tiling_for(plan: Plan, sources: Mapping[Any, object], stays: bool, area: Rec
             )
         tiling = tiler.tiling(area, budget, workers, seams)
         if len(tiling.tiles) <= _MAX_KEPT_TILES:
-            kept.put(key, tiling, len(tiling.tiles) + 16)
+            memo.tilings = (key, tiling), *memo.tilings[: _MAX_KEPT_TILINGS - 1]
     return tiling
 
 
@@ -133,7 +133,9 @@ class Job:
 
     def _run_tile(self, tile: Tile) -> None:
         result, views = self._result, dict(self._views)
-        rows = tile.area.moved(-self._area.x, -self._area.y).of(result) if isinstance(result, np.ndarray) else None
+        rows = result if isinstance(result, np.ndarray) else None
+        if rows is not None and tile.area != self._area:
+            rows = tile.area.moved(-self._area.x, -self._area.y).of(rows)
         if self._shared:
             for stage, source in self._sources.items():
                 assert isinstance(source, Pixels)
@@ -162,7 +164,7 @@ class Job:
         if stage in self._tiling.in_place:
             assert source.array is not None
             held = window if inside else spec.bounds  # a window that wraps around is served by the whole image
-            return self._borrowed(held.of(source.array), held, spec)
+            return self._borrowed(source.array if held[2:] == spec[:2] else held.of(source.array), held, spec)
         part = source.view(window) if inside else None
         return self._borrowed(part, window, spec) if part is not None and part.flags.aligned else None
 

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from weakref import WeakKeyDictionary
-
 from magickcl.engine.plan import Plan
 from magickcl.engine.tiling import Tiling
-from magickcl.lru import LRU
 
 
 class Memo:
@@ -17,13 +14,11 @@ class Memo:
     #: See runtime/reuse.py.
     calls = 0
     small_tiling: Tiling | None = None
-
-    def __init__(self) -> None:
-        self.tilings: LRU[object, Tiling] = LRU(512)  # counted in tiles
-
-
-_memos: WeakKeyDictionary[Plan, Memo] = WeakKeyDictionary()
+    #: The last few, by all that they depend on. See runtime/job.py.
+    tilings: tuple[tuple[object, Tiling], ...] = ()
 
 
 def memo_of(plan: Plan) -> Memo:
-    return _memos.get(plan) or _memos.setdefault(plan, Memo())
+    memo: Memo = plan.memo or Memo()
+    plan.memo = memo
+    return memo

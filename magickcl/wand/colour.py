@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from wand import assertions
@@ -13,23 +13,14 @@ from magickcl.bridges import wand as bridge
 from magickcl.bridges.wand import NotAccelerated
 from magickcl.bridges.wand.api import MagickGetImageColorspace
 from magickcl.bridges.wand.format import colorspace_for
-from magickcl.engine.picture import Picture
 from magickcl.methods import spaces
-from magickcl.ops.colour import CLColorMatrix, CLColorspace
+from magickcl.ops.choices import Space
+from magickcl.ops.colour import CLColorMatrix, MagickColorspace
 from magickcl.wand.inplace import in_place
 
 _SPACES = {"rgb": "linear", "gray": "gray"} | {
     name.lower(): name for name in ("sRGB", "HSV", "HSL", "XYZ", "Lab", "YUV", "YCbCr", "CMYK")
 }
-
-
-@dataclass(frozen=True)
-class _Transform(CLColorspace):
-    """ImageMagick's sRGB and RGB always have three colours."""
-
-    def lower(self, image: Picture) -> Picture:
-        result = super().lower(image)
-        return result if self.to == "gray" else spaces.coloured(result)
 
 
 def transform_colorspace(image: BaseImage, colorspace_type: str) -> bool:
@@ -43,7 +34,7 @@ def transform_colorspace(image: BaseImage, colorspace_type: str) -> bool:
         raise NotAccelerated(f"only conversions among these colour spaces are accelerated: {', '.join(_SPACES)}")
     if "Lab" in (source.space, _SPACES[colorspace_type]) and bridge.artifact(image, "color:illuminant"):
         raise NotAccelerated("the color:illuminant artifact is not accelerated")
-    return in_place(image, _Transform(_SPACES[colorspace_type]))
+    return in_place(image, MagickColorspace(cast(Space, _SPACES[colorspace_type])))
 
 
 def color_matrix(image: BaseImage, matrix: Sequence[Sequence[float]]) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import cast
 
 from wand import assertions
 from wand.image import COMPOSITE_OPERATORS, BaseImage
@@ -10,38 +10,18 @@ from wand.image import COMPOSITE_OPERATORS, BaseImage
 from magickcl.bridges import wand as bridge
 from magickcl.bridges.wand import NotAccelerated
 from magickcl.calls.snapshot import Snapshot
-from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_SIDE
 from magickcl.methods import spaces
+from magickcl.ops.choices import Operator
 from magickcl.ops.crop import CLCrop
-from magickcl.ops.depth import CLClamp
-from magickcl.ops.overlay import OPERATORS, CLOverlay, faded
+from magickcl.ops.overlay import OPERATORS, MagickComposite
 from magickcl.wand.inplace import computed, in_place
 from magickcl.wand.settings import Channel
 
 _SETTINGS = ("compose:sync", "compose:clip-to-self", "compose:outside-overlay")
 
 
-@dataclass(frozen=True)
-class _Composite(CLOverlay):
-    """As ImageMagick does it: the image gains no alpha, and HDRI results may be clamped."""
-
-    clamps: bool = False
-    transparency: float | None = None  # a watermark's
-
-    def top_for(self, image: Picture) -> Picture:
-        top = super().top_for(image)
-        if self.transparency is None:
-            return top
-        return faded(CLClamp().lower(top) if bridge.HDRI else top, self.transparency)
-
-    def lower(self, image: Picture) -> Picture:
-        result = super().lower(image)
-        result = self.confined(CLClamp().lower(result), result) if self.clamps else result
-        return result if result.spec.alpha == image.spec.alpha else result.relabelled(alpha=False)
-
-
-def _in_covered_part(image: BaseImage, operation: _Composite) -> bool:
+def _in_covered_part(image: BaseImage, operation: MagickComposite) -> bool:
     """Rewrites only the pixels under the overlay, if that is enough and the frame shares them with no clone."""
     base, top = bridge.describe(image), operation.other.spec
     part = base.bounds.overlap(top.bounds.moved(operation.x, operation.y))
@@ -87,11 +67,11 @@ def _composite(
     old = bridge.MAJOR < 7
     clamps = (bridge.artifact(image, "compose:clamp") or "true").lower() in ("true", "on", "yes", "1")
     with bridge.read(other) as pixels:
-        operation = _Composite(
+        operation = MagickComposite(
             Snapshot(pixels, magick=True, reused=False),
             x=position[0],
             y=position[1],
-            operator=operator,
+            operator=cast(Operator, operator),
             # Version 6's default mask lacks alpha, but its sync flag stands for every channel.
             channel="all" if old and bridge.synced(image, channel) else bridge.channels_of(image, channel),
             # Version 6 clears outside the overlay. Without alpha, that shows only where it zeroes colour too.

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 from wand import assertions
 from wand.image import STATISTIC_TYPES, BaseImage
 
 from magickcl.bridges import wand as bridge
 from magickcl.bridges.wand import NotAccelerated
+from magickcl.ops.choices import Statistic
 from magickcl.ops.statistic import MagickStatistic
 from magickcl.wand.inplace import in_place
 from magickcl.wand.settings import Channel
@@ -27,7 +30,7 @@ def statistic(
     if stat == "undefined":
         stat = "median" if bridge.MAJOR < 7 else "mean"
     operation = MagickStatistic(
-        stat,
+        cast(Statistic, stat),
         width or 1,
         height or 1,
         edge=bridge.edge_of(image),

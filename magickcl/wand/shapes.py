@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import Any, cast
 
 from wand import assertions
 from wand.image import KERNEL_INFO_TYPES, MORPHOLOGY_METHODS, BaseImage
@@ -12,6 +12,7 @@ from magickcl.bridges import wand as bridge
 from magickcl.bridges.wand import NotAccelerated
 from magickcl.methods.extremes.morphology import COMPOSES
 from magickcl.ops.base import Operation
+from magickcl.ops.choices import Compose, MorphologyMethod
 from magickcl.ops.despeckle import CLDespeckle
 from magickcl.ops.fields import check_choice
 from magickcl.ops.morphology import LINEAR, CLMorphology
@@ -32,12 +33,12 @@ def _as_wand_reads(kernel: str) -> str:
     return kernel
 
 
-def _compose(image: BaseImage) -> str | None:
+def _compose(image: BaseImage) -> Compose | None:
     name = bridge.artifact(image, "morphology:compose")
     if name is None or name.lower() == "undefined":
         return None
     try:
-        return check_choice("morphology:compose", name, ("none", *COMPOSES))
+        return cast(Compose, check_choice("morphology:compose", name, ("none", *COMPOSES)))
     except ValueError as error:
         raise NotAccelerated(f"to be accelerated, {error}") from None
 
@@ -70,7 +71,7 @@ def morphology(
         if not is_version_7:  # version 6 moves whole pixels, whatever the channel
             settings["channel"] = "all"
     operation = CLMorphology(
-        method,
+        cast(MorphologyMethod, method),
         _as_wand_reads(kernel),
         max(-1, iterations),
         compose=_compose(image),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from numbers import Integral
+from typing import cast
 
 from wand import assertions
 from wand.api import library
@@ -14,6 +15,7 @@ from magickcl.bridges.wand import NotAccelerated, api
 from magickcl.bridges.wand.format import storage_class
 from magickcl.limits import MAX_RESIZE_SIDE
 from magickcl.methods.resample.weights import FILTERS
+from magickcl.ops.choices import FilterName
 from magickcl.ops.crop import CLCrop
 from magickcl.ops.resize import BLURS, CLResize, default_filter
 from magickcl.wand.inplace import in_place
@@ -117,7 +119,7 @@ def _resize_frame(frame: BaseImage, size: tuple[int, int], name: str, blur: floa
     if name == "undefined":
         name = default_filter(frame.size, size, spec.alpha or storage_class(frame) == api.PSEUDO_CLASS)
     page_width, page_height, x, y = frame.page
-    in_place(frame, CLResize(size, name, blur=blur))
+    in_place(frame, CLResize(size, cast(FilterName, name), blur=blur))
     across, down = size[0] / spec.width, size[1] / spec.height
     page = math.floor(across * page_width + 0.5), math.floor(down * page_height + 0.5)
     if bridge.MAJOR >= 7 and abs(across - down) < 2:

@@ -26,5 +26,4 @@ from magickcl.bridges.wand.settings import (
     require_plain,
     synced,
 )
-from magickcl.bridges.wand.steps import adapter as adapter
-from magickcl.bridges.wand.steps import sources as sources
+from magickcl.bridges.wand.steps import adapter, sources

@@ -13,7 +13,7 @@ from magickcl.engine.stages import Schedule
 from magickcl.engine.stencil import CPU_LANES, Footprint
 from magickcl.methods.convolve.integer_weights import ONE_BYTE, TWO_BYTES, IntegerMask, in_integers, worst_error
 from magickcl.methods.convolve.opaque import stored_bytes, where_opaque
-from magickcl.methods.convolve.taps import Estimate, Request, Taps
+from magickcl.methods.convolve.taps import Estimate, Request, Taps, is_symmetric
 from magickcl.spec import Array, round_up
 
 _ROWS = 8
@@ -94,7 +94,7 @@ def _separable(taps: Taps, mask: IntegerMask, planes: int) -> Schedule:
     values = {"column": column, "opaque_sum": 255 * taps.total()}
     strip = _SEPARABLE_PITCH - CPU_LANES
     schedule = _schedule("bytes_separable", taps.footprint, pieces, capacity, strip, **values)
-    symmetric = {"SYMMETRIC": 1} if np.allclose(column, column[::-1], rtol=1e-14, atol=0) else {}
+    symmetric = {"SYMMETRIC": 1} if is_symmetric(column) else {}
     cost = 1.5 * pieces.number + 0.8 * len(column) + 6
     return schedule._replace(cost=cost, defines={**schedule.defines, **symmetric})
 

@@ -12,7 +12,7 @@ from magickcl.engine.groups import fitted_group
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge, Schedule
 from magickcl.engine.stencil import CPU_LANES, GPU_LANES, Footprint, Strip
-from magickcl.methods.convolve.taps import Estimate, Request, Taps
+from magickcl.methods.convolve.taps import Estimate, Request, Taps, is_symmetric
 from magickcl.spec import DOUBLE, round_up
 
 # Masks up to this size have their size compiled in.
@@ -85,9 +85,12 @@ def _direct(image: Picture, terms: Sequence[Taps], edge: Edge, doubles: bool) ->
     else:
         defines = {"SEPARABLE": 1} | ({"LOW_RANK": len(terms)} if len(terms) > 1 else {})
         weights = np.zeros((len(terms), pitch + round_up(height, 4)))
-        rows, columns = weights[:, :width], weights[:, pitch : pitch + height]
-        rows[:], columns[:] = [term.grid[0] for term in terms], [term.column for term in terms]
-        if image.on_cpu and all(np.allclose(one, one[:, ::-1], rtol=1e-14, atol=0) for one in (rows, columns)):
+        symmetric = image.on_cpu
+        for number, (row, _, _, column) in enumerate(terms):
+            assert column is not None
+            weights[number, :width], weights[number, pitch : pitch + height] = row, column
+            symmetric = symmetric and is_symmetric(row[0]) and is_symmetric(column)
+        if symmetric:
             defines["SYMMETRIC"] = 1
     arguments = {"weights": weights, **footprint._asdict()}
     schedule = (_strips if image.on_cpu else _tiles)(image, footprint, defines, arguments)

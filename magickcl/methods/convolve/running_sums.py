@@ -54,6 +54,8 @@ def by_running_sums(request: Request) -> Estimate | None:
 
 
 def _flat(taps: Taps) -> _Flat | None:
+    if taps.column is not None and taps.column[0] != taps.column[len(taps.column) // 2]:
+        return None  # at once, for a Gaussian
     grid, column = taps.grid, np.ones(1) if taps.column is None else taps.column
     if taps.column is None and grid.shape[1] == 1:
         grid, column = np.ones((1, 1)), grid[:, 0]

@@ -43,10 +43,13 @@ class Taps(NamedTuple):
         return self if self.column is None else Taps(self.column[:, None] * self.grid, self.x, self.y)
 
     def is_identity(self) -> bool:
-        grid, column = np.nan_to_num(self.grid), self.column
-        if column is None:
-            return bool(np.count_nonzero(grid) == 1 and grid[self.y, self.x] == 1)
-        return bool(np.count_nonzero(grid) == np.count_nonzero(column) == 1 and grid[0, self.x] * column[self.y] == 1)
+        grid, column = self.grid, self.column
+        centre = grid[self.y, self.x] if column is None else grid[0, self.x] * column[self.y]
+        return bool(
+            centre == 1
+            and np.count_nonzero(np.nan_to_num(grid)) == 1
+            and (column is None or np.count_nonzero(column) == 1)
+        )
 
     def within(self, width: int, height: int) -> Taps:
         """For a separable mask over a small image: weights that only ever reach past its edge are merged."""
@@ -56,6 +59,8 @@ class Taps(NamedTuple):
             return np.bincount(np.clip(np.arange(len(weights)), first, origin + size) - first, weights), origin - first
 
         assert self.column is not None
+        if self.grid.size <= width and len(self.column) <= height:
+            return self
         (row, x), (column, y) = merged(self.grid[0], self.x, width), merged(self.column, self.y, height)
         return Taps(row[None], x, y, column)
 
@@ -70,6 +75,11 @@ class Taps(NamedTuple):
         if (abs(column[:, None] * grid[v] - grid) > tolerance * abs(grid) + 1e-37 * abs(grid[v, u])).any():
             return self
         return Taps(grid[v : v + 1], self.x, self.y, column)
+
+
+def is_symmetric(line: Array) -> bool:
+    weights = line.tolist()
+    return weights == weights[::-1] or bool((abs(line - line[::-1]) <= 1e-14 * abs(line)).all())
 
 
 class Estimate(NamedTuple):

@@ -104,19 +104,18 @@ def _permuted(image: Picture, across: Axis, down: Axis) -> Schedule:
     width, planes = 256, image.spec.channels
     pitch, ring_rows = width + CPU_LANES, 1 << (down.taps - 1).bit_length()
     columns = round_up(across.drift(width), CPU_LANES) + 2 * CPU_LANES
-    weights = np.zeros((across.taps, round_up(across.new_size, CPU_LANES) + CPU_LANES))
-    weights[:, : across.new_size] = across.weights.T
+    weights = across.table(image.real, -across.new_size % CPU_LANES + CPU_LANES, by_tap=True)
     entry = call(
         "resample/permutes.resample",
         columns=columns,
         ring_rows=ring_rows,
         x_taps=across.taps,
         x_pitch=weights.shape[1],
-        x_first=np.concatenate([across.first, np.full(CPU_LANES, across.first[-1])]),
+        x_first=across.first_padded(CPU_LANES),
         x_weights=weights,
         y_taps=down.taps,
         y_first=down.first,
-        y_weights=down.weights,
+        y_weights=down.table(image.real),
     )
     return Schedule(
         entry,
@@ -158,11 +157,11 @@ def _fused(image: Picture, across: Axis, down: Axis, support: float) -> Schedule
         x_size=across.size,
         x_taps=across.taps,
         x_first=across.first,
-        x_weights=across.weights,
+        x_weights=across.table(image.real),
         y_taps=down.taps,
         y_pitch=down.taps + gap,
         y_first=down.first,
-        y_weights=down.table(gap),
+        y_weights=down.table(image.real, gap),
     )
     return Schedule(
         entry,
@@ -184,7 +183,7 @@ def _long_pass(image: Picture, across: Axis, down: Axis, direction: str) -> Pict
         taps=axis.taps,
         pitch=axis.taps + gap,
         first=axis.first,
-        weights=axis.table(gap),
+        weights=axis.table(image.real, gap),
     )
     block = (256, 1) if image.on_cpu else (32 * GPU_LANES, 4)
     schedule = Schedule(entry, _needs(across, down, 0), block, (32, 4), cost=4 * image.spec.channels * axis.taps)

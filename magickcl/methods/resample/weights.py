@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from magickcl.lru import LRU
 from magickcl.spec import Array
 
 # ImageMagick's nudge, which settles the ties of point and box filters.
@@ -65,12 +66,19 @@ FILTERS = {
 FILTERS |= {"hanning": FILTERS["hann"], "welsh": FILTERS["welch"]}
 
 
-class Axis(NamedTuple):
-    """Output pixel i is Σ weights[i, t] · input[first[i] + t]. Every tap lies within the input."""
+class Axis:
+    """Output pixel i is Σ weights[i, t] · input[first[i] + t]. Every tap lies within the input.
 
-    size: int  # of the input
-    first: Array  # never decreases
-    weights: Array
+    It keeps what is derived from it, since the same sizes come up again and again.
+    """
+
+    def __init__(self, size: int, first: Array, weights: Array) -> None:
+        """`size` is the input's, and `first` never decreases."""
+        self.size, self.first, self.weights = size, first.astype(np.int32), weights
+        self.new_size, self.taps = weights.shape
+        self.changes = self.taps > 1 or size != self.new_size
+        self._drifts: dict[int, int] = {}
+        self._tables: dict[object, Array] = {}
 
     @classmethod
     def unchanged(cls, size: int) -> Axis:
@@ -78,6 +86,14 @@ class Axis(NamedTuple):
 
     @classmethod
     def of(cls, size: int, new_size: int, filter: Filter, blur: float = 1.0) -> Axis:
+        key = size, new_size, filter, blur
+        if (axis := _axes.get(key)) is None:
+            axis = cls._computed(*key)
+            _axes.put(key, axis, 4096 + 3 * axis.weights.nbytes)
+        return axis
+
+    @classmethod
+    def _computed(cls, size: int, new_size: int, filter: Filter, blur: float) -> Axis:
         factor, stretch = new_size * (1 / size), filter.stretch * blur
         scale = max(1 / factor + _NUDGE, 1.0)
         support = scale * (filter.support * stretch)
@@ -101,30 +117,33 @@ class Axis(NamedTuple):
             return cls.unchanged(size)
         return cls(size, first, weights / weights.sum(axis=1, keepdims=True))
 
-    @property
-    def new_size(self) -> int:
-        return len(self.first)
-
-    @property
-    def taps(self) -> int:
-        return int(self.weights.shape[1])
-
-    @property
-    def changes(self) -> bool:
-        return self.taps > 1 or self.size != self.new_size
-
     def drift(self, outputs: int) -> int:
         """The most that `first` grows within a run of so many outputs."""
-        apart = min(outputs, self.new_size) - 1
-        return int((self.first[apart:] - self.first[: self.new_size - apart]).max())
+        if outputs not in self._drifts:
+            apart = min(outputs, self.new_size) - 1
+            self._drifts[outputs] = int((self.first[apart:] - self.first[: self.new_size - apart]).max())
+        return self._drifts[outputs]
 
     def reads(self, start: int, count: int) -> tuple[int, int]:
         """Start and length of the input of a run of outputs."""
         low, high = (int(self.first[min(max(i, 0), self.new_size - 1)]) for i in (start, start + count - 1))
         return low, high + self.taps - low
 
-    def table(self, gap: int) -> Array:
-        """The weights, with `gap` zeros after each output's."""
-        table = np.zeros((self.new_size, self.taps + gap))
-        table[:, : self.taps] = self.weights
-        return table
+    def table(self, real: np.dtype[Any], gap: int = 0, by_tap: bool = False) -> Array:
+        """The weights in rows that each end in `gap` zeros: a row for each output, or for each tap."""
+        key = real, gap, by_tap
+        if key not in self._tables:
+            rows = self.weights.T if by_tap else self.weights
+            table = np.zeros((len(rows), rows.shape[1] + gap), real)
+            table[:, : rows.shape[1]] = rows
+            self._tables[key] = table
+        return self._tables[key]
+
+    def first_padded(self, count: int) -> Array:
+        """`first`, with its last entry repeated `count` more times."""
+        if count not in self._tables:
+            self._tables[count] = np.concatenate([self.first, self.first[-1:].repeat(count)])
+        return self._tables[count]
+
+
+_axes: LRU[object, Axis] = LRU(32 << 20)

@@ -9,6 +9,7 @@ from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.methods import spaces
 from magickcl.ops.base import Operation
+from magickcl.ops.choices import BayerPattern
 from magickcl.ops.fields import choice
 
 LAB, LINEAR = "LabD50", "linear"
@@ -96,7 +97,7 @@ class SensorOperation(DarkroomOperation):
     grey_advice: ClassVar[str] = ", or give a pattern if it is a mosaic"
 
     _: KW_ONLY
-    pattern: str | None = choice(
+    pattern: BayerPattern | None = choice(
         None, "for a Bayer mosaic, the colours of its top-left 2×2 sites, row by row", ("RGGB", "BGGR", "GRBG", "GBRG")
     )
 

@@ -14,6 +14,7 @@ from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Measured
 from magickcl.limits import MAX_ZONE_BOUNDARIES
 from magickcl.methods import spaces
+from magickcl.ops.choices import Chroma, Interpolation, Norm
 from magickcl.ops.darkroom.base import LAB, LINEAR, DarkroomOperation
 from magickcl.ops.darkroom.colour import to_xyz
 from magickcl.ops.darkroom.rows import Rows
@@ -146,13 +147,13 @@ class CLToneCurve(DarkroomOperation):
     """Remap lightness by a smooth curve through nodes."""
 
     nodes: Rows = custom(IDENTITY, "2 to 20 pairs of old and new lightness, from 0 to 1 and in order", check_nodes)
-    interpolation: str = choice("monotone_hermite", "how the curve passes through the nodes", INTERPOLATIONS)
-    chroma: str = choice("linked_lab", "how colour follows", ("linked_lab", "independent", *_LINKED_CHANNELS))
+    interpolation: Interpolation = choice("monotone_hermite", "how the curve passes through the nodes", INTERPOLATIONS)
+    chroma: Chroma = choice("linked_lab", "how colour follows", ("linked_lab", "independent", *_LINKED_CHANNELS))
     _: KW_ONLY
     nodes_a: Rows = custom(IDENTITY, "if independent: the curve of a, with neutral at 0.5", check_nodes)
     nodes_b: Rows = custom(IDENTITY, "if independent: the curve of b, with neutral at 0.5", check_nodes)
     tails: bool = flag(True, "if independent: continue the curves of a and b past their nodes")
-    norm: str | None = choice(None, "if linked_rgb: curve this measure, and keep the channels' ratios", _NORMS)
+    norm: Norm | None = choice(None, "if linked_rgb: curve this measure, and keep the channels' ratios", _NORMS)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -15,6 +15,7 @@ from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_CURVE_SAMPLES
 from magickcl.methods import spaces
 from magickcl.ops.base import Operation
+from magickcl.ops.choices import OutputSpace
 from magickcl.ops.darkroom.base import LINEAR, DarkroomOperation
 from magickcl.ops.darkroom.colour import to_xyz
 from magickcl.ops.darkroom.rows import Rows, check_matrix, check_rows, is_sequence
@@ -71,7 +72,7 @@ class CLColorOut(DarkroomOperation):
 
     working_space: ClassVar[str] = LINEAR
 
-    space: str | None = custom(None, f"one of {', '.join(CURVES)}; sRGB if there is no matrix", _named)
+    space: OutputSpace | None = custom(None, f"one of {', '.join(CURVES)}; sRGB if there is no matrix", _named)
     matrix: Rows | None = custom(None, "instead of space, the 3×3 matrix from XYZ (D50) to linear RGB", check_matrix)
     curves: Any = custom(
         None, "one encoding or three: 'linear', a space's name, a gamma, or samples from 0 to 1", _check_curves

@@ -12,6 +12,7 @@ from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stencil import Footprint, stencil
 from magickcl.methods import spaces
+from magickcl.ops.choices import HighlightMode
 from magickcl.ops.darkroom.base import (
     LINEAR,
     MAX_FOR_LAB,
@@ -145,7 +146,7 @@ class CLHighlights(SensorOperation):
     """Remove the colour cast of blown highlights, by clipping them or by rebuilding their lightness."""
 
     clip: float = number(1.0, "where highlights begin, as a fraction of the lowest channel's white level", 0, 2)
-    mode: str = choice("clip", "clip cuts them off; lch keeps their lightness", ("clip", "lch"))
+    mode: HighlightMode = choice("clip", "clip cuts them off; lch keeps their lightness", ("clip", "lch"))
     weights: tuple[float, ...] = number_list(
         _LIGHTNESS, "for lch on RGB, how much of the unclipped lightness, chroma and hue to keep", (3,), 0, 1
     )

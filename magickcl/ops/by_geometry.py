@@ -1,15 +1,19 @@
-"""Steps that depend on the image they meet. They look at it when lowered, so a command stays one fused chain."""
+"""Steps whose arguments are ImageMagick geometries, which mean nothing until the size of the image is known."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
-import magickcl
 from magickcl import geometry
 from magickcl.engine.picture import Picture
-from magickcl.files.view import View
 from magickcl.ops.base import Operation
+from magickcl.ops.choices import FilterName
+from magickcl.ops.crop import CLCrop
+from magickcl.ops.resize import CLResize
+
+if TYPE_CHECKING:
+    from magickcl.ops.overlay import CLOverlay
 
 
 class Step(Operation):
@@ -24,18 +28,18 @@ class Resize(Step):
     """To the size that a geometry gives."""
 
     text: str
-    method: str = "undefined"
+    method: FilterName = "undefined"
     blur: float = 1.0
 
     def __post_init__(self) -> None:
         given = geometry.parse(self.text)
         if not (given.width or given.height):
             raise ValueError("there is no size to resize to")
-        self.__dict__["method"] = str(magickcl.CLResize((1, 1), self.method, blur=self.blur).filter)
+        self.__dict__["method"] = str(CLResize((1, 1), self.method, blur=self.blur).filter)
 
     def lower(self, image: Picture) -> Picture:
         size = geometry.resized(self.text, image.spec.width, image.spec.height)
-        return magickcl.CLResize(size, self.method, blur=self.blur).added_to(image)
+        return CLResize(size, self.method, blur=self.blur).added_to(image)
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Crop(Step):
         geometry.parse(self.text)
 
     def lower(self, image: Picture) -> Picture:
-        return magickcl.CLCrop(self.box(image.spec.width, image.spec.height)).added_to(image)
+        return CLCrop(self.box(image.spec.width, image.spec.height)).added_to(image)
 
     def box(self, width: int, height: int) -> tuple[int, int, int, int]:
         size = width, height
@@ -62,14 +66,17 @@ class Crop(Step):
         return box
 
 
-def view_after(steps: Iterable[Operation], width: int, height: int) -> View:
-    """The part of an image of this size that the steps' result shows."""
-    x, y, across, down, cropped = View()
-    for step in steps:
-        if isinstance(step, Resize):
-            new_width, new_height = geometry.resized(step.text, width, height)
-            across, down, width, height = across * width / new_width, down * height / new_height, new_width, new_height
-        elif isinstance(step, Crop) and (box := step.box(width, height)) != (0, 0, width, height):
-            x, y, cropped = x + box[0] * across, y + box[1] * down, True
-            width, height = box[2] - box[0], box[3] - box[1]
-    return View(x, y, across, down, cropped)
+@dataclass(frozen=True)
+class Composite(Step):
+    """An overlay whose offset is measured from a gravity."""
+
+    shares_plans = False
+    mixes_channels = True
+
+    overlay: CLOverlay
+    gravity: str | None
+
+    def lower(self, image: Picture) -> Picture:
+        overlay = self.overlay
+        x, y = geometry.place(self.gravity, image.spec[:2], overlay.other.spec[:2], overlay.x, overlay.y)
+        return replace(overlay, x=x, y=y).added_to(image)

@@ -1,37 +1,16 @@
-"""The steps that deal in layers: overlays, alpha and the background."""
+"""Steps that add or remove alpha."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 import numpy as np
 
-import magickcl
-from magickcl import geometry
-from magickcl.cli.steps import Step
 from magickcl.engine.picture import Picture
 from magickcl.methods import spaces
 from magickcl.ops.base import Operation
-
-if TYPE_CHECKING:
-    from magickcl.ops.overlay import CLOverlay
-
-
-@dataclass(frozen=True)
-class Composite(Step):
-    """An overlay whose offset is measured from a gravity."""
-
-    shares_plans = False
-    mixes_channels = True
-
-    overlay: CLOverlay
-    gravity: str | None
-
-    def lower(self, image: Picture) -> Picture:
-        overlay = self.overlay
-        x, y = geometry.place(self.gravity, image.spec[:2], overlay.other.spec[:2], overlay.x, overlay.y)
-        return replace(overlay, x=x, y=y).added_to(image)
+from magickcl.ops.choices import Operator
+from magickcl.ops.colour import CLColorMatrix
 
 
 @dataclass(frozen=True)
@@ -65,7 +44,7 @@ class Flatten(Operation):
         matrix[:3, 4:] = np.outer(levels, (-opacity, opacity))
         if opacity < 1:
             matrix[4, 4:] = 1 - opacity, opacity
-        weighted = magickcl.CLColorMatrix(matrix).lower(image.premultiplied().relabelled(premultiplied=False))
+        weighted = CLColorMatrix(matrix).lower(image.premultiplied().relabelled(premultiplied=False))
         return weighted.relabelled(alpha=opacity < 1, premultiplied=opacity < 1)
 
 
@@ -73,4 +52,4 @@ class Flatten(Operation):
 class FlattenAll(Flatten):
     """The same for a file's first frame. Its later ones are then laid on the result, by the operator `compose`."""
 
-    compose: str = "over"
+    compose: Operator = "over"

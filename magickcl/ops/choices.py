@@ -1,0 +1,34 @@
+"""The names that parameters take, for type checkers. A test holds them to the tables that define them."""
+
+from typing import Literal
+
+# fmt: off
+BayerPattern = Literal["RGGB", "BGGR", "GRBG", "GBRG"]
+Chroma = Literal["linked_lab", "independent", "linked_xyz", "linked_rgb"]
+Compose = Literal["none", "lighten", "darken", "plus", "difference", "multiply", "screen", "exclusion"]
+FilterName = Literal[
+    "undefined", "point", "box", "triangle", "hermite", "catrom", "mitchell", "cubic", "spline", "robidoux",
+    "robidouxsharp", "gaussian", "quadratic", "lanczos", "lanczossharp", "lanczos2", "lanczos2sharp", "sinc", "hann",
+    "hamming", "blackman", "bartlett", "parzen", "welch", "cosine", "hanning", "welsh",
+]
+FunctionName = Literal["polynomial", "sinusoid", "arcsin", "arctan"]
+GradientOperator = Literal["sobel", "scharr", "prewitt"]
+HighlightMode = Literal["clip", "lch"]
+HueModel = Literal["HSL", "HSV", "HSB"]
+Interpolation = Literal["monotone_hermite", "catmull_rom", "natural_cubic"]
+MorphologyMethod = Literal[
+    "convolve", "correlate", "erode", "dilate", "open", "close", "smooth", "erode_intensity", "dilate_intensity",
+    "open_intensity", "close_intensity", "edge_in", "edge_out", "edge", "top_hat", "bottom_hat", "hit_and_miss",
+    "thinning", "thicken",
+]
+Norm = Literal["luminance", "average", "max"]
+Operator = Literal[
+    "over", "multiply", "screen", "overlay", "darken", "lighten", "difference", "exclusion", "hard_light", "soft_light",
+    "color_dodge", "color_burn", "src_over", "plus", "clear", "src", "copy", "replace", "in", "src_in", "out",
+    "src_out", "atop", "src_atop", "dst", "dst_over", "dst_in", "dst_out", "dst_atop", "xor",
+]
+OutputSpace = Literal["sRGB", "Display P3", "Adobe RGB", "Rec.2020"]
+Space = Literal["sRGB", "linear", "HSV", "HSL", "XYZ", "Lab", "LabD50", "YUV", "YCbCr", "CMYK", "gray"]
+Statistic = Literal[
+    "gradient", "maximum", "mean", "median", "minimum", "mode", "nonpeak", "root_mean_square", "standard_deviation",
+]
