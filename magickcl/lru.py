@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections import OrderedDict
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
 
 class LRU(Generic[Key, Value]):
-    """Drops the least recently used entries once their sizes add up to more than `capacity`."""
+    """Drops entries that were not used lately once their sizes add up to more than `capacity`.
+
+    This is the second-chance form, in which a hit only sets a flag, and so hashes its key just once.
+    """
 
     __slots__ = ("_capacity", "_entries", "_used")
 
     def __init__(self, capacity: int) -> None:
         self._capacity, self._used = capacity, 0
-        self._entries: OrderedDict[Key, tuple[Value, int]] = OrderedDict()
+        self._entries: OrderedDict[Key, list[Any]] = OrderedDict()  # a value, its size, and the flag
 
     @property
     def count(self) -> int:
@@ -26,29 +29,24 @@ class LRU(Generic[Key, Value]):
         entry = self._entries.get(key)
         if entry is None:
             return None
-        try:  # noqa: SIM105  # `suppress` would be a tenth of a small call.
-            self._entries.move_to_end(key)
-        except KeyError:  # Another thread has just dropped it.
-            pass
-        return entry[0]
+        entry[2] = True
+        return entry[0]  # type: ignore[no-any-return]
 
     def put(self, key: Key, value: Value, size: int = 1) -> Value:
         """The newest entry stays, however large. If the key has a value already, that is returned."""
-        entry = value, size
-        kept = self._entries.setdefault(key, entry)
-        if kept is not entry:
-            return self.get(key) or kept[0]
+        entries, new = self._entries, [value, size, False]
+        if (kept := entries.setdefault(key, new)) is not new:
+            kept[2] = True
+            return kept[0]  # type: ignore[no-any-return]
         self._used += size
-        while self._used > self._capacity and len(self._entries) > 1:
+        while self._used > self._capacity and len(entries) > 1:
             try:
-                self._used -= self._entries.popitem(last=False)[1][1]
-            except KeyError:
+                oldest, entry = entries.popitem(last=False)
+            except KeyError:  # Another thread has emptied it.
                 break
-        return value
-
-    def pop(self, key: Key) -> Value | None:
-        value, size = self._entries.pop(key, (None, 0))
-        self._used -= size
+            spared, entry[2] = entry[2] or entry is new, False
+            if not spared or entries.setdefault(oldest, entry) is not entry:
+                self._used -= entry[1]
         return value
 
     def clear(self) -> None:

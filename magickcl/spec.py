@@ -55,7 +55,8 @@ class Rect(NamedTuple):
         return Rect(x, y, round_up(self.right, width) - x, round_up(self.bottom, height) - y)
 
     def contains(self, other: Rect) -> bool:
-        return self.x <= other.x and self.y <= other.y and other.right <= self.right and other.bottom <= self.bottom
+        (x, y, width, height), (left, top, across, down) = self, other
+        return x <= left and y <= top and left + across <= x + width and top + down <= y + height
 
     def of(self, array: Array) -> Array:
         """The part of an (H, W, ...) array that this rectangle covers."""
@@ -83,7 +84,7 @@ class Spec(NamedTuple):
 
     @property
     def bounds(self) -> Rect:
-        return Rect(0, 0, self.width, self.height)
+        return tuple.__new__(Rect, (0, 0, self.width, self.height))  # twice as quick as Rect()
 
     @property
     def packed(self) -> str:

@@ -91,7 +91,7 @@ class Slots:
         return values
 
     def measured(self, values: Sequence[Any]) -> list[Measured]:
-        return [values[slot] for slot, _ in self._tables if isinstance(values[slot], Measured)]
+        return [values[slot] for slot, _ in self._tables if type(values[slot]) is Measured]
 
     def pack(self, values: Sequence[Any], counts: Mapping[Stage, Array]) -> Packed:
         if self._struct is None:

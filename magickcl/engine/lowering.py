@@ -9,7 +9,7 @@ import numpy as np
 
 from magickcl.engine.picture import Picture
 from magickcl.engine.plan import Plan
-from magickcl.engine.stages import Format, Neighbourhood, Point, upstream
+from magickcl.engine.stages import Format, Input, Neighbourhood, Point, Repeat, Shift, Stage, Stored, upstream
 from magickcl.errors import DeviceError
 from magickcl.spec import DOUBLE, FLOAT, INT, UCHAR, UINT, Spec
 from magickcl.target import Target
@@ -19,10 +19,22 @@ ERROR_BUDGET = 0.45
 
 # Float's 24 bits can't hold these to within one quantum.
 _NEED_DOUBLES = frozenset((UINT, INT, DOUBLE))
+_ONLY_MOVE = frozenset((Input, Shift, Stored))
 
 Build = Callable[[Picture], Picture]
 #: A bridge's own steps around an operation's. It must be hashable.
 Adapter = Callable[[Build, Picture], Picture]
+
+
+def _asks_for_doubles(stages: list[Stage]) -> bool:
+    for stage in stages:
+        if isinstance(stage, Neighbourhood):
+            retry = stage.schedule.retry
+            # Users' code is written out for one arithmetic, so it can't also serve a retry in another.
+            snippets = (one.call.function.snippets for one in stages if isinstance(one, Point))
+            if stage.schedule.doubles or (retry and retry.doubles and any(snippets)):
+                return True
+    return False
 
 
 class Lowered:
@@ -42,23 +54,19 @@ class Lowered:
         if result.stage.error > (ERROR_BUDGET * (1 + 1e-9) if result.spec.dtype == UCHAR else 0):
             result = lower(result.real)
 
-        stages = upstream(result.stage, earlier=True)
-        wide = _NEED_DOUBLES & {source.dtype, result.spec.dtype, *[stage.spec.dtype for stage in stages]}
+        graph = stages = upstream(result.stage)
+        if any([isinstance(stage.source, Repeat) for stage in graph if type(stage) is Input]):  # noqa: C419  # quicker
+            stages = upstream(result.stage, earlier=True)
+        wide = _NEED_DOUBLES.intersection([source.dtype, result.spec.dtype, *[stage.spec.dtype for stage in stages]])
         if wide and not target.doubles:
             raise DeviceError(
                 f"{min(map(str, wide))} pixels need double arithmetic to stay accurate, and this device has none. "
                 "Convert them to float32 or uint16, or choose a CPU with MAGICKCL_DEVICE=cpu."
             )
-        points = [stage.call.function for stage in stages if isinstance(stage, Point)]
-        schedules = [stage.schedule for stage in stages if isinstance(stage, Neighbourhood)]
-        asked = result.wants_doubles
-        for one in schedules:
-            # Users' code is written out for one arithmetic, so it can't also serve a retry in another.
-            asked |= one.doubles or bool(one.retry and one.retry.doubles and any(point.snippets for point in points))
-        if result.real != DOUBLE and target.doubles and (wide or asked):
-            result = lower(DOUBLE)
-        self._result = result
-        self.spec = result.spec._replace(repainted=bool(points or schedules))
+        if result.real is not DOUBLE and target.doubles and (wide or result.wants_doubles or _asks_for_doubles(stages)):
+            result, graph = lower(DOUBLE), []
+        self._result, self._graph = result, graph
+        self.spec = result.spec._replace(repainted=not _ONLY_MOVE.issuperset(map(type, stages)))
         self._plans: dict[str, Plan] = {}
 
     @property
@@ -71,5 +79,5 @@ class Lowered:
         if plan is None:
             result = self._result
             format = Format.of(self.spec, layout)
-            plan = self._plans[layout] = Plan(result.stage, self.spec, format, result.target, result.real)
+            plan = self._plans[layout] = Plan(result.stage, self.spec, format, result.target, result.real, self._graph)
         return plan

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from magickcl.engine.arguments import Packed
 from magickcl.engine.fusion import offset
 from magickcl.engine.stages import Format, Histogram, Input, Neighbourhood, Repeat, Schedule, Stage, Stored, upstream
 from magickcl.engine.templates import KernelTemplate, template_for
-from magickcl.spec import Array, Spec
+from magickcl.spec import Array, Spec, round_up
 from magickcl.target import Target
 
 # Operations for each pixel: of a usual point stage, and of looking a byte up.
@@ -28,16 +28,12 @@ class Kernel:
     ) -> None:
         self.template, self.steps, self.codes, self.code = template, template.steps, template.codes, template.codes[0]
         self.root: Stage = stages[template.root]
-        self.buffers: list[Stage] = [stages[place] for place in template.buffers]
+        self._stages = stages
         around = None if template.neighbourhood is None else stages[template.neighbourhood]
         self.neighbourhood: Neighbourhood | None = around
         self.schedule: Schedule = retry or template.walk or around.schedule  # type: ignore[union-attr]
         #: From a pixel of `root` to the neighbourhood's.
-        self.offset = offset(stages, template.path)
-        #: It reads a stage at an offset from the neighbourhood's input of some number, or else from its output.
-        self.uses: list[tuple[Stage, int | None, int, int]] = [
-            (stages[place], through, *offset(stages, path)) for place, through, path in template.uses
-        ]
+        self.offset = offset(stages, template.path) if template.path else (0, 0)
         self.cost = self.schedule.cost + (_LOOK_UP_COST if template.is_tabulated else _STEP_COST * len(self.steps))
         for find in () if template.is_tabulated else template.slots.costly:
             call = find(stages)
@@ -47,6 +43,21 @@ class Kernel:
         self.measured = template.slots.measured(self._values)
         self._packed: Packed | None = None
         self.retry = template.retry and Kernel(template.retry, stages, on_cpu, self.schedule.retry)
+        size = self.schedule.workspace + self.schedule.scratch * on_cpu
+        if retry := self.schedule.retry:
+            size = max(size, retry.workspace + retry.scratch * on_cpu) + 4
+        #: The global memory of a CPU's core or a GPU's block. A GPU's ends with the mark that give_up() leaves.
+        self.own_bytes = round_up(size, 4096)
+
+    @property
+    def buffers(self) -> list[Stage]:
+        return [self._stages[place] for place in self.template.buffers]
+
+    @property
+    def uses(self) -> list[tuple[Stage, int | None, int, int]]:
+        """It reads a stage at an offset from the neighbourhood's input of some number, or else from its output."""
+        stages = self._stages
+        return [(stages[place], through, *offset(stages, path)) for place, through, path in self.template.uses]
 
     @property
     def attempts(self) -> tuple[Kernel, ...]:
@@ -67,16 +78,27 @@ class RepeatPlans(NamedTuple):
 class Plan:
     """The kernels that compute `result` into a buffer of `format`, and what must be computed beforehand."""
 
-    def __init__(self, result: Stage, spec: Spec, format: Format, target: Target, real: np.dtype[Any]) -> None:
+    def __init__(
+        self,
+        result: Stage,
+        spec: Spec,
+        format: Format,
+        target: Target,
+        real: np.dtype[Any],
+        graph: Sequence[Stage] = (),
+    ) -> None:
+        """`graph` is `upstream(result)`, if that is at hand."""
         self.spec, self.format, self.target, self.real = spec, format, target, real
         as_wanted = result.format == format and result.spec[:4] == spec[:4]
         #: True if the result is the first argument, untouched.
         self.changes_nothing = as_wanted and isinstance(result, Input) and result.source == 0
         is_ready = isinstance(result, Histogram) or (as_wanted and bool(result.inputs))
         self.root = result if is_ready else Stored(spec, format, result)
-        stages: list[Any] = upstream(self.root)
+        stages: list[Any] = list(graph or upstream(result))
+        stages += () if is_ready else (self.root,)
         self.template = template = template_for(stages, target, real)
         self.kernels = [Kernel(one, stages, target.schedule == "strips") for one in template.kernels]
+        self.attempts = [one for kernel in self.kernels for one in kernel.attempts]
         self.codes = template.codes
         self.formats: dict[Stage, Format] = {stages[place]: held for place, held in template.formats}
         self.inputs: list[Input] = [stages[place] for place in template.inputs]
@@ -87,6 +109,17 @@ class Plan:
         self._earlier: dict[Stage, Plan] = {}
         #: The runtime's own record about it: see runtime/memo.py.
         self.memo: Any = None
+
+    def shape(self) -> Hashable:
+        """All that its launches over whole images depend on. Plans that differ only in values have equal shapes."""
+        key: list[object] = [self.template]
+        for stage in self.formats:
+            key += stage.spec[:2]
+        for kernel in self.attempts:
+            schedule = kernel.schedule
+            # Only the order of a cost matters, for how launches are cut and shared.
+            key += kernel.offset, int(kernel.cost**2).bit_length(), kernel.own_bytes, schedule.block, schedule.phases
+        return tuple(key)
 
     @property
     def is_pointwise(self) -> bool:

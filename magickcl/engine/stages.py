@@ -128,7 +128,9 @@ class Point(Stage):
             self._inherit_values()
 
     def structure(self) -> Hashable:
-        return self.call.structure(), self.spec.colours, self.spec.alpha
+        call = self.call
+        is_plain = not (call.cost or call.loops or call.function.constants)
+        return call.function if is_plain else call.structure(), self.spec.colours, self.spec.alpha
 
 
 class Shift(Stage):

@@ -77,16 +77,30 @@ class Template:
         formats = {stage: stage.format or Format.unrounded(stage.spec, real) for stage in held}
         self.kernels = [KernelTemplate(one, places, formats, target, real) for one in fused]
         self.codes = [code for one in self.kernels for attempt in (one, one.retry) if attempt for code in attempt.codes]
+        #: Every stage that has a buffer. A launch names them by their number here.
         self.formats = [(places[stage], format) for stage, format in formats.items()]
         self.inputs = [places[stage] for stage in formats if isinstance(stage, Input)]
+        numbers = {place: number for number, (place, _) in enumerate(self.formats)}
+        #: For each kernel and each retry, in order: the numbers of its output and its inputs.
+        self.buffers = [
+            [numbers[place] for place in (one.root, *one.buffers)]
+            for one in self.kernels
+            for _ in range(1 + bool(one.retry))
+        ]
         self.crops = any(isinstance(stage, Shift) for stage in places)
         self.intermediates = list(_share_buffers(self.kernels).items())
 
 
 def template_for(stages: Sequence[Stage], target: Target, real: np.dtype[Any]) -> Template:
     """`stages` are a whole graph, inputs first."""
-    places = {stage: place for place, stage in enumerate(stages)}
-    key = target, real, *[(stage.structure(), *map(places.__getitem__, stage.inputs)) for stage in stages]
+    places: dict[Stage, int] = {}
+    parts: list[object] = [target, real]
+    for stage in stages:
+        places[stage] = len(places)
+        parts.append(stage.structure())
+        for source in stage.inputs:
+            parts.append(places[source])
+    key = tuple(parts)
     return _templates.get(key) or _templates.put(key, Template(places, stages[-1], target, real))
 
 

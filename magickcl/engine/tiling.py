@@ -17,8 +17,6 @@ from magickcl.spec import Rect, round_up
 
 # Tiles of about this many bytes stay in a CPU's cache.
 _STRIP_BYTES = 4 << 20
-# Buffers that take no more than this together are never worth cutting up.
-_SMALL_BYTES = 1 << 20
 # A GPU's tiles overlap each other's transfers, but each costs as much, in handing the GIL around, as moving this.
 _GPU_TILE_COST = 2 << 20
 # How much work may be repeated in tiles' margins for the sake of that size.
@@ -45,7 +43,8 @@ _HEAD = struct.Struct("12iq")  # the start of `launch` in cl_programs/engine/con
 
 
 class Launch(NamedTuple):
-    kernel: Kernel
+    number: int  # of its kernel, among the plan's `attempts`
+    buffers: Sequence[int]  # its output and its inputs, by their places in the plan's `formats`
     code: Code
     head: bytes
     corner: tuple[int, int] | None  # for a piece of a wrapped window: where its buffer seems to start
@@ -97,8 +96,6 @@ class Tiler:
         spare = int(min(_MAX_WORKSPACE, target.max_allocation * _USABLE, budget * _WORKSPACE_SHARE))
         if target.schedule == "tiles" and any(kernel.schedule.workspace for kernel in self._plan.kernels):
             budget -= spare
-        if not seams and (whole := self._of_whole_images(area, budget, spare)):
-            return whole
         speck = Rect(area.x + area.width // 2, area.y + area.height // 2, 1, 1)
         if budget < _MAX_OVERDRAWN and target.schedule == "strips" and self._reads_widely():
             budget = max(budget, min(_MAX_OVERDRAWN, 2 * self._measure(speck)[0]))
@@ -122,25 +119,17 @@ class Tiler:
         largest = {stage: max(self._bytes(stage, tile.windows[stage]) for tile in tiles) for stage in ends}
         return Tiling(tiles, workers, workers * max(size for _, _, size in fitted), self._in_place, largest)
 
-    def _of_whole_images(self, area: Rect, budget: int, spare: int) -> Tiling | None:
-        """One tile whose windows are whole images, if that wastes less than working out smaller ones would take."""
-        plan = self._plan
-        if area != plan.root.spec.bounds or isinstance(plan.root, Histogram):
+    def whole(self, max_bytes: float) -> Tiling | None:
+        """One tile whose windows are whole images, unless that would allocate too much or compute much in vain."""
+        plan, area = self._plan, self._plan.root.spec.bounds
+        windows = {stage: stage.spec.bounds for stage in plan.formats}
+        sizes = {stage: self._bytes(stage, window) for stage, window in windows.items()}
+        allocated = sum(size for stage, size in sizes.items() if stage not in self._in_place)
+        pixels = max((stage.spec.width * stage.spec.height for stage in plan.slots), default=0)
+        if allocated > max_bytes or (plan.template.crops and pixels > 2 * area.width * area.height):
             return None
-        windows, sizes, total, allocated = {}, {}, 0, 0
-        for stage, format in plan.formats.items():
-            width, height = stage.spec[:2]
-            windows[stage] = Rect(0, 0, width, height)
-            sizes[stage] = size = pitch_of(width, format.pixel_bytes) * height
-            if stage not in self._resident:
-                total += size
-                allocated += 0 if stage in self._in_place else size
-                if plan.template.crops and stage not in self._in_place and width * height > 2 * area[2] * area[3]:
-                    return None
-        if allocated > _SMALL_BYTES or total > min(budget, plan.target.max_allocation * _USABLE):
-            return None
-        tile = self._tile(area, windows, list(self._launches(windows, plan.target.units, spare)))
-        return Tiling([tile], 1, total, self._in_place, sizes)
+        tile = self._tile(area, windows, list(self._launches(windows, plan.target.units, _MAX_WORKSPACE)))
+        return None if WORKSPACE in tile.slot_bytes else Tiling([tile], 1, allocated, self._in_place, sizes)
 
     def _reads_widely(self) -> bool:
         return any(kernel.schedule.error or kernel.retry for kernel in self._plan.kernels)
@@ -269,7 +258,7 @@ class Tiler:
             block_width, block_height = kernel.schedule.block
             pixels = int(max_cost / (max(kernel.cost, kernel.retry.cost) if kernel.retry else kernel.cost))
             if kernel.schedule.workspace and target.schedule == "tiles":
-                pixels = min(pixels, workspace // _own_bytes(kernel, on_cpu=False) * block_width * block_height)
+                pixels = min(pixels, workspace // kernel.own_bytes * block_width * block_height)
             is_driven_cpu = target.schedule == "strips" and target.device is not None
             if is_driven_cpu and pixels < block_width * block_height and not kernel.schedule.anchored:
                 block_width, block_height = 16, 1  # a signal can't stop a driver's launch, even within a block
@@ -278,9 +267,9 @@ class Tiler:
                 area = piece.moved(*kernel.offset)
                 for part in _parts(area, kernel.schedule, pixels, block_width, block_height):
                     if target.schedule == "strips":
-                        yield from _cpu_launches(kernel, part, corner, cores)
+                        yield from _cpu_launches(self._plan, kernel, part, corner, cores)
                     else:
-                        *launches, last = _gpu_launches(kernel, part, corner)
+                        *launches, last = _gpu_launches(self._plan, kernel, part, corner)
                         waits, queued = divmod(queued + part.width * part.height * kernel.cost, max_cost)
                         yield from (*launches, last._replace(long=waits > 0))
 
@@ -299,15 +288,9 @@ def _on_grid(area: Rect, schedule: Schedule) -> Rect:
     return area.on_grid(*schedule.block) if schedule.anchored else area
 
 
-def _own_bytes(kernel: Kernel, on_cpu: bool) -> int:
-    """The global memory of a CPU's core or a GPU's block. A GPU's ends with the mark that give_up() leaves."""
-    size = kernel.schedule.workspace + kernel.schedule.scratch * on_cpu
-    if retry := kernel.retry:
-        size = max(size, retry.schedule.workspace + retry.schedule.scratch * on_cpu) + 4
-    return round_up(size, 4096)
-
-
-def _cpu_launches(kernel: Kernel, area: Rect, corner: tuple[int, int] | None, cores: int) -> Iterator[Launch]:
+def _cpu_launches(
+    plan: Plan, kernel: Kernel, area: Rect, corner: tuple[int, int] | None, cores: int
+) -> Iterator[Launch]:
     schedule = kernel.schedule
     grid, (width, height) = _on_grid(area, schedule), schedule.block
     across = -(-grid.width // width)
@@ -319,23 +302,27 @@ def _cpu_launches(kernel: Kernel, area: Rect, corner: tuple[int, int] | None, co
         rows_of_blocks = 1 if cores == 1 and pixels * kernel.cost <= _LONG_COST else -(-8 * cores // across)
         height = round_up(-(-area.height // rows_of_blocks), height)
     down = -(-grid.height // height)
-    cores, scratch = min(cores, across * down), _own_bytes(kernel, on_cpu=True)
+    cores, scratch = min(cores, across * down), kernel.own_bytes
     head = _HEAD.pack(*area, grid.x, grid.y, width, height, across, down, 1, 0, scratch)
     shared = 4096 + cores * scratch + (4 * across * down if kernel.retry else 0)
-    for attempt in kernel.attempts:
+    for number, attempt in enumerate(kernel.attempts, plan.attempts.index(kernel)):
         long = attempt.loops or pixels * attempt.cost > _LONG_COST * cores
-        yield Launch(attempt, attempt.code, head, corner, (cores, 1), (1, 1), shared, 0, long)
+        yield Launch(
+            number, plan.template.buffers[number], attempt.code, head, corner, (cores, 1), (1, 1), shared, 0, long
+        )
 
 
-def _gpu_launches(kernel: Kernel, area: Rect, corner: tuple[int, int] | None) -> Iterator[Launch]:
+def _gpu_launches(plan: Plan, kernel: Kernel, area: Rect, corner: tuple[int, int] | None) -> Iterator[Launch]:
     grid, (width, height) = _on_grid(area, kernel.schedule), kernel.schedule.block
-    across, down, each = -(-grid.width // width), -(-grid.height // height), _own_bytes(kernel, on_cpu=False)
-    for attempt in kernel.attempts:
+    across, down, each = -(-grid.width // width), -(-grid.height // height), kernel.own_bytes
+    for number, attempt in enumerate(kernel.attempts, plan.attempts.index(kernel)):
         group = attempt.schedule.group
         for code, parts in zip(attempt.codes, attempt.schedule.phases or (1,), strict=True):
             head = _HEAD.pack(*area, grid.x, grid.y, width, height, across, down, parts, 0, each)
             size = (across * parts * group[0], down * group[1])
-            yield Launch(attempt, code, head, corner, size, group, 0, across * down * each, False)
+            yield Launch(
+                number, plan.template.buffers[number], code, head, corner, size, group, 0, across * down * each, False
+            )
 
 
 def _split(area: Rect, width: int, height: int) -> Iterator[Rect]:

@@ -227,7 +227,7 @@ def settle(image: Picture) -> Picture:
 
 def ready_to_magnify(image: Picture) -> Picture:
     """For a step that may magnify errors. Float's rounding on the way back from Lab is near half a 16-bit quantum."""
-    return image._replace(wants_doubles=True) if image.note(Colour).left_lab and image.spec.dtype == USHORT else image
+    return image._replace(wants_doubles=True) if image.spec.dtype == USHORT and image.note(Colour).left_lab else image
 
 
 def _directly(image: Picture, space: str) -> Picture | None:
@@ -279,7 +279,7 @@ def clamped_as_stored(image: Picture) -> Picture:
     # A needless clamp would hide from the next step that it has integers, and cost it its quick methods.
     if image.spec.dtype.kind == "f" or image.stage.is_bounded_by(image.spec.dtype):
         return image
-    return settle(image).in_home_alpha().clamped()
+    return (settle(image).in_home_alpha() if image.decoded or image.spec.alpha else image).clamped()
 
 
 def matched(other: Picture, image: Picture) -> Picture:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar
 
 from PIL.ImageFilter import MultibandFilter
@@ -64,9 +65,9 @@ class Operation(Recipe, MultibandFilter):
 
     def chained_to(self, image: Picture) -> Picture:
         """As the next step of a chain, which sees what it would in a call of its own."""
-        had_headroom = image.note(_LastStep).keeps_headroom
-        result = self.added_to(image if had_headroom and self.keeps_headroom else spaces.clamped_as_stored(image))
-        if result.note(_LastStep).keeps_headroom != self.keeps_headroom:
+        goes_on = self.keeps_headroom and image.note(_LastStep).keeps_headroom
+        result = self.added_to(image if goes_on else spaces.clamped_as_stored(image))
+        if self.keeps_headroom or _LastStep in result.notes:
             return result.noted(_LastStep, keeps_headroom=self.keeps_headroom)
         return result
 
@@ -114,7 +115,7 @@ class Chain(Operation):
 
     @property
     def shares_plans(self) -> bool:
-        return all(step.shares_plans for step in self.operations)
+        return all(map(attrgetter("shares_plans"), self.operations))
 
     @property
     def steps(self) -> tuple[Operation, ...]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
@@ -14,7 +16,7 @@ from magickcl.spec import Rect
 
 
 def _coordinate(name: str, value: float, low: float, high: float) -> int:
-    return round(check_number(name, value, low, high))  # as Pillow does
+    return math.floor(check_number(name, value, low, high) + 0.5)
 
 
 @dataclass(frozen=True)
@@ -25,16 +27,15 @@ class CLCrop(Operation):
         REQUIRED, "left, top, right and bottom", (4,), -MAX_SIDE, MAX_SIDE, _coordinate
     )
 
+    _rect: ClassVar[Rect]
+
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self._rect.width <= 0 or self._rect.height <= 0:
-            raise ValueError(f"the crop box {self.box} is empty: right must exceed left, and bottom top")
-        check_image_size(self._rect.width, self._rect.height)
-
-    @property
-    def _rect(self) -> Rect:
         left, top, right, bottom = self.box
-        return Rect(left, top, right - left, bottom - top)
+        if right <= left or bottom <= top:
+            raise ValueError(f"the crop box {self.box} is empty: right must exceed left, and bottom top")
+        check_image_size(right - left, bottom - top)
+        self.__dict__["_rect"] = Rect(left, top, right - left, bottom - top)
 
     def prepare(self, image: Picture) -> Picture:
         # Only padding depends on the colour space.

@@ -8,18 +8,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from magickcl.addresses import address_of
 from magickcl.engine.arguments import Packed
-from magickcl.engine.plan import Kernel, Plan
+from magickcl.engine.plan import Plan
 from magickcl.engine.source import Code
 from magickcl.engine.stages import Histogram, Input, Stage
 from magickcl.engine.tiling import WORKSPACE, Launch, Tile, pitch_of
 from magickcl.engine.windows import pieces
 from magickcl.errors import BuildError
-from magickcl.runtime.interface import Buffer, Context, Program, Queue
+from magickcl.runtime.interface import Buffer, Context, Program
 from magickcl.runtime.memory import Block, Lease, Pool
-from magickcl.runtime.streams import Stream
+from magickcl.runtime.streams import Resources, Stream
 from magickcl.runtime.workers import raise_if_cancelled
 from magickcl.spec import Array, Pixels, Rect, Spec
+from magickcl.target import Target
 
 _FRAME = struct.Struct("2q6i")  # `frame` in cl_programs/engine/frames.cl
 
@@ -40,7 +42,7 @@ class Built(NamedTuple):
 
     plan: Plan
     programs: Mapping[Code, Program]
-    arguments: Mapping[Kernel, Packed]
+    arguments: Sequence[Packed]  # one for each of its `attempts`
 
     @classmethod
     def of(cls, plan: Plan, context: Context, counts: Mapping[Stage, Array]) -> Built:
@@ -53,23 +55,64 @@ class Built(NamedTuple):
             if snippets and (complaint := describe_errors(error.log, snippets, error.source)):
                 raise ValueError(f"the kernel's code does not compile:\n{complaint}") from None
             raise
-        return cls(plan, programs, {one: one.packed(counts) for kernel in plan.kernels for one in kernel.attempts})
+        return cls(plan, programs, [kernel.packed(counts) for kernel in plan.attempts])
 
 
-class BoundLaunch(NamedTuple):
-    """The arguments of `Queue.launch`."""
+def lies_well(source: object) -> bool:
+    """Whether a CPU's kernels can work on this image's own memory."""
+    if not isinstance(source, Pixels) or (array := source.array) is None:
+        return False
+    flags = array.flags
+    return bool(
+        array.dtype == source.spec.dtype and flags.aligned and (flags.c_contiguous or array[0].flags.c_contiguous)
+    )
 
-    program: Program
-    launch: Launch
-    buffers: Sequence[Buffer]  # the tables, the output, the inputs, and then any scratch
-    record: bytes
+
+def borrowed(context: Context, target: Target, rows: Array, window: Rect, image: Spec) -> View | None:
+    """A CPU's view of part of an array whose rows are each contiguous, if one buffer can span it."""
+    (height, width, samples), pitch = rows.shape, rows.strides[0]
+    reach = (height - 1) * pitch
+    size, back = abs(reach) + width * samples * rows.itemsize, min(0, reach)
+    if size + 128 > target.max_allocation:
+        return None
+    buffer, offset = context.borrow(address_of(rows) + back, size)
+    return View.of(buffer, pitch, window, image, offset - back)
+
+
+def launch_all(
+    stream: Stream,
+    launches: Sequence[tuple[Program, Launch]],
+    arguments: Sequence[Packed],
+    views: Sequence[Any],
+    workspace: Buffer = None,
+) -> None:
+    """`views` are in the order of the plan's `formats`."""
+    held = stream.in_use
+    for program, launch in launches:
+        raise_if_cancelled()
+        packed = arguments[launch.number]
+        held.append(tables := stream.tables(packed))
+        buffers, record = [tables.buffer], launch.head
+        for number in launch.buffers:
+            buffer, frame = views[number]
+            if launch.corner and len(buffers) == 1:
+                fields = _FRAME.unpack(frame)
+                frame = _FRAME.pack(*fields[:2], *launch.corner, *fields[4:])
+            buffers.append(buffer)
+            record += frame
+        if launch.scratch:
+            held.append(scratch := stream.scratch_of(launch.scratch))
+            buffers.append(scratch.buffer)
+        elif launch.workspace:
+            buffers.append(workspace)
+        stream.queue.launch(program, launch, buffers, record + packed.direct)
 
 
 class BoundTile:
     """`views` has the inputs and the result that kernels can use where they lie. The others are staged.
 
-    `largest` has the bytes that each of those takes in any tile of the call. A tile that is `kept` may be run again,
-    on any stream. One that is `resident` is never waited for, and so must be for the resident stream.
+    `largest` has the bytes that each of those takes in any tile of the call. Without an `owner`, the tile may run on
+    any stream. One that is `resident` is never waited for, and so must be for the resident stream.
     """
 
     def __init__(
@@ -77,16 +120,16 @@ class BoundTile:
         built: Built,
         tile: Tile,
         views: dict[Stage, View],
-        stream: Stream,
+        resources: Resources,
         budget: float,
         largest: Mapping[Stage, int],
         *,
-        kept: bool = False,
+        owner: Stream | None = None,
         resident: bool = False,
     ) -> None:
-        plan, resources = built.plan, stream.resources
+        plan = built.plan
         self._shared, self._resources, self._budget = plan.target.works_in_place, resources, budget
-        self._owner = None if kept or resident or self._shared else stream
+        self._owner = None if self._shared else owner
         self._pool = (
             resources.resident_memory
             if resident
@@ -94,7 +137,7 @@ class BoundTile:
             if self._shared
             else resources.device_memory
         )
-        self._held: list[Lease | Block] = []
+        self._held: list[Lease] = []
         self._pinned: list[Block] = []
         self._reads: list[tuple[int, Rect, Array]] = []
         self._uploads: list[tuple[Buffer, Array]] = []
@@ -107,27 +150,29 @@ class BoundTile:
         if plan.root not in views:
             views[plan.root] = self._stage_result(plan, tile.area, largest[plan.root])
         blocks = {slot: self._lease(self._pool, size) for slot, size in tile.slot_bytes.items()}
-        #: The intermediate buffers, and a GPU's workspace.
-        self.slots = list(blocks.values())
         slots = {slot: block.buffer for slot, block in blocks.items()}
         for stage, slot in plan.slots.items():
             window = tile.windows[stage]
             views[stage] = View.of(
                 slots[slot], pitch_of(window.width, plan.formats[stage].pixel_bytes), window, stage.spec
             )
-        scratch = slots.get(WORKSPACE)
-        if size := max([launch.scratch for launch in tile.launches]):
-            self._held.append(block := resources.new_scratch(size) if kept else stream.scratch_of(size))
-            scratch = block.buffer
-        self.launches = [self._bind(built, launch, views, stream, scratch) for launch in tile.launches]
+        self._workspace = slots.get(WORKSPACE)
+        #: In the order of the plan's `formats`.
+        self.views = [views[stage] for stage in plan.formats]
+        self.launches = [(built.programs[launch.code], launch) for launch in tile.launches]
 
-    def launch(self, queue: Queue) -> None:
-        for program, launch, buffers, record in self.launches:
-            raise_if_cancelled()
-            queue.launch(program, launch, buffers, record)
+    def launch(self, stream: Stream, arguments: Sequence[Packed]) -> None:
+        launch_all(stream, self.launches, arguments, self.views, self._workspace)
 
-    def run(self, queue: Queue, sources: Sequence[Any], on_read: Callable[[], None] | None = None) -> None:
+    def run(
+        self,
+        stream: Stream,
+        arguments: Sequence[Packed],
+        sources: Sequence[Any],
+        on_read: Callable[[], None] | None = None,
+    ) -> None:
         """`sources` are in the order of the plan's inputs."""
+        queue = stream.queue
         for number, piece, rows in self._reads:
             source: Pixels = sources[number]
             source.read(piece, rows)
@@ -135,7 +180,7 @@ class BoundTile:
         try:
             for buffer, memory in self._uploads:
                 transfers.append(queue.copy(buffer, memory))
-            self.launch(queue)
+            self.launch(stream, arguments)
             # Only now, since running out of memory above means reading the sources again.
             if on_read:
                 on_read()
@@ -182,24 +227,6 @@ class BoundTile:
         if not self._shared:
             self._download = memory, buffer
         return View.of(buffer, pitch, area, root.spec)
-
-    def _bind(
-        self, built: Built, launch: Launch, views: Mapping[Stage, View], stream: Stream, scratch: Buffer
-    ) -> BoundLaunch:
-        packed = built.arguments[launch.kernel]
-        self._held.append(tables := stream.tables(packed))
-        out, frames = views[launch.kernel.root]
-        if launch.corner:
-            fields = _FRAME.unpack(frames)
-            frames = _FRAME.pack(*fields[:2], *launch.corner, *fields[4:])
-        buffers = [tables.buffer, out]
-        for stage in launch.kernel.buffers:
-            buffer, frame = views[stage]
-            buffers.append(buffer)
-            frames += frame
-        if launch.scratch or launch.workspace:
-            buffers.append(scratch)
-        return BoundLaunch(built.programs[launch.code], launch, buffers, launch.head + frames + packed.direct)
 
 
 def _rows_in(memory: Array, window: Rect, pitch: int, dtype: np.dtype[Any], samples: int) -> Array:

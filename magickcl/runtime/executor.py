@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -54,13 +53,12 @@ class Run:
 
     def to_host(self, plan: Plan, area: Rect | None = None, on_read: Callable[[], None] | None = None) -> Array:
         """The result, or `area` of it, as a new (H, W, samples) array."""
-        whole = area is None and isinstance(self._sources[0], Pixels)
-        if whole:
+        if area is None and isinstance(source := self._sources[0], Pixels):
             try:
-                if (quick := reuse.run_kept_tile(plan, self._sources, self._resources)) is not None:
-                    return quick
+                if (whole := reuse.run_whole(plan, source, self._resources)) is not None:
+                    return whole
             except OutOfDeviceMemory:
-                whole = False
+                pass
         area = area or plan.spec.bounds
         result = result_array((area.height, area.width, len(plan.format.layout)), plan.format.dtype)
 
@@ -70,9 +68,6 @@ class Run:
                 on_read()
 
         self._attempt(lambda built: self._job(built, result, area).run(release if on_read else None), plan)
-        if whole:
-            with suppress(OutOfDeviceMemory):
-                reuse.keep_tile(plan, self._resources)
         return result
 
     def overwrite(self, plan: Plan, memory: Array) -> bool:
@@ -81,15 +76,16 @@ class Run:
 
     def to_device(self, plan: Plan) -> Held:
         """The result, kept on the device. It may still be being computed."""
-        spec, source = plan.spec, self._sources[0]
-        if isinstance(source, Resident) and source.resources is self._resources:
-            try:
-                if quick := reuse.run_kept_launches(plan, source, self._device):
-                    return quick
-            except OutOfDeviceMemory:
-                pass
+        spec = plan.spec
         if plan.target.works_in_place:
             return Pixels(spec, plan.format.layout, self.to_host(plan))
+        sources: list[Any] = [given(stage, self._sources, self._device) for stage in plan.inputs]
+        is_ready = not plan.histograms and all(getattr(one, "resources", None) is self._resources for one in sources)
+        try:
+            if is_ready and (quick := reuse.run_kept_launches(plan, sources, self._device)):
+                return quick
+        except OutOfDeviceMemory:
+            pass
         size = pitch_of(spec.width, plan.format.pixel_bytes) * spec.height
         if size > min(plan.target.memory, plan.target.max_allocation):
             raise DeviceError(
@@ -103,8 +99,8 @@ class Run:
             job = self._job(built, result, spec.bounds)
             if not all(isinstance(self._inputs[stage], Resident) for stage in plan.inputs):
                 job.run()
-            elif bound := job.enqueue():
-                reuse.keep_launches(plan, bound, self._inputs, result)
+            elif (single := job.enqueue()) and is_ready:
+                reuse.keep_launches(plan, *single, self._resources)
             return result
 
         return self._attempt(compute, plan)

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from magickcl.addresses import address_of
 from magickcl.engine.plan import Plan
 from magickcl.engine.stages import Histogram, Stage
 from magickcl.engine.tiling import Tile, Tiler, Tiling, pitch_of
-from magickcl.runtime.binding import BoundTile, Built, View
+from magickcl.runtime.binding import BoundTile, Built, View, borrowed, lies_well
 from magickcl.runtime.interface import Event
 from magickcl.runtime.memo import memo_of
 from magickcl.runtime.memory import Lease
@@ -45,17 +44,10 @@ class Resident:
                 self.complete.wait()
 
 
-def _lies_well(source: object) -> bool:
-    """Whether a CPU's kernels can work on this image's own memory."""
-    if not isinstance(source, Pixels) or (array := source.array) is None:
-        return False
-    return bool(array.dtype == source.spec.dtype and array.flags.aligned and array[0].flags.c_contiguous)
-
-
 def tiling_for(plan: Plan, sources: Mapping[Any, object], stays: bool, area: Rect, budget: int) -> Tiling:
     """The tiles for `area`, given where each source lies and whether the result `stays` on the device."""
     shared = plan.target.works_in_place
-    placed = [_lies_well(one) if shared else isinstance(one, Resident) for one in sources.values()]
+    placed = [lies_well(one) if shared else isinstance(one, Resident) for one in sources.values()]
     first = next(iter(sources.values()))
     seams = first.seams if shared and isinstance(first, Pixels) and len(first.seams) <= _MAX_SEAMS else ()
     key = (area, budget, stays, seams, *placed)
@@ -113,23 +105,22 @@ class Job:
     def run_in_one_go(self) -> bool:
         """Runs it if it is a single launch, which then nothing interrupts. Returns whether it did."""
         tile, *others = self._tiling.tiles
-        if others or len(tile.launches) > 1 or tile.launches[0].kernel.loops:
+        if others or len(tile.launches) > 1 or self._plan.kernels[0].loops:
             return False
         self._run_tile(tile._replace(launches=[tile.launches[0]._replace(long=False)]))
         return True
 
-    def enqueue(self) -> BoundTile | None:
+    def enqueue(self) -> tuple[Tile, BoundTile] | None:
         """Starts work whose sources and result are all resident. If that is one tile, returns it."""
         resources, tiling = self._resources, self._tiling
         assert isinstance(self._result, Resident)
         with resources.resident_lock:
-            stream = resources.resident_stream
             for tile in tiling.tiles:
                 bound = None  # its memory serves the next
-                bound = BoundTile(self._built, tile, dict(self._views), stream, self._budget, {}, resident=True)
-                bound.launch(stream.queue)
+                bound = BoundTile(self._built, tile, dict(self._views), resources, self._budget, {}, resident=True)
+                bound.launch(resources.resident_stream, self._built.arguments)
             self._result.complete = resources.submit_resident_work()
-        return bound if len(tiling.tiles) == 1 else None
+        return (tile, bound) if bound and len(tiling.tiles) == 1 else None
 
     def _run_tile(self, tile: Tile) -> None:
         result, views = self._result, dict(self._views)
@@ -144,8 +135,8 @@ class Job:
             if rows is not None and (view := self._borrowed(rows, tile.area, self._plan.root.spec)):
                 views[self._plan.root] = view
         stream = self._resources.take_stream()
-        bound = BoundTile(self._built, tile, views, stream, self._budget, self._tiling.largest)
-        bound.run(stream.queue, list(self._sources.values()), self._on_read and self._note_read)
+        bound = BoundTile(self._built, tile, views, self._resources, self._budget, self._tiling.largest, owner=stream)
+        bound.run(stream, self._built.arguments, list(self._sources.values()), self._on_read and self._note_read)
         if isinstance(result, list):
             result.append(bound.result.sum(axis=0, dtype=np.int64))
         elif rows is not None and bound.result is not None:
@@ -169,11 +160,4 @@ class Job:
         return self._borrowed(part, window, spec) if part is not None and part.flags.aligned else None
 
     def _borrowed(self, rows: Array, window: Rect, image: Spec) -> View | None:
-        """A CPU's view of part of an array whose rows are each contiguous, if one buffer can span it."""
-        (height, width, samples), pitch = rows.shape, rows.strides[0]
-        reach = (height - 1) * pitch
-        size = abs(reach) + width * samples * rows.itemsize
-        if size + 128 > self._plan.target.max_allocation:
-            return None
-        buffer, offset = self._resources.context.borrow(address_of(rows) + min(0, reach), size)
-        return View.of(buffer, pitch, window, image, offset - min(0, reach))
+        return borrowed(self._resources.context, self._plan.target, rows, window, image)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 from magickcl.engine.plan import Plan
 from magickcl.engine.tiling import Tiling
 
@@ -12,8 +14,7 @@ class Memo:
     max_gain: float | None = None
     has_room = False
     #: See runtime/reuse.py.
-    calls = 0
-    small_tiling: Tiling | None = None
+    shape: Hashable = None
     #: The last few, by all that they depend on. See runtime/job.py.
     tilings: tuple[tuple[object, Tiling], ...] = ()
 

@@ -28,8 +28,6 @@ _SCALING = 0.65
 _DOUBLE_SLOWDOWN = {"strips": 2, "tiles": 16}
 # Bytes a second to or from a GPU, staging included: for each thread that copies, and at most.
 _THREAD_TRANSFER, _MAX_TRANSFER = 5e9, 19e9
-# Operations that take the slowest core a millisecond.
-_NEGLIGIBLE_WORK = 1.5e7
 _LAUNCH_SECONDS = 2e-5
 #: What starting a driver and loading its kernels takes.
 START_SECONDS = 0.5
@@ -42,10 +40,10 @@ def may_gain_from_gpu(plan: Plan) -> bool:
     """For a CPU's plan: whether even the quickest GPU could win."""
     memo = memo_of(plan)
     if memo.max_gain is None:
-        # Most calls are so small that a crude bound settles it, in a tenth of the time.
-        work = sum([kernel.cost * kernel.root.spec.width * kernel.root.spec.height for kernel in plan.kernels])
-        is_small = work < _NEGLIGIBLE_WORK and not (plan.histograms or plan.repeats)
-        memo.max_gain = 0.0 if is_small else seconds(plan) - _transfer_seconds(plan)
+        # Most calls are so small that an estimate from whole images settles it, in a tenth of the time.
+        at_most = sum([_kernel_seconds(plan, kernel, kernel.root.spec.bounds) for kernel in plan.kernels])
+        is_small = at_most <= min_gain_seconds.get() and not (plan.histograms or plan.repeats)
+        memo.max_gain = at_most if is_small else seconds(plan) - _transfer_seconds(plan)
     return memo.max_gain > min_gain_seconds.get()
 
 

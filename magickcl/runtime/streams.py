@@ -8,14 +8,13 @@ import threading
 from typing import Any
 
 from magickcl.engine.arguments import Packed
-from magickcl.engine.plan import Plan
 from magickcl.lru import LRU
 from magickcl.runtime.interface import Context, Event
 from magickcl.runtime.memory import Block, Pool
 from magickcl.runtime.workers import on_fork
 
 _MAX_IDLE_STREAMS = 16
-_MAX_KEPT_PLANS = 16
+_MAX_KEPT_SHAPES = 16
 _MAX_TABLES, _MAX_TABLE_BYTES = 64, 32 << 20
 _MAX_KEPT_SCRATCH = 64 << 20
 _CALLS_A_MARKER = 32
@@ -40,8 +39,8 @@ class Resources:
         self._marker: Event | None = None
         self._idle: list[Stream] = []
         #: See runtime/reuse.py.
-        self.kept_tiles: LRU[Plan, Any] = LRU(_MAX_KEPT_PLANS)
-        self.kept_launches: LRU[Plan, Any] = LRU(_MAX_KEPT_PLANS)
+        self.kept_tiles: LRU[object, Any] = LRU(_MAX_KEPT_SHAPES)
+        self.kept_launches: LRU[object, Any] = LRU(_MAX_KEPT_SHAPES)
 
     @property
     def pools(self) -> tuple[Pool, ...]:
@@ -50,6 +49,7 @@ class Resources:
     def submit_resident_work(self) -> Event:
         """Call with `resident_lock`. Waits if far ahead: queued work takes memory, and holds up fork and exit."""
         self.resident_work = event = self.resident_stream.queue.submit()
+        self.resident_stream.in_use.clear()  # A driver keeps its own buffers until their work ends.
         self._unmarked_calls += 1
         if self._unmarked_calls >= _CALLS_A_MARKER:
             earlier, self._marker, self._unmarked_calls = self._marker, event, 0
@@ -64,16 +64,11 @@ class Resources:
             return Stream(self)
 
     def give_stream(self, stream: Stream) -> None:
+        stream.in_use.clear()
         if stream.scratch.size > _MAX_KEPT_SCRATCH:
             stream.scratch = Block(0)
         if len(self._idle) < _MAX_IDLE_STREAMS:
             self._idle.append(stream)
-
-    def new_scratch(self, size: int) -> Block:
-        block = self.context.allocate_host(size)
-        # The block counter starts at zero, and stray denormals would slow the lanes that are thrown away.
-        block.array[:] = 0
-        return block
 
 
 class Stream:
@@ -83,6 +78,8 @@ class Stream:
         self.resources = resources
         self.queue = resources.context.new_queue()
         self.scratch = Block(0)
+        #: The tables and scratch of launches that may not have ended, which the next launch could displace.
+        self.in_use: list[Block] = []
         self._tables: LRU[Packed | None, Block] = LRU(_MAX_TABLE_BYTES)
 
     def tables(self, packed: Packed) -> Block:
@@ -96,7 +93,10 @@ class Stream:
 
     def scratch_of(self, size: int) -> Block:
         if self.scratch.size < size:
-            self.scratch = self.resources.new_scratch(size)
+            block = self.resources.context.allocate_host(size)
+            # The block counter starts at zero, and stray denormals would slow the lanes that are thrown away.
+            block.array[:] = 0
+            self.scratch = block
         return self.scratch
 
 

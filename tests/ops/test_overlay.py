@@ -198,7 +198,7 @@ def test_an_overlay_too_large_to_keep(schedule):
 @pytest.mark.parametrize(
     ("arguments", "error", "words"),
     [
-        (("logo.png",), TypeError, "other: expected a Pillow"),
+        (("logo.png",), TypeError, "other: expected an image"),
         ((np.zeros((2, 2, 5), np.uint8),), ValueError, "1 to 4 channels"),
         ((TOP, 0.5), TypeError, "x must be a whole number"),
         ((TOP, 0, 0, "under"), ValueError, "over, multiply, screen"),

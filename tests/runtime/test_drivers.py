@@ -160,7 +160,7 @@ def test_a_kernel_that_is_allowed_too_few_work_items(monkeypatch):
 
 @pytest.mark.parametrize("schedule_name", ["strips", "tiles"])
 def test_the_trial_reaches_the_kernels_that_drivers_fail_on(real, schedule_name):
-    with magickcl.use(real.device.restricted(schedule=schedule_name)):
+    with magickcl.use(real.device.restricted(schedule=schedule_name, overrides=("fourier",))):
         steps = "".join(check.operation.explain(check.image) for check in trial._checks())
     assert all(name in steps for name in ("> kernel_", "maths", "convolve_by_fourier", "sweep_", "by_histogram"))
 

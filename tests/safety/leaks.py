@@ -53,7 +53,7 @@ def holdings():
         "pool bytes": sum(pool.held for pool in pools),
         "objects": len(objects),
         "cached values": sum(cache.cache_info().currsize for cache in caches),
-        "programs": len(context._programs),
+        "programs": context._programs.count,
         "queues": len(resources._idle),
         "driver's queues": len(getattr(context, "_queues", ())),
         "device choices": len(choice._claims),

@@ -54,7 +54,7 @@ def test_no_window_makes_a_launch_long_enough_to_reset_a_gpu(stat, largest, dtyp
     gpu = Target("tiles", units=8)
     allowed = plan(magickcl.CLStatistic(stat, largest), gpu, dtype=dtype)
     (tile,) = Tiler(allowed).tiling(allowed.spec.bounds, 1 << 30, 0).tiles
-    searches = [one for one in tile.launches if one.kernel.cost > 1e7]
+    searches = [one for one in tile.launches if allowed.attempts[one.number].cost > 1e7]
     assert searches
     assert all(np.prod(one.global_size) <= gpu.units * np.prod(one.group) for one in searches)
     too_large = magickcl.CLStatistic(stat, largest + 1)

@@ -68,7 +68,7 @@ def _padded(image: Picture, row: Taps) -> Taps:
 
 def _direct(image: Picture, terms: Sequence[Taps], edge: Edge, doubles: bool) -> Picture:
     taps, footprint = terms[0], terms[0].footprint
-    _, _, width, height = footprint
+    left, top, width, height = footprint
     defines = {}
     grid, pitch = taps.grid, round_up(width, 4)
     if taps.column is None:
@@ -92,7 +92,7 @@ def _direct(image: Picture, terms: Sequence[Taps], edge: Edge, doubles: bool) ->
             symmetric = symmetric and is_symmetric(row[0]) and is_symmetric(column)
         if symmetric:
             defines["SYMMETRIC"] = 1
-    arguments = {"weights": weights, **footprint._asdict()}
+    arguments = {"weights": weights, "left": left, "top": top, "width": width, "height": height}
     schedule = (_strips if image.on_cpu else _tiles)(image, footprint, defines, arguments)
     cost = image.spec.channels * (width * height if taps.column is None else len(terms) * (width + height))
     return image.neighbourhood(schedule._replace(cost=cost, doubles=doubles), edge=edge)

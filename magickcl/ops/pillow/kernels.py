@@ -6,10 +6,11 @@ import reprlib
 from abc import ABCMeta
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
-from PIL import ImageFilter
+from PIL import Image, ImageFilter
 
 from magickcl.calls.recipe import MAX_SHARED_WEIGHTS
 from magickcl.engine.functions import call
@@ -26,6 +27,12 @@ from magickcl.spec import INT, UCHAR, USHORT
 
 # Leaves float room for a sum of weights times 32-bit pixels.
 _LARGEST = 1e20
+
+
+@cache
+def _clamps_mode_i() -> bool:
+    """Whether this Pillow's kernels make negative integers zero, as those before 13.1 do."""
+    return Image.new("I", (3, 3), -9).filter(ImageFilter.SMOOTH).getpixel((1, 1)) == 0
 
 
 @dataclass(frozen=True)
@@ -55,7 +62,7 @@ class FixedKernel(PillowOperation):
         (width, height), spec = self.size, image.spec
         grid = np.reshape(self.kernel, (height, width))[::-1] / self.scale
         taps = Taps(grid, (width - 1) // 2, (height - 1) // 2)
-        never_negative = spec.dtype == INT
+        never_negative = spec.dtype == INT and _clamps_mode_i()
         if spec.width < width or spec.height < height or (taps.is_identity() and not (self.offset or never_negative)):
             return image
         # Pillow's own deep modes take the offset in stored levels.

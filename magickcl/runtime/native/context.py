@@ -8,8 +8,6 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
-import numpy as np
-
 from magickcl.addresses import address_of
 from magickcl.engine.source import Code
 from magickcl.engine.tiling import Launch
@@ -50,9 +48,11 @@ class NativeContext(Context):
     allocate_host = allocate
 
     def constant(self, data: bytes) -> Block:
-        block = self.allocate(len(data))
-        block.array[:] = np.frombuffer(data, np.uint8)
-        return block
+        memory = bytearray(len(data) + 64)
+        address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
+        start = -address % 64
+        memory[start : start + len(data)] = data
+        return Block(len(data), address + start, memory)
 
     def borrow(self, address: int, size: int) -> tuple[int, int]:
         return address, 0

@@ -35,7 +35,7 @@ def test_halves_round_up_as_in_pillow():
     assert_matches(picture("RGB", 70, 23), ImageFilter.EDGE_ENHANCE, Pillow.EDGE_ENHANCE)
 
 
-def test_mode_i_clamps_at_zero_except_in_the_border():
+def test_mode_i_keeps_its_sign_wherever_pillows_does():
     image = Image.fromarray(np.random.default_rng(0).integers(-9999, 9999, (9, 40), np.int32))
     np.testing.assert_array_equal(image.filter(ImageFilter.CONTOUR), image.filter(Pillow.CONTOUR))
 

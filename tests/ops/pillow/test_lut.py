@@ -48,7 +48,7 @@ def test_modes_and_target_modes_are_pillows(mode, channels, target):
 )
 def test_modes_that_pillow_refuses_are_refused(mode, channels, target):
     for module in (Pillow, ImageFilter):
-        with pytest.raises(ValueError, match="mode"):
+        with pytest.raises(ValueError, match=r"mode|bands"):
             picture(mode, 4, 4).filter(module.Color3DLUT(2, random_table((2, 2, 2), channels), channels, target))
 
 
