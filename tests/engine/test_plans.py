@@ -161,3 +161,16 @@ def test_a_drivers_launch_may_be_less_than_a_block(target):
     heavy = plan(cl.CLStatistic("mode", 101), driven, (64, 64, 3), np.float32)
     (tile,) = Tiler(heavy).tiling(heavy.spec.bounds, 1 << 30, 0).tiles
     assert len(tile.launches) >= 64 and all(launch.long for launch in tile.launches)
+
+
+def test_new_values_share_a_template_and_a_shape(target):
+    first, second = (plan(cl.CLCrop((x, 5, x + 90, 99)) | cl.CLGamma(x) | BLUR, target) for x in (2, 7))
+    assert first.template is second.template
+    assert first.shape() == second.shape() != plan(cl.CLCrop((2, 5, 93, 99)) | cl.CLGamma(2) | BLUR, target).shape()
+    assert first.kernels[0].packed({}).direct != second.kernels[0].packed({}).direct
+
+
+def test_planning_with_an_overlay_opens_no_device(target, monkeypatch):
+    monkeypatch.setattr(cl.Device, "open", lambda _: pytest.fail("a device was opened"))
+    first, second = (plan(cl.CLOverlay(np.ones((n, 9, 4), np.uint8)), target._replace(device=0)) for n in (5, 8))
+    assert first.template is second.template
