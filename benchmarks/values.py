@@ -1,4 +1,4 @@
-"""What new parameter values cost, as in per-image augmentation. Usage: MAGICKCL_THREADS=1 python -m benchmarks.values"""
+"""What new parameter values cost. Usage: MAGICKCL_THREADS=1 python -m benchmarks.values"""
 
 from random import randrange, seed, uniform
 from time import perf_counter

@@ -124,8 +124,8 @@ def test_numpy_takes_a_resident_image_for_its_pixels(schedule):
 def test_kept_launches_take_each_calls_own_values_and_images(schedule, side, resident):
     for number in range(1, 5):
         image, logo = noise(side, side + 9, seed=number)[:: (-1) ** number], noise(5, 5, 4, seed=number)
-        chain = magickcl.CLCrop((number, 0, number + side, side)) | magickcl.CLGaussianBlur(2, number) | BLUR
-        chain |= magickcl.CLOverlay(logo, number) if resident else magickcl.CLGamma(number + 1)
-        with magickcl.use(schedule.restricted(memory=64 << 20)):  # too little for anything to be kept
+        chain = cl.CLCrop((number, 0, number + side, side)) | cl.CLGaussianBlur(2, number) | BLUR
+        chain |= cl.CLOverlay(logo, number) if resident else cl.CLGamma(number + 1)
+        with cl.use(schedule.restricted(memory=64 << 20)):  # too little for anything to be kept
             expected = chain.apply(image)
-        np.testing.assert_array_equal(chain.apply(magickcl.upload(image) if resident else image), expected)
+        np.testing.assert_array_equal(chain.apply(cl.upload(image) if resident else image), expected)

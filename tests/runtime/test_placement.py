@@ -101,7 +101,7 @@ def test_calls_maps_and_uploads_really_go_there(with_gpu, monkeypatch):
 def test_a_command_starts_a_gpu_only_if_its_files_repay_that(with_gpu, monkeypatch, tmp_path):
     asked = []
     monkeypatch.setattr(devices, "_first_open_gpu", lambda: asked.append(True))
-    monkeypatch.setattr(placement, "seconds", lambda plan: placement.START_SECONDS / 2)
+    monkeypatch.setattr(placement, "_kernel_seconds", lambda *_: placement.START_SECONDS / 2)
     names = [str(tmp_path / f"{number}.png") for number in range(4)]
     for name in names:
         Image.fromarray(noise(23, 29)).save(name)
