@@ -1,5 +1,7 @@
 """The exceptions that magickcl adds to Python's own."""
 
+import re
+
 
 class DeviceError(RuntimeError):
     """No usable device, or a build, allocation or launch failed on one."""
@@ -21,4 +23,8 @@ class BuildError(DeviceError):
         self.log, self.source = log, source
 
     def __str__(self) -> str:
-        return f"A kernel did not build on {self.args[0]}:\n{self.log}"
+        lines = self.source.split("\n")
+        # The source is generated, so a line's number alone says little.
+        numbers = [int(one) for one in re.findall(r"kernel(?:\.cl|>):(\d+):\d+: error", self.log)[:1]]
+        quoted = "".join(f"\nLine {one} is: {lines[one - 1].strip()}" for one in numbers if one <= len(lines))
+        return f"A kernel did not build on {self.args[0]}:\n{self.log}{quoted}"

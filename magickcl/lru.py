@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import OrderedDict
+from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
 Key = TypeVar("Key")
@@ -15,10 +16,10 @@ class LRU(Generic[Key, Value]):
     This is the second-chance form, in which a hit only sets a flag, and so hashes its key just once.
     """
 
-    __slots__ = ("_capacity", "_entries", "_used")
+    __slots__ = ("_capacity", "_entries", "_puts", "_used")
 
     def __init__(self, capacity: int) -> None:
-        self._capacity, self._used = capacity, 0
+        self._capacity, self._used, self._puts = capacity, 0, 0
         self._entries: OrderedDict[Key, list[Any]] = OrderedDict()  # a value, its size, and the flag
 
     @property
@@ -39,6 +40,10 @@ class LRU(Generic[Key, Value]):
             kept[2] = True
             return kept[0]  # type: ignore[no-any-return]
         self._used += size
+        self._puts += 1
+        if not self._puts % 64:  # Threads and Ctrl-C can make the count drift.
+            with suppress(RuntimeError, KeyError):  # Another thread changed it meanwhile.
+                self._used = sum([entry[1] for entry in entries.values()])
         while self._used > self._capacity and len(entries) > 1:
             try:
                 oldest, entry = entries.popitem(last=False)

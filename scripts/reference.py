@@ -34,7 +34,9 @@ def _allowed(rule: Rule) -> str:
 
 
 def _section(operation: type[magickcl.Operation]) -> Iterator[str]:
-    page = _PAGES[operation.__module__.split(".")[2].split("_")[0]]
+    family = operation.__module__.split(".")[2].split("_")[0]
+    if not (page := _PAGES.get(family)):
+        raise LookupError(f"{operation.__name__} has no page: add {family!r} to _PAGES in scripts/reference.py")
     summary = " ".join((inspect.getdoc(operation) or "").split("\n\n")[0].split())
     yield f"## {operation.__name__}\n\n{summary} [More]({page})\n"
     rules = rules_of(operation)

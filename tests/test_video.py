@@ -175,3 +175,9 @@ def test_planes_with_a_matrix_of_ones_own():
     array, matrix = noise(9, 37, dtype=np.float64), np.arange(9).reshape(3, 3) - 3.3
     result = rgb_to_yuv(*np.moveaxis(array, 2, 0), matrix=matrix, centre=0)
     np.testing.assert_allclose(np.dstack(result), array @ matrix.T, rtol=0, atol=1e-13)
+
+
+def test_a_frame_is_clamped_even_if_only_relabelled():
+    frame, _ = frame_of(UYVY, 8, 8)
+    found = (magickcl.CLAssume(white=1) | magickcl.CLDepth(np.float32)).apply(frame)
+    np.testing.assert_allclose(found, frame.rgb(), atol=0.51)

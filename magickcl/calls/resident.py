@@ -19,8 +19,7 @@ if TYPE_CHECKING:
     from PIL import Image
 
 _STRAIGHT = Function(lambda image: image.premultiplied(False))
-# ImageMagick centres chroma in its own way, which an image on a device doesn't remember.
-_IN_OUR_ENCODING = Function(spaces.in_our_encoding)
+_FROM_MAGICK = Function(spaces.from_magick)
 
 
 class DeviceImage:
@@ -96,7 +95,9 @@ def upload(image: Any) -> DeviceImage:
         image = image.compute()
     bridge = dispatch.bridge_for(type(image))  # type: ignore[arg-type]
     images, adapter = dispatch.opened(bridge, image)
-    return _kept(_IN_OUR_ENCODING if adapter else COPY, images, device, adapter)
+    if hasattr(bridge, "read") and adapter:  # Wand's, which would keep ImageMagick's scale and encoding
+        return _kept(_FROM_MAGICK, images, device)
+    return _kept(COPY, images, device, adapter)
 
 
 def _kept(recipe: Recipe, images: Sequence[Held], device: Device, adapter: Adapter | None = None) -> DeviceImage:

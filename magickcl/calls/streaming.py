@@ -77,5 +77,7 @@ def _overlapped(operation: Recipe, images: Iterator[Any], device: Device | None)
             yield next_result(pending.popleft())
         if failure:
             raise failure
-    finally:
         tasks.close()
+    except BaseException:
+        tasks.close()  # again, if it was the first close that Ctrl-C ended
+        raise

@@ -53,9 +53,12 @@ class Call(NamedTuple):
     error_gain: float = math.inf  # the most by which it multiplies an error in its inputs
     copies: bool = False  # each of its values is zero, white, or one of its inputs'
 
-    def amplifying(self, error_gain: float = 1, copies: bool = False) -> Call:
-        """With a promise that lets approximate methods come before it. By default it is non-amplifying."""
-        return Call(self.function, self.values, self.cost, self.loops, error_gain, copies)
+    def with_error_gain(self, error_gain: float) -> Call:
+        """A promise that lets approximate methods come before it."""
+        return Call(self.function, self.values, self.cost, self.loops, error_gain)
+
+    def copying(self) -> Call:
+        return Call(self.function, self.values, self.cost, self.loops, 1, True)
 
     def structure(self) -> Hashable:
         function = self.function
@@ -82,13 +85,18 @@ def function_in(text: str, name: str, after: str = "") -> Function:
         raise LookupError(f"no INLINE function {name!r}")
     declarations = (_DECLARATION.fullmatch(" ".join(one.split())) for one in found[3].split(","))
     parameters = tuple(Parameter(one[1], one[2]) for one in declarations if one)
+    if wrong := [one for one in parameters if one.type in ("float", "double", "const real")]:
+        raise TypeError(f"{name}(): {wrong[0].name} is {wrong[0].type}; a number from Python must be real")
     return Function(name, text, parameters, channelwise=found[1] == "CHANNELWISE")
 
 
 @cache
 def _function(path: str) -> Function:
     file, _, name = path.rpartition(".")
-    return function_in(program_text(f"{file}.cl"), name)
+    try:
+        return function_in(program_text(f"{file}.cl"), name)
+    except LookupError as error:
+        raise LookupError(f"{error} in cl_programs/{file}.cl") from None
 
 
 def call(path: str, /, **values: Any) -> Call:

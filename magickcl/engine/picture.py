@@ -24,7 +24,7 @@ from magickcl.engine.stages import (
     Stored,
 )
 from magickcl.limits import check_image_size
-from magickcl.spec import Rect, Spec
+from magickcl.spec import WHITES, Rect, Spec
 from magickcl.target import Target
 
 Note = TypeVar("Note")
@@ -36,7 +36,7 @@ _limits = cache(lambda dtype: (np.iinfo(dtype).min, np.iinfo(dtype).max))
 @lru_cache(maxsize=16)
 def _clamp(dtype: np.dtype[Any], scale: float) -> Call:
     low, high = _limits(dtype)
-    return call("engine/pixels.clamp_all", low=low * scale, high=high * scale).amplifying()
+    return call("engine/pixels.clamp_all", low=low * scale, high=high * scale).with_error_gain(1)
 
 
 class Form(NamedTuple):
@@ -181,7 +181,9 @@ class Picture(NamedTuple):
     def with_alpha(self) -> Picture:
         if self.spec.alpha:
             return self
-        picture = self.point(call("engine/pixels.add_alpha", white=self.white)._replace(copies=True), alpha=True)
+        opaque = call("engine/pixels.add_alpha", white=self.white)
+        is_stored_white = self.white == WHITES[self.spec.dtype] or self.spec.dtype.kind == "f"
+        picture = self.point(opaque.copying() if is_stored_white else opaque, alpha=True)
         picture.stage.opaque = True
         return picture
 
@@ -209,7 +211,7 @@ class Picture(NamedTuple):
         if len(changed) == self.spec.channels:
             return self
         bits = sum(1 << "rgbka".index(letter) for letter in changed)
-        merge = call("engine/pixels.merge_channels", changed=bits).amplifying(copies=True)
+        merge = call("engine/pixels.merge_channels", changed=bits).copying()
         return self.point(merge, original.scaled_to(self.spec.white))
 
     def histogram(self, bins_of: Call, bins: int, counted: int) -> Histogram:

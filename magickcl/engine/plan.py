@@ -117,7 +117,7 @@ class Plan:
             key += stage.spec[:2]
         for kernel in self.attempts:
             schedule = kernel.schedule
-            # Only the order of a cost matters, for how launches are cut and shared.
+            # The cost only decides how launches are cut and shared, so it is rounded to a factor of √2.
             key += kernel.offset, int(kernel.cost**2).bit_length(), kernel.own_bytes, schedule.block, schedule.phases
         return tuple(key)
 

@@ -135,7 +135,7 @@ class Writer:
         if self._fused.neighbourhood:
             schedule = self._schedule()
             return lambda stages: schedule(stages).entry
-        # A kernel of only crops copies rows, from where those lead.
+        # A kernel of only crops copies rows, from their total offset.
         path = [self._places[shift] for shift in self._fused.after[0][1]]
         return lambda stages: Call(entry.function, dict(zip(("dx", "dy"), offset(stages, path), strict=True)))
 
@@ -238,8 +238,8 @@ def _options(schedule: Schedule, shape: Spec, target: Target, real: np.dtype[Any
     if target.schedule == "strips":
         defines |= {"STRIPS": 1, "AVX512": target.avx512}
     else:
-        lanes = max(1, -(-schedule.scratch // (4 * real.itemsize)))
-        defines |= {"GROUP_X": schedule.group[0], "GROUP_Y": schedule.group[1], "SCRATCH_VECTORS": lanes}
+        vectors = max(1, -(-schedule.scratch // (4 * real.itemsize)))
+        defines |= {"GROUP_X": schedule.group[0], "GROUP_Y": schedule.group[1], "SCRATCH_VECTORS": vectors}
     # Only integers get here, so no text of a user's can become an option.
     yield from (f"-D{name}={int(value)}" for name, value in defines.items())
     if real == DOUBLE:

@@ -232,15 +232,15 @@ class Tiler:
 
     def _fit(self, area: Rect, budget: int) -> Iterator[tuple[Rect, dict[Stage, Rect], int]]:
         size, _, largest, windows = self._measure(area)
-        most = self._plan.target.max_allocation * _USABLE
+        max_buffer = self._plan.target.max_allocation * _USABLE
         overflows = isinstance(self._plan.root, Histogram) and area.width * area.height > _MAX_COUNTED
-        if size <= budget and largest <= most and not overflows:
+        if size <= budget and largest <= max_buffer and not overflows:
             yield area, windows, size
         elif area.width <= 16 and area.height <= 4:
             raise DeviceError(
                 f"Even a few pixels of this result need {size:,} bytes on the device ({largest:,} in one buffer), "
                 f"because a step reads much or all of the image. The usable budget is {budget:,} bytes "
-                f"({int(most):,} in one buffer). MAGICKCL_MEMORY sets the budget."
+                f"({int(max_buffer):,} in one buffer). MAGICKCL_MEMORY sets the budget."
             )
         else:
             # Wide tiles are copied fastest.

@@ -77,15 +77,15 @@ def _in_strips(image: Picture, across: _Boxes, down: _Boxes) -> Picture:
     if all(boxes.is_whole and boxes.reach <= _LONGEST_PLAIN_REACH for boxes in (across, down)):
         across, down, defines = across.as_mean(), down.as_mean(), defines | {"PLAIN_MEAN": 1}
     widest = max(512, 16 * across.margin) if down.margin <= _WIDEST_FUSED_MARGIN else 128
-    lanes = -(-spec.width // (-(-spec.width // widest) * CPU_LANES))
+    across_vectors = -(-spec.width // (-(-spec.width // widest) * CPU_LANES))
     ring_rows = 1 << (2 * down.margin + CPU_LANES - 1).bit_length()
     # A ring is followed by its totals, and the line is shifted by one more margin as it is blurred.
-    vectors = lanes * (ring_rows + CPU_LANES) + (lanes + 2) * CPU_LANES + 3 * across.margin
+    vectors = across_vectors * (ring_rows + CPU_LANES) + (across_vectors + 2) * CPU_LANES + 3 * across.margin
     axes = [(spec.width, *across[:4]), (spec.height, *down[:4])]
     schedule = Schedule(
         call("box/strips.blur_strip", axes=axes, ring_rows=ring_rows),
         _footprint(across.margin, down.margin).needs(),
-        block=(lanes * CPU_LANES, round_up(max(1, 16 * down.margin), CPU_LANES)),
+        block=(across_vectors * CPU_LANES, round_up(max(1, 16 * down.margin), CPU_LANES)),
         scratch=vectors * 4 * CPU_LANES,
         cost=10 * spec.channels * (1 + across.passes + down.passes),
         defines=defines,

@@ -51,7 +51,9 @@ def convolved(
     if zero_sum or not weighted:
         planes = image.premultiplied().relabelled(alpha=False) if weighted else image
         sums = summed(planes)
-        return with_alpha_of(sums.point(call("points/matte.add_bias", bias=bias).amplifying()) if bias else sums, image)
+        return with_alpha_of(
+            sums.point(call("points/matte.add_bias", bias=bias).with_error_gain(1)) if bias else sums, image
+        )
     total = weights.total()
     spread = weights.total(absolute=True) / abs(total)
     return unpremultiplied(summed(image.premultiplied(), divided=True), None, total, spread, bias)
@@ -65,19 +67,19 @@ def unpremultiplied(
     white, limits = sums.white, {"faintest": 1e-6 * spread, "rounding": rounding}
     divide = call("points/matte.divide_by_alpha", white=white, per_opaque=1 / (total * white), bias=bias, **limits)
     # Approximate sums are only ever of opaque pixels.
-    return sums.point(divide.amplifying(), premultiplied=False)
+    return sums.point(divide.with_error_gain(1), premultiplied=False)
 
 
 def with_alpha_of(result: Picture, original: Picture) -> Picture:
     """Puts back the alpha channel, if it was set aside."""
     if result.spec.alpha or not original.spec.alpha:
         return result
-    merge = call("engine/pixels.merge_channels", changed=15).amplifying(copies=True)
+    merge = call("engine/pixels.merge_channels", changed=15).copying()
     return result.point(merge, original, alpha=True, premultiplied=False)
 
 
 def hidden_as_black(image: Picture) -> Picture:
-    return image.point(call("points/matte.hidden_as_black")._replace(copies=True))
+    return image.point(call("points/matte.hidden_as_black").copying())
 
 
 def without_hidden_colour(image: Picture, step: Callable[[Picture], Picture]) -> Picture:

@@ -59,11 +59,7 @@ def mixed(image: Picture, matrix: ArrayLike, offsets: ArrayLike = (0.0, 0.0, 0.0
 
 def coloured(image: Picture) -> Picture:
     """Grey as three equal colours."""
-    return (
-        image.point(call("engine/pixels.unchanged")._replace(copies=True), colours=3)
-        if image.spec.colours == 1
-        else image
-    )
+    return image.point(call("engine/pixels.unchanged").copying(), colours=3) if image.spec.colours == 1 else image
 
 
 def _scaled(image: Picture, gains: Array, offsets: Array) -> Picture:
@@ -270,8 +266,9 @@ def in_quantum(image: Picture, dtype: np.dtype[Any], magick: bool) -> Picture:
     return target.in_home_alpha().quantized()
 
 
-def in_our_encoding(image: Picture) -> Picture:
-    return in_quantum(image, image.spec.dtype, magick=False) if is_magicks(image) else image
+def from_magick(image: Picture) -> Picture:
+    """ImageMagick's pixels as an array of the same quantum would hold them."""
+    return in_quantum(image.noted(Encoding, magick=True), image.spec.dtype, magick=False)
 
 
 def clamped_as_stored(image: Picture) -> Picture:

@@ -40,7 +40,8 @@ class Decoder:
         decoded = self._decoded(image)
         clamped = decoded.clamped()
         result = build(clamped)
-        return result._replace(stage=decoded.stage) if result.stage is clamped.stage else result
+        is_only_stored = result.stage is clamped.stage and result.spec.dtype == image.spec.dtype  # which clamps too
+        return result._replace(stage=decoded.stage) if is_only_stored else result
 
     def _decoded(self, image: Picture) -> Picture:
         planar = bool(image.siblings)

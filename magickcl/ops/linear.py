@@ -161,7 +161,7 @@ class CLUnsharpMask(_Convolution):
         faintest = self.threshold and self.threshold * image.white / 2
         weighted = self.matte and image.spec.alpha and self.amount < 0
         sharpen = call("points/linear.unsharp_mask", amount=self.amount, faintest=faintest, weighted=weighted)
-        return blurred.point(sharpen.amplifying(gain), image)
+        return blurred.point(sharpen.with_error_gain(gain), image)
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,7 @@ class Built(NamedTuple):
         return cls(plan, programs, [kernel.packed(counts) for kernel in plan.attempts])
 
 
-def lies_well(source: object) -> bool:
+def can_borrow(source: object) -> bool:
     """Whether a CPU's kernels can work on this image's own memory."""
     if not isinstance(source, Pixels) or (array := source.array) is None:
         return False
@@ -119,7 +119,7 @@ class BoundTile:
         self,
         built: Built,
         tile: Tile,
-        views: dict[Stage, View],
+        views: dict[Stage, Any],
         resources: Resources,
         budget: float,
         largest: Mapping[Stage, int],

@@ -26,8 +26,8 @@ T = TypeVar("T")
 Held = Pixels | Resident
 
 _MIN_BUDGET = 1 << 16
-# Steps between two looks at whether an image still changes.
-_STEPS_A_LOOK = 8
+# Steps between two checks of whether an image still changes.
+_STEPS_PER_CHECK = 8
 
 
 def given(stage: Input, images: Sequence[Held], device: Device) -> Held | None:
@@ -53,9 +53,10 @@ class Run:
 
     def to_host(self, plan: Plan, area: Rect | None = None, on_read: Callable[[], None] | None = None) -> Array:
         """The result, or `area` of it, as a new (H, W, samples) array."""
-        if area is None and isinstance(source := self._sources[0], Pixels):
+        if area is None:
+            sources = [given(stage, self._sources, self._device) for stage in plan.inputs]
             try:
-                if (whole := reuse.run_whole(plan, source, self._resources)) is not None:
+                if (whole := reuse.run_whole(plan, sources, self._resources)) is not None:
                     return whole
             except OutOfDeviceMemory:
                 pass
@@ -160,7 +161,7 @@ class Run:
         for done in range(stage.source.limit):
             raise_if_cancelled()
             before, image = image, Run(self._device, [image]).to_device(step)
-            if done % _STEPS_A_LOOK == 0:
+            if done % _STEPS_PER_CHECK == 0:
                 image.wait()
                 if changes and not Run(self._device, [before, image]).count(changes)[0, -1]:
                     break

@@ -10,7 +10,7 @@ import numpy as np
 from magickcl.engine.plan import Plan
 from magickcl.engine.stages import Histogram, Stage
 from magickcl.engine.tiling import Tile, Tiler, Tiling, pitch_of
-from magickcl.runtime.binding import BoundTile, Built, View, borrowed, lies_well
+from magickcl.runtime.binding import BoundTile, Built, View, borrowed, can_borrow
 from magickcl.runtime.interface import Event
 from magickcl.runtime.memo import memo_of
 from magickcl.runtime.memory import Lease
@@ -47,7 +47,7 @@ class Resident:
 def tiling_for(plan: Plan, sources: Mapping[Any, object], stays: bool, area: Rect, budget: int) -> Tiling:
     """The tiles for `area`, given where each source lies and whether the result `stays` on the device."""
     shared = plan.target.works_in_place
-    placed = [lies_well(one) if shared else isinstance(one, Resident) for one in sources.values()]
+    placed = [can_borrow(one) if shared else isinstance(one, Resident) for one in sources.values()]
     first = next(iter(sources.values()))
     seams = first.seams if shared and isinstance(first, Pixels) and len(first.seams) <= _MAX_SEAMS else ()
     key = (area, budget, stays, seams, *placed)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from magickcl.engine.plan import Plan
 from magickcl.engine.stages import Stage
 from magickcl.engine.tiling import WORKSPACE, Launch, Tile, Tiler
-from magickcl.runtime.binding import BoundTile, Built, View, borrowed, launch_all, lies_well
+from magickcl.runtime.binding import BoundTile, Built, View, borrowed, can_borrow, launch_all
 from magickcl.runtime.devices import Device
 from magickcl.runtime.interface import Program
 from magickcl.runtime.job import Resident
@@ -20,9 +20,9 @@ from magickcl.runtime.memory import Lease, result_array
 from magickcl.runtime.streams import Resources
 from magickcl.spec import Array, Pixels
 
-# The most that a kept tile may hold, and the least budget that has room for all of them.
-_MAX_BYTES, _MIN_BUDGET = 1 << 20, 256 << 20
-# A CPU copies a smaller image sooner than it finds out where it lies.
+# A kept tile holds at most the first, and tiles are kept only if the memory budget is at least the second.
+_MAX_BYTES, _MIN_BUDGET_TO_KEEP = 1 << 20, 256 << 20
+# Below this, copying an image is quicker than borrowing its memory.
 _MIN_BORROWED_PIXELS = 1 << 13
 
 
@@ -32,23 +32,21 @@ def _shape(plan: Plan) -> Hashable:
     return memo.shape
 
 
-def run_whole(plan: Plan, source: Pixels, resources: Resources) -> Array | None:
-    """The result for one host image, or None if that needs tiles."""
-    (first, *others), spec, target, context = plan.inputs, plan.spec, plan.target, resources.context
-    if others or first.source != 0 or plan.histograms or target.memory < _MIN_BUDGET:
+def run_whole(plan: Plan, sources: Sequence[Any], resources: Resources) -> Array | None:
+    """The result as a host array, or None if that needs tiles. `sources` are in the order of the plan's inputs."""
+    spec, target, context = plan.spec, plan.target, resources.context
+    if plan.histograms or target.memory < _MIN_BUDGET_TO_KEEP:
         return None
     lent: dict[Stage, Any] = {}
-    result = None
-    if target.works_in_place:
-        if first.spec.width * first.spec.height >= _MIN_BORROWED_PIXELS and lies_well(source):
-            assert source.array is not None
-            lent[first] = borrowed(context, target, source.array, first.spec.bounds, first.spec)
-        if spec.width * spec.height >= _MIN_BORROWED_PIXELS:
-            result = result_array((spec.height, spec.width, len(plan.format.layout)), spec.dtype)
-            lent[plan.root] = borrowed(context, target, result, spec.bounds, spec)
-        if None in lent.values():
+    for stage, source in zip(plan.inputs, sources, strict=True):
+        if not isinstance(source, Pixels):
             return None
-    key = _shape(plan), first in lent
+        is_worth_it = stage.spec.width * stage.spec.height >= _MIN_BORROWED_PIXELS or not isinstance(stage.source, int)
+        if is_worth_it and target.works_in_place and can_borrow(source):
+            lent[stage] = source.array
+    key = _shape(plan), *map(lent.__contains__, plan.inputs)
+    if spec.width * spec.height >= _MIN_BORROWED_PIXELS and target.works_in_place:
+        lent[plan.root] = None
     idle: list[BoundTile] = resources.kept_tiles.get(key) or []
     try:
         bound = idle.pop()  # Taking it out keeps other threads off it.
@@ -57,15 +55,24 @@ def run_whole(plan: Plan, source: Pixels, resources: Resources) -> Array | None:
             return None
         built = Built.of(plan, context, {})
         with context.busy:
-            bound = BoundTile(built, tiling.tiles[0], dict(lent), resources, target.memory, tiling.largest)
-        idle = resources.kept_tiles.put(key, idle)
-    if lent:
-        bound.views = [lent.get(stage) or view for stage, view in zip(plan.formats, bound.views, strict=True)]
+            bound = BoundTile(built, tiling.tiles[0], dict.fromkeys(lent), resources, target.memory, tiling.largest)
+            idle = resources.kept_tiles.put(key, idle)
+    if plan.root in lent:
+        lent[plan.root] = result_array((spec.height, spec.width, len(plan.format.layout)), spec.dtype)
     with context.busy:
+        own = bound.views
+        if lent:
+            bound.views = [
+                view or borrowed(context, target, lent[stage], stage.spec.bounds, stage.spec)
+                for stage, view in zip(plan.formats, own, strict=True)
+            ]
+            if None in bound.views:
+                return None
         stream = resources.take_stream()
-        bound.run(stream, [kernel.packed({}) for kernel in plan.attempts], (source,))
+        bound.run(stream, [kernel.packed({}) for kernel in plan.attempts], sources)
         resources.give_stream(stream)
-    result = bound.result.copy() if result is None else result
+        bound.views = own
+    result: Array = lent[plan.root] if plan.root in lent else bound.result.copy()
     if not idle:
         idle.append(bound)
     return result

@@ -15,11 +15,13 @@ from wand.exceptions import WandException
 from wand.image import Image
 from wand.resource import limits
 
+import magickcl
 from magickcl.bridges import wand as bridge
 from magickcl.bridges.wand import cache as wand_cache
 from magickcl.bridges.wand import pixels as wand_pixels
 from magickcl.bridges.wand import portable as wand_portable
 from magickcl.spec import Rect
+from tests.images import fractions
 from tests.magick import HDRI, MAJOR, from_wand, to_wand
 
 pytestmark = pytest.mark.wand
@@ -383,3 +385,10 @@ def test_ctrl_c_at_any_line_leaves_old_or_new_pixels(shared):
     assert step > 20
     assert_same(from_wand(image), new)
     assert not shared or np.allclose(from_wand(clone), old)
+
+
+def test_an_upload_has_the_scale_of_an_array():
+    array = noise(9, 11, 3, np.uint16)
+    with to_wand(array) as image:
+        uploaded = magickcl.upload(image).numpy()
+    np.testing.assert_allclose(fractions(uploaded), fractions(array), atol=1e-6)

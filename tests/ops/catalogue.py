@@ -33,7 +33,7 @@ KEEP_HUE = [
     cl.CLColorOut(),
     cl.CLPointKernel("r *= 0.5f; g *= 0.5f; b *= 0.5f;"),
 ]
-#: The other continuous functions of one pixel.
+#: The other continuous functions of one pixel. If in doubt, a point operation belongs here.
 TINT = [
     cl.CLNegate(),
     cl.CLModulate(hue=130),
@@ -57,6 +57,7 @@ TINT = [
 ]
 #: Meant to jump.
 STEPS = [cl.CLThreshold(), cl.CLOverexposed()]
+#: They count the whole image first.
 HISTOGRAMS = [
     cl.CLNormalize(),
     cl.CLContrastStretch(0.1, channel="rgb"),
@@ -82,6 +83,7 @@ SMOOTH = [
     *(cl.CLMorphology(one, "Square") for one in METHODS if one.startswith(("erode", "dilate", "open", "close", "sm"))),
     cl.CLMorphology("convolve", "Square", scale="!"),
 ]
+#: The other filters.
 EDGES = [
     cl.CLEdge(),
     cl.CLGradient(),

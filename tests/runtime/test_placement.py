@@ -14,6 +14,7 @@ from magickcl.cli import main
 from magickcl.errors import OutOfDeviceMemory
 from magickcl.runtime import devices, placement
 from magickcl.runtime.devices import Device
+from magickcl.runtime.streams import resources_of
 from magickcl.target import Target
 from tests.images import noise
 
@@ -117,6 +118,7 @@ def test_a_gpu_that_fails_gives_way_to_the_cpu_unless_it_was_chosen(with_gpu, mo
     monkeypatch.setattr(placement, "min_gain_seconds", SMALL_GAIN)
     monkeypatch.setattr(type(gpu.open()), "programs", Mock(side_effect=error("refused")))
     recipe._shared_plans.clear()
+    resources_of(gpu.open()).kept_tiles.clear()
     assert gpu.name in device_line(operation, image)
     result = operation.apply(image)
     with cl.use("cpu"):

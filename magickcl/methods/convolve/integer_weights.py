@@ -57,14 +57,14 @@ def in_integers(grid: Array, tops: Sequence[int], allowed: float) -> IntegerMask
     sizes = abs(grid[grid != 0])
     largest = sizes.max()
     # Sums must fit 32 bits, and one weight may have to take up the others' roundings.
-    most = min(TWO_BYTES - grid.size, 2**31 / 257 * largest / sizes.sum())
+    max_weight = min(TWO_BYTES - grid.size, 2**31 / 257 * largest / sizes.sum())
     # Typed masks are small multiples of their least weight, or of a half or a third of it.
-    scales = np.arange(1, 9) / max(sizes.min(), largest / most)
-    scales = scales[scales * largest <= most + 1]
+    scales = np.arange(1, 9) / max(sizes.min(), largest / max_weight)
+    scales = scales[scales * largest <= max_weight + 1]
     if _rounded(grid, scales).is_exact:
         return next(mask for scale in scales if (mask := _rounded(grid, scale[None])).is_exact)
     for top in tops if allowed > 0 else ():
-        mask = _rounded(grid, np.linspace(0.85, 1, 24) * min(top, most) / largest)
+        mask = _rounded(grid, np.linspace(0.85, 1, 24) * min(top, max_weight) / largest)
         if mask.error <= allowed:
             return mask
     return None

@@ -37,8 +37,8 @@ def by_low_rank(request: Request) -> Estimate | None:
     taps = taps._replace(grid=np.where(holes, 0, taps.grid))
     # Where terms cancel, double can keep the accuracy that float loses.
     pictures = [image, image._replace(real=DOUBLE)] if image.target.doubles and image.real != DOUBLE else [image]
-    most = min(_MAX_TERMS, int(budget // _cost(image, taps, 1)))
-    for terms, rest in _cross_approximations(taps, most):
+    max_terms = min(_MAX_TERMS, int(budget // _cost(image, taps, 1)))
+    for terms, rest in _cross_approximations(taps, max_terms):
         for picture in pictures:
             spike = _spike_if_accurate(picture, taps, terms, rest, floats)
             if spike is not None and (len(terms) == 1 or fits_one_kernel(picture, taps)):
@@ -51,11 +51,11 @@ def _cost(image: Picture, taps: Taps, terms: int) -> float:
     return terms * (separable_cost(image, taps) + pass_overhead(image))
 
 
-def _cross_approximations(taps: Taps, most: int) -> Iterator[tuple[list[Taps], Array]]:
+def _cross_approximations(taps: Taps, max_terms: int) -> Iterator[tuple[list[Taps], Array]]:
     """One term, two and so on, each through the largest weight left. Yields those that leave little but a spike."""
     rest, terms = taps.grid, list[Taps]()
     negligible = 1e-5 * abs(rest).max()
-    for _ in range(most + 1):
+    for _ in range(max_terms + 1):
         sizes = abs(rest)
         sizes[taps.y, taps.x] = 0
         if terms and sizes.max() <= negligible:
@@ -64,7 +64,7 @@ def _cross_approximations(taps: Taps, most: int) -> Iterator[tuple[list[Taps], A
         sizes[taps.y] *= 1e-5
         sizes[:, taps.x] *= 1e-5
         v, u = np.unravel_index(sizes.argmax(), sizes.shape)
-        if len(terms) == most or not sizes[v, u]:
+        if len(terms) == max_terms or not sizes[v, u]:
             return
         terms = [*terms, Taps(rest[v : v + 1], taps.x, taps.y, rest[:, u] / rest[v, u])]
         rest = rest - terms[-1].dense().grid

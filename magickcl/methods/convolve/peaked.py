@@ -41,7 +41,7 @@ class Peaked(NamedTuple):
         # A small mask costs less than two passes and a second look at the centre.
         if len(self.row) > (3 if image.on_cpu else 7):
             blurred = weighted_sum(image, taps, edge, divided=image.spec.alpha and image.spec.premultiplied)
-            return blurred.point(call("points/linear.add_centre", weight=self.extra).amplifying(), image)
+            return blurred.point(call("points/linear.add_centre", weight=self.extra).with_error_gain(1), image)
         taps = taps.dense()
         taps.grid[taps.y, taps.x] = self.centre
         return weighted_sum(image, taps, edge)

@@ -86,8 +86,8 @@ def ramps_between(image: Picture, linked: bool, counted: int, places: Places) ->
     return Measured(histograms[-1], ramps, tuple(histograms[:-1]))
 
 
-def _starts(counts: Array, white: float, most: float) -> Array:
-    """For spread_level(). Each first digit gets `most` levels or fewer."""
+def _starts(counts: Array, white: float, max_levels: float) -> Array:
+    """For spread_level(). Each first digit gets `max_levels` levels or fewer."""
     edges = _values(np.clip(np.arange(-32768, 32769) << 16, -_INFINITY, _INFINITY), wide=False)
     counts = np.where(edges[:-1] == 0, 0, counts[1:])
     total = counts.sum()
@@ -98,15 +98,15 @@ def _starts(counts: Array, white: float, most: float) -> Array:
         return np.asarray(np.clip(edges * (Q16 / white), -Q16, 2 * Q16))
     # Half of the levels go where the pixels are. The rest keep rare values apart, and from the gaps beside them.
     near = np.convolve(counts, (1, 1, 1), "same") > 0
-    widths = np.minimum(Q16 / 2 * (counts / total + near / near.sum()), most)
+    widths = np.minimum(Q16 / 2 * (counts / total + near / near.sum()), max_levels)
     return np.concatenate([[0], np.cumsum(widths)])
 
 
 def spread(image: Picture, linked: bool, counted: int) -> tuple[Picture, Histogram]:
     """The values as 65536 levels, in order and finest where they are commonest, and the histograms of those."""
-    white, most = image.white, Q16 / _NOISE if image.spec.dtype == FLOAT else Q16
+    white, max_levels = image.white, Q16 / _NOISE if image.spec.dtype == FLOAT else Q16
     coarse = _digits(image, linked, counted, _SIGNS * counted, False, 0)
-    starts = Measured(coarse, lambda histograms: [_starts(one, white, most) for one in histograms])
+    starts = Measured(coarse, lambda histograms: [_starts(one, white, max_levels) for one in histograms])
     bins_of = call(
         "histogram/keys.spread_bins", starts=starts, linked=linked, counted=counted, colours=image.spec.colours
     )
