@@ -1,5 +1,7 @@
 from . import ImageFilter as ImageFilter
 from . import video as video
+from .accelerated.switch import Acceleration as Acceleration
+from .accelerated.switch import accelerate as accelerate
 from .calls.resident import DeviceImage as DeviceImage
 from .calls.resident import upload as upload
 from .errors import DeviceError as DeviceError

@@ -13,8 +13,7 @@ from numpy.typing import ArrayLike
 from magickcl.bridges import arrays
 from magickcl.bridges.planes import Planes, plane
 from magickcl.calls import dispatch
-from magickcl.calls.recipe import COPY, Function, Recipe
-from magickcl.engine.picture import Picture
+from magickcl.calls.recipe import COPY, Function
 from magickcl.limits import check_image_size
 from magickcl.methods import spaces
 from magickcl.methods.video import STANDARDS, Decoder, Standard, expanded_luma, mixed_planes
@@ -173,14 +172,6 @@ class YUV420(_CodedFrame):
         return (plane(y), plane(u), plane(v)), plane(y)
 
 
-@dataclass(frozen=True)
-class _MixPlanes(Recipe):
-    rows: tuple[float, ...]
-
-    def build(self, image: Picture) -> Picture:
-        return mixed_planes(image, self.rows)
-
-
 def _matrix(matrix: str | ArrayLike) -> Array:
     if isinstance(matrix, str):
         return _MATRICES[check_choice("matrix", matrix, _MATRICES)]
@@ -206,6 +197,6 @@ def rgb_to_yuv(
     centre = check_number("centre", centre, -1e30, 1e30)
     rows = np.column_stack([_matrix(matrix), [0, centre, centre]])
     images = [plane(one) for one in planes.values()]
-    result, _ = dispatch.compute(_MixPlanes(tuple(rows.ravel().tolist())), images, lambda spec: "r")
+    result, _ = dispatch.compute(Function(mixed_planes, (tuple(rows.ravel().tolist()),)), images, lambda spec: "r")
     y, u, v = (part[:, : red.shape[1]] for part in np.split(result[..., 0], 3, axis=1))
     return y, u, v

@@ -4,6 +4,8 @@
 //
 // -DROWS   rows that the vertical pass computes from one load
 // -DHOLES  a zero weight must not touch its pixel, which may be NaN
+// -DFIXED  Pillow's arithmetic on bytes: weights have 22 bits of fraction, and each pass rounds to a byte.
+//          Weights and sums are then integers, held as the bits of floats.
 
 #include "engine/transpose.cl"
 
@@ -13,9 +15,23 @@ typedef struct { int taps, pitch; global const int *first; global const real *we
 #define EACH_PLANE(c) UNROLL for (int c = 0; c < PLANES; c++)
 #define EACH(i, count) UNROLL for (int i = 0; i < count; i++)
 
+#ifdef FIXED
+INLINE vector from_sample(vector value) { return from_bits(truncated(value)); }
+INLINE vector to_sample(vector result) { return to_vector(bits_of(result)); }
+INLINE vector end_pass(vector sum) { return from_bits(ivector_min(ivector_max((bits_of(sum) + (1 << 21)) >> 22, 0), 255)); }
+INLINE vector add_sums(vector a, vector b) { return from_bits(bits_of(a) + bits_of(b)); }
+#else
+INLINE vector from_sample(vector value) { return value; }
+INLINE vector to_sample(vector result) { return result; }
+INLINE vector end_pass(vector sum) { return sum; }
+INLINE vector add_sums(vector a, vector b) { return a + b; }
+#endif
+
 INLINE vector add_tap(vector sum, vector weight, vector value)
 {
-#ifdef HOLES
+#ifdef FIXED
+    return add_sums(sum, from_bits(bits_of(weight) * bits_of(value)));
+#elif defined(HOLES)
     return weight != 0.0 ? sum + weight * value : sum;
 #else
     return sum + weight * value;
@@ -43,7 +59,7 @@ INLINE void sum_rows(vector sums[PLANES][ROWS], const context *k, axis down, con
         const pixel p = direct ? load_direct(k, x, y) : load(k, x, y);
         EACH(r, ROWS) {
             const vector weight = (vector)(down.weights[origins[r] + y]);
-            EACH_PLANE(c) sums[c][r] = add_tap(sums[c][r], weight, plane_of(p, c, COLOURS));
+            EACH_PLANE(c) sums[c][r] = add_tap(sums[c][r], weight, from_sample(plane_of(p, c, COLOURS)));
         }
     }
 }

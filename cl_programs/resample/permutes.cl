@@ -16,8 +16,8 @@ INLINE void widen_row(global real *row, global const real *line, int columns, ax
         vector sums[PLANES];
         EACH_PLANE(c) sums[c] = 0.0;
         NO_UNROLL for (int t = 0; t < across.taps; t++, index += 1, weights += across.pitch)
-            EACH_PLANE(c) sums[c] = add_tap(sums[c], vector_at(weights), lookup32(from + c * columns, index));
-        EACH_PLANE(c) *(global vector *)(row + c * PITCH + x) = sums[c];
+            EACH_PLANE(c) sums[c] = add_tap(sums[c], vector_at(weights), from_sample(lookup32(from + c * columns, index)));
+        EACH_PLANE(c) *(global vector *)(row + c * PITCH + x) = end_pass(sums[c]);
     }
 }
 
@@ -45,7 +45,7 @@ INLINE void resample(const context *k, global real *scratch, box b, int columns,
                 EACH_PLANE(c) sums[c] = add_tap(sums[c], (vector)(weights[t]), *(global const vector *)(row + c * PITCH));
             }
             pixel p = flat_pixel(0.0);
-            EACH_PLANE(c) p = with_plane(p, c, COLOURS, sums[c]);
+            EACH_PLANE(c) p = with_plane(p, c, COLOURS, to_sample(end_pass(sums[c])));
             store(k, b.x + x, y, p);
         }
     }

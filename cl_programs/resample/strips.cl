@@ -1,5 +1,6 @@
 // Resampling on a CPU: see resample/common.cl.
-// -DRUN  a power of two. Longer sums are added up in runs of this length, which keeps floats accurate.
+// -DONLY_ACROSS  for bytes that are not resampled vertically
+// -DRUN          a power of two. Longer sums are added up in runs of this length, which keeps floats accurate.
 
 #include "resample/common.cl"
 
@@ -28,8 +29,8 @@ INLINE void pass_down(const context *k, global vector *band, int columns, axis d
                 if (x >= direct.x && x <= last_direct) sum_rows(sums, k, down, origins, x, from, to, 1);
                 else sum_rows(sums, k, down, origins, x, from, to, 0);
                 global vector *out = band + (x - left) + (row - y);
-                if (from > top) EACH_PLANE(c) EACH(r, ROWS) sums[c][r] += out[c * columns + r];
-                EACH_PLANE(c) EACH(r, ROWS) out[c * columns + r] = sums[c][r];
+                if (from > top) EACH_PLANE(c) EACH(r, ROWS) sums[c][r] = add_sums(sums[c][r], out[c * columns + r]);
+                EACH_PLANE(c) EACH(r, ROWS) out[c * columns + r] = to < bottom ? sums[c][r] : end_pass(sums[c][r]);
             }
         }
     }
@@ -42,6 +43,33 @@ INLINE void pass_down(const context *k, global vector *band, int columns, axis d
         }
 }
 
+#ifdef ONLY_ACROSS
+INLINE vector packed_bytes(pixel p)
+{
+    ivector word = 0;
+    EACH_PLANE(c) word |= truncated(plane_of(p, c, COLOURS)) << 8 * c;
+    return from_bits(word);
+}
+
+// In place of pass_down(). Whole pixels are transposed, rather than each plane.
+INLINE void copy_band(const context *k, global vector *band, int columns, int left, int count, int y, int last)
+{
+    const box direct = direct_part(k, box_of(left, y, count, LANES));
+    const int last_direct = direct.height == LANES ? direct.x + direct.width - LANES : -1;
+    NO_UNROLL for (int x = left; x < left + count; x += LANES) {
+        vector words[LANES];
+        global vector *square = band + (x - left);
+        if (x >= direct.x && x <= last_direct) EACH(r, LANES) words[r] = packed_bytes(load_direct(k, x, y + r));
+        else {
+            NO_UNROLL for (int r = 0; r < LANES; r++) square[r] = packed_bytes(load(k, x, min_int(y + r, last)));
+            EACH(r, LANES) words[r] = square[r];
+        }
+        transpose_square(words);
+        EACH(i, LANES) EACH_PLANE(c) square[c * columns + i] = from_bits(bits_of(words[i]) >> 8 * c & 255);
+    }
+}
+#endif
+
 // One square for each plane: LANES rows of the columns from x on.
 INLINE void pass_across(global vector *squares, const global vector *band, int columns, int left, axis across, int x,
                         int last)
@@ -50,7 +78,7 @@ INLINE void pass_across(global vector *squares, const global vector *band, int c
         NO_UNROLL for (int i = 0; i < LANES; i += 4) {
             vector sums[PLANES][4];
             sum_columns(sums, band, columns, left, across, x + i, last, from, min_int(from + RUN, across.taps));
-            if (from) EACH_PLANE(c) EACH(j, 4) sums[c][j] += squares[c * LANES + i + j];
+            if (from) EACH_PLANE(c) EACH(j, 4) sums[c][j] = add_sums(sums[c][j], squares[c * LANES + i + j]);
             EACH_PLANE(c) EACH(j, 4) squares[c * LANES + i + j] = sums[c][j];
         }
     EACH_PLANE(c) transpose(squares + c * LANES);
@@ -63,16 +91,34 @@ INLINE void resample(const context *k, global real *scratch, box b, int columns,
     const axis across = {x_taps, x_taps, x_first, x_weights}, down = {y_taps, y_pitch, y_first, y_weights};
     global vector *squares = (global vector *)scratch, *band = squares + PLANES * LANES;
     const int last_x = b.x + b.width - 1, count = ROUND_UP(x_first[last_x] + x_taps - x_first[b.x], LANES);
+#ifdef ONLY_ACROSS
+    const int left = x_first[b.x];
+#else
     // The last block starts early rather than overhang the image, where loads are slow.
     const int left = max_int(0, min_int(x_first[b.x], x_size - count));
+#endif
     for (int y = b.y; y < b.y + b.height && !stopped(k); y += LANES) {
         const int rows = min_int(LANES, b.y + b.height - y);
+        int start = left, filled = left;
+#ifndef ONLY_ACROSS
         pass_down(k, band, columns, down, left, count, y, y + rows - 1);
+#endif
         NO_UNROLL for (int x = b.x; x <= last_x; x += LANES) {
-            pass_across(squares, band, columns, left, across, x, last_x);
+#ifdef ONLY_ACROSS
+            // The band slides along, so that it stays in the first cache.
+            const int more = ROUND_UP(x_first[min_int(x + LANES - 1, last_x)] + x_taps - filled, LANES);
+            if (filled + more - start > columns) {
+                const int dropped = min_int(x_first[x], filled) - start;
+                NO_UNROLL for (int i = 0; i < filled - start - dropped; i++) EACH_PLANE(c) band[c * columns + i] = band[c * columns + dropped + i];
+                start += dropped;
+            }
+            copy_band(k, band + (filled - start), columns, filled, more, y, y + rows - 1);
+            filled += more;
+#endif
+            pass_across(squares, band, columns, start, across, x, last_x);
             NO_UNROLL for (int r = 0; r < rows; r++) {
                 pixel p = flat_pixel(0.0);
-                EACH_PLANE(c) p = with_plane(p, c, COLOURS, squares[c * LANES + r]);
+                EACH_PLANE(c) p = with_plane(p, c, COLOURS, to_sample(end_pass(squares[c * LANES + r])));
                 store(k, x, y + r, p);
             }
         }

@@ -32,7 +32,7 @@ INLINE void resample(const context *k, local real *scratch, box b, int columns, 
             sum_rows(sums, k, down, origins, left + column, top, bottom, 0);
         EACH_PLANE(c) {
             transpose_square(sums[c]);
-            EACH(i, 4) ((local vector *)scratch)[(band * PLANES + c) * columns + COLUMN_SLOT(column + i)] = sums[c][i];
+            EACH(i, 4) ((local vector *)scratch)[(band * PLANES + c) * columns + COLUMN_SLOT(column + i)] = end_pass(sums[c][i]);
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -46,7 +46,7 @@ INLINE void resample(const context *k, local real *scratch, box b, int columns, 
         NO_UNROLL for (int y = b.y + band * LANES; y < b.y + (band + 1) * LANES; y++) {
             pixel p = flat_pixel(0.0);
             EACH_PLANE(c) {
-                p = with_plane(p, c, COLOURS, sums[c][0]);
+                p = with_plane(p, c, COLOURS, to_sample(end_pass(sums[c][0])));
                 EACH(r, 3) sums[c][r] = sums[c][r + 1];
             }
             store(k, x, y, p);

@@ -118,11 +118,13 @@ def _describe(mode: str, size: tuple[int, int]) -> tuple[Spec, str]:
 class CorePixels(Pixels):
     _rows: Array | None = None
 
-    def __init__(self, core: Core, mode: str, spec: Spec, layout: str) -> None:
+    def __init__(self, core: Core, mode: str, spec: Spec, layout: str, in_place: bool = False) -> None:
+        """`in_place` asks for `view` to work even if the image is small."""
         self.spec, self.layout, self.array = spec, layout, None
         self._core, self._mode = core, mode
         # Looking for the rows takes longer than copying a small image.
-        if spec.width * spec.height >= _MIN_LOOKED_UP and mode not in _SWAPPED and _rows_can_be_found():
+        in_place = in_place or spec.width * spec.height >= _MIN_LOOKED_UP
+        if in_place and mode not in _SWAPPED and _rows_can_be_found():
             self._rows = _row_addresses(core)
         if self._rows is not None:
             # A large image lies in several blocks. Within one, the rows are evenly spaced.
@@ -148,7 +150,7 @@ class CorePixels(Pixels):
             out.byteswap(inplace=True)
 
 
-def _as_core(result: Array, mode: str) -> Core:
+def as_core(result: Array, mode: str) -> Core:
     if mode in _SWAPPED:
         result.byteswap(inplace=True)
     core = _core_over(result, mode)
@@ -166,7 +168,7 @@ def _check_layout(mode: str) -> None:
     samples = np.zeros((1, 1, len(layout)), kind.dtype)
     CorePixels(image.im, mode, kind._replace(width=1, height=1), layout).read(Rect(0, 0, 1, 1), samples)
     found = [samples[0, 0, layout.index(letter)] for letter in kind.packed]
-    if found != list(values[: kind.channels]) or _as_core(samples, mode).getpixel((0, 0)) != image.getpixel((0, 0)):
+    if found != list(values[: kind.channels]) or as_core(samples, mode).getpixel((0, 0)) != image.getpixel((0, 0)):
         raise RuntimeError(f"Pillow {PIL.__version__} stores mode {mode} in a way that magickcl doesn't know")
 
 
@@ -271,7 +273,7 @@ def wrap(image: Image.Image | Core | None, result: Array, spec: Spec) -> Image.I
     if keeps_key := _needs_key(image, spec):
         result, spec = _alpha_to_key(result, _colour_key(image)), spec._replace(alpha=False)
     mode = _mode_for(None if image is None else image.mode, spec)
-    core = _as_core(result, mode)
+    core = as_core(result, mode)
     if image is None:
         return Image.Image()._new(core)
     if not isinstance(image, Image.Image):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
@@ -50,11 +51,15 @@ class Recipe:
         return {name: value for name, value in self.__dict__.items() if name != "_plans"}
 
 
+@dataclass(frozen=True)
 class Function(Recipe):
-    """A plain function of a picture, as a recipe."""
+    """A plain function of a picture and of hashable arguments, as a recipe."""
 
-    def __init__(self, build: Callable[[Picture], Picture]) -> None:
-        self.__dict__["build"] = build
+    function: Callable[..., Picture]
+    arguments: tuple[Any, ...] = ()
+
+    def build(self, image: Picture) -> Picture:
+        return self.function(image, *self.arguments)
 
 
 COPY = Function(lambda image: image)

@@ -41,7 +41,7 @@ def run_whole(plan: Plan, sources: Sequence[Any], resources: Resources) -> Array
     for stage, source in zip(plan.inputs, sources, strict=True):
         if not isinstance(source, Pixels):
             return None
-        is_worth_it = stage.spec.width * stage.spec.height >= _MIN_BORROWED_PIXELS or not isinstance(stage.source, int)
+        is_worth_it = stage.spec.width * stage.spec.height >= _MIN_BORROWED_PIXELS or len(sources) > 1
         if is_worth_it and target.works_in_place and can_borrow(source):
             lent[stage] = source.array
     key = _shape(plan), *map(lent.__contains__, plan.inputs)

@@ -89,6 +89,11 @@ for _name in ("compare", "complex", "evaluate_images", "fx", "region"):
     setattr(_Accelerated, _name, _returning_ours(getattr(wand.image.BaseImage, _name)))
 for _name in ("channel_fx", "compare_layers", "image_get"):
     setattr(Image, _name, _returning_ours(getattr(wand.image.Image, _name)))
-for _name in dir(magickcl.wand):
-    if _name.islower():
-        setattr(_Accelerated, _name, _method(getattr(magickcl.wand, _name)))
+_METHODS = {name: _method(getattr(magickcl.wand, name)) for name in dir(magickcl.wand) if name.islower()}
+for _name, _function in _METHODS.items():
+    setattr(_Accelerated, _name, _function)
+
+
+def accelerated_methods() -> dict[tuple[type, str], Callable[..., Any]]:
+    """What `accelerate()` puts into Wand's own class."""
+    return {(wand.image.BaseImage, name): one for name, one in _METHODS.items() if name in vars(wand.image.BaseImage)}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -47,6 +48,24 @@ def resampled(image: Picture, across: Axis, down: Axis, support: float) -> Pictu
     return image.neighbourhood(schedule, width=across.new_size, height=down.new_size)
 
 
+def resampled_in_fixed_point(image: Picture, across: Axis, down: Axis, support: float, across_first: bool) -> Picture:
+    """Of bytes, rounded after each pass, so their order matters. Raises ValueError for too many taps."""
+    both = across.changes and down.changes
+    size: dict[str, Any] = {"width": across.new_size, "height": down.new_size}
+    if image.on_cpu and not across.changes:
+        return image.neighbourhood(_only_down(image, across, down), **size)
+    if (across_first or not both) and _can_permute(image, across, down):
+        return image.neighbourhood(_permuted(image, across, down), **size)
+    if across_first and both:
+        image = resampled_in_fixed_point(image, across, Axis.unchanged(down.size, fixed=True), support, True).stored()
+        return resampled_in_fixed_point(image, Axis.unchanged(across.new_size, fixed=True), down, support, True)
+    max_taps = _MAX_TAPS[image.target.schedule]
+    fits = max(across.taps, down.taps, down.drift(GPU_LANES) // 4) <= max_taps
+    if not (schedule := fits and _fused(image, across, down, support)):
+        raise ValueError("this reduction is too strong for fixed-point resampling")
+    return image.neighbourhood(schedule, **size)
+
+
 def _is_better_apart(image: Picture, across: Axis, down: Axis) -> bool:
     """After an enlargement, the smallest tile of a strong reduction may need more room than a whole pass's result."""
     if not (across.changes and down.changes):
@@ -72,8 +91,8 @@ def _needs(across: Axis, down: Axis, margin: int) -> Callable[[Rect], Sequence[R
     return needs
 
 
-def _holes(image: Picture) -> dict[str, int]:
-    return {} if image.stage.finite else {"HOLES": 1}
+def _arithmetic(image: Picture, across: Axis) -> dict[str, int]:
+    return {"FIXED": 1} if across.is_fixed else {} if image.stage.finite else {"HOLES": 1}
 
 
 def _averages_blocks(axis: Axis) -> bool:
@@ -85,12 +104,12 @@ def _averages_blocks(axis: Axis) -> bool:
 def _block_means(image: Picture, across: Axis, down: Axis) -> Schedule:
     taps = across.taps * down.taps
     return Schedule(
-        call("resample/blocks.average_blocks", rows=down.taps, weight=1 / taps),
+        call("resample/blocks.average_blocks", rows=down.taps, weight=across.weights[0, 0] * down.weights[0, 0]),
         _needs(across, down, 0),
         block=(1 << 16, 1) if image.on_cpu else (32 * GPU_LANES, 4),
         group=(32, 4),
         cost=4 * taps * image.spec.channels,
-        defines={"FACTOR": across.taps},
+        defines={"FACTOR": across.taps, "ROWS_AHEAD": 2},
     )
 
 
@@ -123,7 +142,7 @@ def _permuted(image: Picture, across: Axis, down: Axis) -> Schedule:
         block=(width, 32),
         scratch=(ring_rows * pitch + columns) * planes * image.real.itemsize,
         cost=planes * (2 * across.taps + down.taps + 4),
-        defines=_holes(image) | {"PITCH": pitch, "ROWS": 1, "ROWS_AHEAD": 4},
+        defines=_arithmetic(image, across) | {"PITCH": pitch, "ROWS": 1, "ROWS_AHEAD": 4},
     )
 
 
@@ -141,11 +160,14 @@ def _fused(image: Picture, across: Axis, down: Axis, support: float) -> Schedule
     columns = round_up(across.drift(width) + across.taps + (0 if image.on_cpu else lanes - 1), max(lanes, 8))
     if columns > room:
         return None
-    defines = _holes(image)
+    defines = _arithmetic(image, across)
     if image.on_cpu:
         # Rows share loads only as far as their taps overlap, and as far as there are registers for the sums.
         rows = 1 if support <= 0.5 else 4 if support > 1 and image.target.avx512 and image.real != DOUBLE else 2
         defines["ROWS_AHEAD"] = CPU_LANES
+        if across.is_fixed and not down.changes:
+            defines["ONLY_ACROSS"], rows, width = 1, 1, round_up(across.new_size, lanes)
+            columns = max(128, round_up(across.drift(lanes + 1) + across.taps, lanes) + lanes)
         columns |= 1  # keeps the planes apart in the cache
         scratch, bands = (lanes + columns) * column_bytes, 1
     else:
@@ -172,6 +194,18 @@ def _fused(image: Picture, across: Axis, down: Axis, support: float) -> Schedule
         cost=planes * ((down.taps + gap + 4) * step + across.taps + 4),
         defines=defines | {"ROWS": rows, "RUN": _RUN},
     )
+
+
+def _only_down(image: Picture, across: Axis, down: Axis) -> Schedule:
+    """In fixed point, whose sums are exact at any length."""
+    rows = 4 if image.target.avx512 else 1
+    gap = down.drift(rows)
+    weights = down.table(image.real, gap)
+    entry = call(
+        "resample/down.resample_down", taps=down.taps, pitch=down.taps + gap, first=down.first, weights=weights
+    )
+    cost, defines = 2 * image.spec.channels * (down.taps + gap), {"FIXED": 1, "ROWS": rows}
+    return Schedule(entry, _needs(across, down, 0), (1 << 16, rows), cost=cost, defines=defines)
 
 
 def _long_pass(image: Picture, across: Axis, down: Axis, direction: str) -> Picture:

@@ -10,6 +10,8 @@ import numpy as np
 from magickcl.lru import LRU
 from magickcl.spec import Array
 
+#: See FIXED in cl_programs/resample/common.cl.
+ONE = 1 << 22
 # ImageMagick's nudge, which settles the ties of point and box filters.
 _NUDGE = 1e-12
 
@@ -73,24 +75,29 @@ class Axis:
     """
 
     def __init__(self, size: int, first: Array, weights: Array) -> None:
-        """`size` is the input's, and `first` never decreases."""
+        """`size` is the input's, and `first` never decreases. Integer weights are fixed-point, with ONE as 1."""
         self.size, self.first, self.weights = size, first.astype(np.int32), weights
         self.new_size, self.taps = weights.shape
-        self.changes = self.taps > 1 or size != self.new_size
+        self.is_fixed = weights.dtype.kind == "i"
+        self.changes = self.taps > 1 or size != self.new_size or bool((first != np.arange(size)).any())
         self._drifts: dict[int, int] = {}
         self._tables: dict[object, Array] = {}
 
     @classmethod
-    def unchanged(cls, size: int) -> Axis:
-        return cls(size, np.arange(size), np.ones((size, 1)))
+    def unchanged(cls, size: int, fixed: bool = False) -> Axis:
+        return cls.cached((size, fixed), lambda: cls(size, np.arange(size), np.full((size, 1), ONE if fixed else 1.0)))
+
+    @staticmethod
+    def cached(key: object, make: Callable[[], Axis]) -> Axis:
+        if (axis := _axes.get(key)) is None:
+            axis = make()
+            _axes.put(key, axis, 4096 + 3 * axis.weights.nbytes)
+        return axis
 
     @classmethod
     def of(cls, size: int, new_size: int, filter: Filter, blur: float = 1.0) -> Axis:
         key = size, new_size, filter, blur
-        if (axis := _axes.get(key)) is None:
-            axis = cls._computed(*key)
-            _axes.put(key, axis, 4096 + 3 * axis.weights.nbytes)
-        return axis
+        return cls.cached(key, lambda: cls._computed(*key))
 
     @classmethod
     def _computed(cls, size: int, new_size: int, filter: Filter, blur: float) -> Axis:
@@ -134,9 +141,9 @@ class Axis:
         key = real, gap, by_tap
         if key not in self._tables:
             rows = self.weights.T if by_tap else self.weights
-            table = np.zeros((len(rows), rows.shape[1] + gap), real)
+            table = np.zeros((len(rows), rows.shape[1] + gap), np.int32 if self.is_fixed else real)
             table[:, : rows.shape[1]] = rows
-            self._tables[key] = table
+            self._tables[key] = table.view(real)
         return self._tables[key]
 
     def first_padded(self, count: int) -> Array:

@@ -1,0 +1,1 @@
+"""`magickcl.accelerate()`: our kernels behind Pillow's and Wand's own methods."""
