@@ -46,6 +46,11 @@ from .ops.linear import CLMotionBlur as CLMotionBlur
 from .ops.linear import CLSharpen as CLSharpen
 from .ops.linear import CLUnsharpMask as CLUnsharpMask
 from .ops.morphology import CLMorphology as CLMorphology
+from .ops.orientation import CLFlip as CLFlip
+from .ops.orientation import CLFlop as CLFlop
+from .ops.orientation import CLRoll as CLRoll
+from .ops.orientation import CLTranspose as CLTranspose
+from .ops.orientation import CLTransverse as CLTransverse
 from .ops.overlay import CLOverlay as CLOverlay
 from .ops.resize import CLResize as CLResize
 from .ops.rotational import CLRotationalBlur as CLRotationalBlur

@@ -49,6 +49,15 @@ class Rect(NamedTuple):
         x, y = max(self.x, other.x), max(self.y, other.y)
         return Rect(x, y, min(self.right, other.right) - x, min(self.bottom, other.bottom) - y)
 
+    def clamped(self, bounds: Rect) -> Rect:
+        """The pixels within `bounds` that are nearest to its own."""
+        x, right = (min(max(one, bounds.x), bounds.right - 1) for one in (self.x, self.right - 1))
+        y, bottom = (min(max(one, bounds.y), bounds.bottom - 1) for one in (self.y, self.bottom - 1))
+        return Rect(x, y, right + 1 - x, bottom + 1 - y)
+
+    def transposed(self) -> Rect:
+        return Rect(self.y, self.x, self.height, self.width)
+
     def on_grid(self, width: int, height: int) -> Rect:
         """Grown to whole blocks, on a grid from the image's corner."""
         x, y = self.x // width * width, self.y // height * height

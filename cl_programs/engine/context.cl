@@ -72,8 +72,7 @@ INLINE void give_up(const context *k) { atomic_xchg(k->given_up, -1); }
     INLINE int edge_rule##n(const context *k) { return rule; }                                      \
     INLINE pixel edge_fill##n(const context *k)                                                     \
     {                                                                                               \
-        const pixel fill = {{(vector)(fill0), (vector)(fill1), (vector)(fill2), (vector)(fill3)}, (vector)(fill_alpha)}; \
-        return fill;                                                                                \
+        return filled_pixel(fill0, fill1, fill2, fill3, fill_alpha);                                \
     }                                                                                               \
     INLINE pixel load_direct##n(const context *k, int x, int y)                                     \
     {                                                                                               \

@@ -56,14 +56,15 @@ INLINE global uchar *address_in(view v, int x, int y, const int pixel_bytes)
 typedef struct {
     ivector x;
     int y;
-    int first;    // x of the first pixel, where `in_order`
+    int first;    // the least x, where `in_order`
     int in_order; // false where an edge rule has folded x
     int direct;   // known at compile time: every buffer holds these pixels, aligned, with no need to check
+    int leftwards, upwards;  // also known then: a flip has turned the lanes, or the rows, round
 } place;
 
 INLINE place place_at(int x, int y, const int direct)
 {
-    place at = {LANE_NUMBERS + x, y, x, 1, direct};
+    place at = {LANE_NUMBERS + x, y, x, 1, direct, 0, 0};
     return at;
 }
 
@@ -73,6 +74,41 @@ INLINE place moved(place at, int dx, int dy)
     at.first += dx;
     at.y += dy;
     return at;
+}
+
+// Where crops and flips lead: column c is at x + c, or at x - c if flipped. It is `Offset` in engine/fusion.py.
+typedef struct { int x, y, flip_x, flip_y; } shift_map;
+
+INLINE shift_map shift_map_of(int x, int y, const int flip_x, const int flip_y)
+{
+    shift_map m = {x, y, flip_x, flip_y};
+    return m;
+}
+
+INLINE place mapped_place(place at, shift_map m)
+{
+    if (m.flip_x) {
+        at.x = -at.x;
+        at.first = 1 - LANES - at.first;
+        at.leftwards = !at.leftwards;
+    }
+    if (m.flip_y) {
+        at.y = -at.y;
+        at.upwards = !at.upwards;
+    }
+    return moved(at, m.x, m.y);
+}
+
+INLINE box mapped_box(box b, shift_map m)
+{
+    return box_of(m.flip_x ? m.x + 1 - b.x - b.width : m.x + b.x, m.flip_y ? m.y + 1 - b.y - b.height : m.y + b.y,
+                  b.width, b.height);
+}
+
+// The box that is mapped to `b`.
+INLINE box unmapped_box(box b, shift_map m)
+{
+    return mapped_box(b, shift_map_of(m.flip_x ? m.x : -m.x, m.flip_y ? m.y : -m.y, m.flip_x, m.flip_y));
 }
 
 INLINE ivector within(place at, int width, int height)
@@ -132,11 +168,11 @@ INLINE int is_aligned(view v, int column, const int pixel_bytes)
 #endif
 }
 
-// The part of `wanted` that a view, read (dx, dy) further on, can serve directly.
-INLINE box served_by(view v, box wanted, int dx, int dy, const int pixel_bytes)
+// The part of `wanted` that a view, read through a map, can serve directly.
+INLINE box served_by(view v, box wanted, shift_map m, const int pixel_bytes)
 {
     box held = overlap(v.at.window, box_of(0, 0, v.at.image_width, v.at.image_height));
-    box part = overlap(wanted, box_of(held.x - dx, held.y - dy, held.width, held.height));
-    if (!is_aligned(v, part.x + dx - held.x, pixel_bytes)) part.width = 0;
+    box part = overlap(wanted, unmapped_box(held, m));
+    if (!is_aligned(v, mapped_place(place_at(part.x, 0, 0), m).first - held.x, pixel_bytes)) part.width = 0;
     return part;
 }

@@ -141,7 +141,7 @@ INLINE void fetch(const context *k, local real *scratch, const batch *b, int cou
 INLINE pixel with_lane(const context *k, pixel p, const int i, global uchar *from)
 {
     const context one = reading(k, from, 1);
-    const place at = {(ivector)(0), 0, 0, 0, 0};
+    const place at = {(ivector)(0), 0, 0, 0, 0, 0, 0};
     return choose_pixel(LANE_NUMBERS == i, input_at(&one, at), p);
 }
 

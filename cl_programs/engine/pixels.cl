@@ -53,14 +53,6 @@ CHANNELWISE pixel merge_channels(pixel result, pixel original, const int changed
     return result;
 }
 
-// The four colours `fill` outside a rectangle.
-INLINE pixel pad_colours(pixel p, place at, int left, int top, int width, int height, global const real *fill)
-{
-    const ivector inside = within(moved(at, -left, -top), width, height);
-    EACH_COLOUR(i) p.c[i] = inside ? p.c[i] : fill[i];
-    return p;
-}
-
 INLINE pixel unchanged(pixel p) { return p; }
 
 // 1 where any channel differs, else 0. Bits are compared, so that NaN equals itself.

@@ -96,7 +96,7 @@ INLINE void NAMED(read_samples)(vector samples[SAMPLES], view v, place at)
                                              : row_of(v, at.y) + (long)column * PIXEL_BYTES;
         run = NAMED(run_at)(from);
 #ifdef ROWS_AHEAD
-        NAMED(prefetch)(from + ROWS_AHEAD * v.at.pitch);
+        NAMED(prefetch)(from + (at.upwards ? -ROWS_AHEAD : ROWS_AHEAD) * v.at.pitch);
 #endif
     } else if (beside(v, at)) {
         run = 0;
@@ -182,7 +182,9 @@ INLINE pixel NAMED(read)(view v, place at)
 {
     const int slots[SAMPLES] = {SLOTS};
     vector samples[SAMPLES];
+    if (at.leftwards) at.x = REVERSED(at.x);
     NAMED(read_samples)(samples, v, at);
+    if (at.leftwards) UNROLL for (int s = 0; s < SAMPLES; s++) samples[s] = REVERSED(samples[s]);
     pixel p = flat_pixel(0.0);
     UNROLL for (int s = SAMPLES - 1; s >= 0; s--)
         if (slots[s] < 6) p = with_plane(p, slots[s], 4, slots[s] == 5 ? (real)RANGE - samples[s] : samples[s]);
@@ -321,7 +323,7 @@ INLINE void NAMED(write_samples)(view v, global uchar *to, int column, int count
 #endif
 
 // Writes the first `count` pixels of a vector. The launcher points the view at the area, so nothing wraps.
-INLINE void NAMED(write)(view v, int x, int y, int count, pixel p)
+INLINE void NAMED(write)(view v, place at, int count, pixel p)
 {
     const int slots[SAMPLES] = {SLOTS};
     NAMED(plane) planes[SAMPLES];
@@ -330,7 +332,13 @@ INLINE void NAMED(write)(view v, int x, int y, int count, pixel p)
         vector value = slots[s] == 6 ? (vector)((real)RANGE) : plane_of(p, slots[s], 4);
         planes[s] = NAMED(stored)(slots[s] == 5 ? (real)RANGE - value : value);
     }
-    NAMED(write_samples)(v, address_in(v, x, y, PIXEL_BYTES), x - v.at.window.x, count, planes);
+    int x = at.first;
+    if (at.leftwards) {
+        UNROLL for (int s = 0; s < SAMPLES; s++) planes[s] = REVERSED(planes[s]);
+        NO_UNROLL for (int unused = LANES - count; unused > 0; unused--, x++)
+            UNROLL for (int s = 0; s < SAMPLES; s++) planes[s] = ROTATED(planes[s]);
+    }
+    NAMED(write_samples)(v, address_in(v, x, at.y, PIXEL_BYTES), x - v.at.window.x, count, planes);
 }
 
 #endif

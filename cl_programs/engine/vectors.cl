@@ -33,12 +33,16 @@
 #define VECTOR_OF(scalar, value) CONVERT(VECTOR(scalar), value)
 #define EACH_LANE(f, a) f(0, a), f(1, a), f(2, a), f(3, a), f(4, a), f(5, a), f(6, a), f(7, a), \
     f(8, a), f(9, a), f(10, a), f(11, a), f(12, a), f(13, a), f(14, a), f(15, a)
+#define REVERSED(v) (v).sfedcba9876543210
+#define ROTATED(v) (v).s123456789abcdef0
 #else
 #define LANES 4
 #define SCRATCH local
 #define OUTLINE INLINE
 #define VECTOR_OF(scalar, value) PASTE3(convert_, scalar, LANES)(value)
 #define EACH_LANE(f, a) f(0, a), f(1, a), f(2, a), f(3, a)
+#define REVERSED(v) (v).s3210
+#define ROTATED(v) (v).s1230
 #endif
 
 // `integer` is as wide as `real`, so that comparing either kind of vector gives a mask that suits both.
@@ -120,6 +124,12 @@ INLINE pixel with_plane(pixel p, const int i, const int colours, vector value)
 INLINE pixel flat_pixel(vector value)
 {
     pixel p = {{value, value, value, value}, value};
+    return p;
+}
+
+INLINE pixel filled_pixel(real first, real second, real third, real fourth, real alpha)
+{
+    pixel p = {{(vector)(first), (vector)(second), (vector)(third), (vector)(fourth)}, (vector)(alpha)};
     return p;
 }
 

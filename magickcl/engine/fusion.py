@@ -11,12 +11,13 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from magickcl.engine.stages import Neighbourhood, Shift, Stage, upstream
+from magickcl.spec import Rect
 
 # A kernel's arguments must fit OpenCL's guaranteed 1 KiB, and its build should take a second or so.
 _MAX_BUFFERS = 6
 _MAX_STAGES = 96
 
-#: The crops between an expression's root and one of its stages.
+#: The shifts between an expression's root and one of its stages.
 Path = tuple[Shift, ...]
 
 
@@ -30,14 +31,42 @@ class Fused(NamedTuple):
     before: list[list[tuple[Stage, Path]]]  # one for each input of the neighbourhood
     buffers: list[Stage]
 
+    @property
+    def has_margins(self) -> bool:
+        """Whether the result reaches past the neighbourhood's own pixels."""
+        return any(shift.pads for shift in self.path)
 
-def offset(stages: Sequence[Any], path: Iterable[int]) -> tuple[int, int]:
-    """How far the crops at these places move a pixel."""
+
+class Offset(NamedTuple):
+    """Where a path leads: a column c is read at `x + c`, or at `x - c` if flipped. Likewise for rows."""
+
+    x: int = 0
+    y: int = 0
+    flip_x: bool = False
+    flip_y: bool = False
+
+    def of(self, rect: Rect) -> Rect:
+        x = self.x + 1 - rect.right if self.flip_x else self.x + rect.x
+        y = self.y + 1 - rect.bottom if self.flip_y else self.y + rect.y
+        return Rect(x, y, rect.width, rect.height)
+
+    def inverse(self) -> Offset:
+        return self._replace(x=self.x if self.flip_x else -self.x, y=self.y if self.flip_y else -self.y)
+
+
+UNMOVED = Offset()
+
+
+def offset(stages: Sequence[Any], path: Iterable[int]) -> Offset:
+    """That of the shifts at these places."""
     x = y = 0
+    flip_x = flip_y = False
     for place in path:
-        rect = stages[place].rect
-        x, y = x + rect.x, y + rect.y
-    return x, y
+        rect, (across, down) = stages[place].rect, stages[place].flips
+        x = rect.right - 1 - x if across else rect.x + x
+        y = rect.bottom - 1 - y if down else rect.y + y
+        flip_x, flip_y = flip_x != across, flip_y != down
+    return tuple.__new__(Offset, (x, y, flip_x, flip_y))  # twice as quick as Offset()
 
 
 def fuse(root: Stage) -> list[Fused]:
@@ -108,8 +137,9 @@ def _kernel(root: Stage, held: set[Stage]) -> Fused:
     after = _expression(root, stops)
     found = [(stage, path) for stage, path in after if isinstance(stage, Neighbourhood) and stage not in stops]
     stages = [stage for stage, _ in found]
-    # The kernel runs over the neighbourhood's own pixels, which must be read at one place, without padding.
-    fit = [one for one in found if stages.count(one[0]) == 1 and not any(shift.pads for shift in one[1])]
+    # The kernel runs over the neighbourhood's own pixels, which must be read at one place. Best is an unpadded one.
+    fit = [one for one in found if stages.count(one[0]) == 1]
+    fit.sort(key=lambda one: not any(shift.pads for shift in one[1]))
     neighbourhood, path = fit[-1] if fit else (None, ())
     held.update(stage for stage in stages if stage is not neighbourhood)
     before = [_expression(source, stops) for source in neighbourhood.inputs] if neighbourhood else []

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from magickcl.engine.picture import Picture
 from magickcl.engine.plan import Plan
-from magickcl.engine.stages import Format, Input, Neighbourhood, Point, Repeat, Shift, Stage, Stored, upstream
+from magickcl.engine.stages import Format, Input, Neighbourhood, Point, Repeat, Stage, upstream
 from magickcl.errors import DeviceError
 from magickcl.spec import DOUBLE, FLOAT, INT, UCHAR, UINT, Spec
 from magickcl.target import Target
@@ -19,7 +20,7 @@ ERROR_BUDGET = 0.45
 
 # Float's 24 bits can't hold these to within one quantum.
 _NEED_DOUBLES = frozenset((UINT, INT, DOUBLE))
-_ONLY_MOVE = frozenset((Input, Shift, Stored))
+_repaints = attrgetter("repaints")
 
 Build = Callable[[Picture], Picture]
 #: A bridge's own steps around an operation's. It must be hashable.
@@ -66,7 +67,7 @@ class Lowered:
         if result.real is not DOUBLE and target.doubles and (wide or result.wants_doubles or _asks_for_doubles(stages)):
             result, graph = lower(DOUBLE), []
         self._result, self._graph = result, graph
-        self.spec = result.spec._replace(repainted=not _ONLY_MOVE.issuperset(map(type, stages)))
+        self.spec = result.spec._replace(repainted=any(map(_repaints, stages)))
         self._plans: dict[str, Plan] = {}
 
     @property

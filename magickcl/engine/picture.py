@@ -12,11 +12,13 @@ from magickcl.engine.functions import Call, call
 from magickcl.engine.groups import fitted
 from magickcl.engine.stages import (
     Edge,
+    Fill,
     Format,
     Histogram,
     Input,
     Neighbourhood,
     Point,
+    Rearrangement,
     Repeat,
     Schedule,
     Shift,
@@ -64,9 +66,10 @@ class Picture(NamedTuple):
     error_budget: float = 0.0  # what an approximate method may change a value by, in 8-bit levels
     siblings: tuple[Picture, ...] = ()  # the call's further images, such as a video frame's chroma
     decoded: bool = False  # in its space's natural units rather than a stored encoding; see methods/spaces.py
-    origin: tuple[int, int] = (0, 0)  # where its corner lay in the source, before any crop
+    origin: tuple[int, int] = (0, 0)  # how far crops and flips have moved its corner along its rows and columns
     wants_doubles: bool = False  # if the device has them
     notes: Mapping[type, Any] = {}
+    transposed: bool = False  # its rows were the source's columns
 
     @classmethod
     def of(cls, spec: Spec, layout: str, source: Any, target: Target, real: np.dtype[Any], *rest: Any) -> Picture:
@@ -115,14 +118,27 @@ class Picture(NamedTuple):
         inputs = (self.stage, *[picture.stage for picture in others]) if others else (self.stage,)
         return self._with(Point(spec, function, inputs), spec)
 
-    def shifted(self, rect: Rect) -> Picture:
-        """The rectangle, padded with zeros."""
+    def shifted(self, rect: Rect, fill: Fill | None = None) -> Picture:
+        """The rectangle, padded with `fill` or with zeros."""
         if rect == self.spec.bounds:
             return self
         spec = self.spec._replace(width=rect.width, height=rect.height)
         check_image_size(spec.width, spec.height)
         origin = (self.origin[0] + rect.x, self.origin[1] + rect.y)
-        return self._replace(stage=Shift(spec, rect, self.stage), spec=spec, origin=origin)
+        return self._replace(stage=Shift(spec, rect, self.stage, fill=fill), spec=spec, origin=origin)
+
+    def flipped(self, flip_x: bool, flip_y: bool) -> Picture:
+        """With left and right exchanged, or top and bottom, or both."""
+        if not (flip_x or flip_y):
+            return self
+        spec, (x, y) = self.spec, self.origin
+        origin = (x + flip_x * (spec.width - 1), y + flip_y * (spec.height - 1))
+        return self._replace(stage=Shift(spec, spec.bounds, self.stage, (flip_x, flip_y)), origin=origin)
+
+    def rearranged(self, schedule: Schedule, edge: Edge = Edge(), **size: int) -> Picture:
+        """A neighbourhood stage that only moves pixels, so that what is known of their values still holds."""
+        spec = self.spec._replace(**size)  # type: ignore[arg-type]
+        return self._with(Rearrangement(spec, fitted(schedule, self.target), self.stage, edge, not self.on_cpu), spec)
 
     def neighbourhood(
         self, schedule: Schedule, *others: Picture, edge: Edge = Edge(), native: bool = False, **changes: Any

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from magickcl.engine.arguments import Packed
-from magickcl.engine.fusion import offset
+from magickcl.engine.fusion import UNMOVED, Offset, offset
 from magickcl.engine.stages import Format, Histogram, Input, Neighbourhood, Repeat, Schedule, Stage, Stored, upstream
 from magickcl.engine.templates import KernelTemplate, template_for
-from magickcl.spec import Array, Spec, round_up
+from magickcl.spec import Array, Rect, Spec, round_up
 from magickcl.target import Target
 
 # Operations for each pixel: of a usual point stage, and of looking a byte up.
@@ -33,7 +33,7 @@ class Kernel:
         self.neighbourhood: Neighbourhood | None = around
         self.schedule: Schedule = retry or template.walk or around.schedule  # type: ignore[union-attr]
         #: From a pixel of `root` to the neighbourhood's.
-        self.offset = offset(stages, template.path) if template.path else (0, 0)
+        self.offset = offset(stages, template.path) if template.path else UNMOVED
         self.cost = self.schedule.cost + (_LOOK_UP_COST if template.is_tabulated else _STEP_COST * len(self.steps))
         for find in () if template.is_tabulated else template.slots.costly:
             call = find(stages)
@@ -43,6 +43,7 @@ class Kernel:
         self.measured = template.slots.measured(self._values)
         self._packed: Packed | None = None
         self.retry = template.retry and Kernel(template.retry, stages, on_cpu, self.schedule.retry)
+        self.margins = template.margins and Kernel(template.margins, stages, on_cpu)
         size = self.schedule.workspace + self.schedule.scratch * on_cpu
         if retry := self.schedule.retry:
             size = max(size, retry.workspace + retry.scratch * on_cpu) + 4
@@ -54,10 +55,15 @@ class Kernel:
         return [self._stages[place] for place in self.template.buffers]
 
     @property
-    def uses(self) -> list[tuple[Stage, int | None, int, int]]:
+    def uses(self) -> list[tuple[Stage, int | None, Offset]]:
         """It reads a stage at an offset from the neighbourhood's input of some number, or else from its output."""
         stages = self._stages
-        return [(stages[place], through, *offset(stages, path)) for place, through, path in self.template.uses]
+        return [(stages[place], through, offset(stages, path)) for place, through, path in self.template.uses]
+
+    @property
+    def bounds(self) -> Rect:
+        """The pixels that it computes. Beyond them lie its `margins`, if any."""
+        return (self.neighbourhood or self.root).spec.bounds
 
     @property
     def attempts(self) -> tuple[Kernel, ...]:
@@ -98,7 +104,7 @@ class Plan:
         stages += () if is_ready else (self.root,)
         self.template = template = template_for(stages, target, real)
         self.kernels = [Kernel(one, stages, target.schedule == "strips") for one in template.kernels]
-        self.attempts = [one for kernel in self.kernels for one in kernel.attempts]
+        self.attempts = [one for kernel in self.kernels for one in (kernel, kernel.retry, kernel.margins) if one]
         self.codes = template.codes
         self.formats: dict[Stage, Format] = {stages[place]: held for place, held in template.formats}
         self.inputs: list[Input] = [stages[place] for place in template.inputs]
@@ -119,13 +125,15 @@ class Plan:
             schedule = kernel.schedule
             # Only the order of a cost matters, for how launches are cut and shared.
             key += kernel.offset, int(kernel.cost**2).bit_length(), kernel.own_bytes, schedule.block, schedule.phases
+            if kernel.margins:
+                key.append(kernel.bounds)
         return tuple(key)
 
     @property
     def is_pointwise(self) -> bool:
         """Whether one kernel reads each pixel of the first argument only to write that same pixel."""
         kernel, *others = self.kernels
-        moves = [dx or dy for stage, _, dx, dy in kernel.uses if isinstance(stage, Input) and stage.source == 0]
+        moves = [any(moved) for stage, _, moved in kernel.uses if isinstance(stage, Input) and stage.source == 0]
         return not (others or kernel.neighbourhood or any(moves))
 
     def earlier(self, stage: Stage, into: Input | None = None) -> Plan:

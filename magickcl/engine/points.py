@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from magickcl.engine.functions import call
 from magickcl.engine.fusion import Fused
 from magickcl.engine.groups import fitted_group
-from magickcl.engine.stages import Format, Point, Schedule, Stage, Stored
+from magickcl.engine.stages import Format, Point, Rearrangement, Schedule, Shift, Stage, Stored
 from magickcl.spec import UCHAR
 from magickcl.target import Target
 
@@ -15,24 +15,29 @@ _WHOLE_ROWS = (1 << 16, 1)
 
 
 def point_schedule(fused: Fused, formats: Mapping[Stage, Format], target: Target) -> Schedule:
+    """Also for the margins of a kernel that has a neighbourhood stage, where nothing reads that."""
     each_pixel = Schedule(call("engine/copy.each_pixel"), lambda area: (), _WHOLE_ROWS)
     if target.schedule == "tiles":
         return each_pixel._replace(block=(128, 8), group=fitted_group(target, 32, 4))
-    if _only_crops(fused, formats):
-        # The writer supplies the crop's offset.
-        return each_pixel._replace(entry=call("engine/copy.copy_rows", pixel_bytes=formats[fused.root].pixel_bytes))
+    if fused.has_margins:
+        return each_pixel
+    if copies_bytes(fused, formats, target):
+        return each_pixel._replace(entry=call("engine/copy.copy_rows"))
     if _maps_bytes(fused, formats):
         return each_pixel._replace(entry=call("engine/byte_tables.through_tables"), scratch=8192)
     return each_pixel
 
 
-def _only_crops(fused: Fused, formats: Mapping[Stage, Format]) -> bool:
-    """Whether the result's bytes are those of a rectangle within the only input."""
-    source, path = fused.after[0]
+def copies_bytes(fused: Fused, formats: Mapping[Stage, Format], target: Target) -> bool:
+    """Whether a CPU can move the only input's pixels as they are stored."""
+    (source, *others), around = fused.buffers, fused.neighbourhood
+    between = {stage for part in (*fused.before, fused.after) for stage, _ in part} - {source, around, fused.root}
     return (
-        isinstance(fused.root, Stored)
-        and len(fused.after) == len(path) + 2
-        and not any(shift.pads for shift in path)
+        target.schedule == "strips"
+        and isinstance(fused.root, Stored)
+        and isinstance(around, Rearrangement | None)
+        and not others
+        and all(isinstance(stage, Shift) and not (around and stage.pads) for stage in between)
         and (formats[source], source.spec[2:4]) == (formats[fused.root], fused.root.spec[2:4])
     )
 

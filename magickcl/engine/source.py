@@ -12,6 +12,7 @@ import numpy as np
 from magickcl.engine.arguments import Getter, Slots
 from magickcl.engine.functions import Call, Function, program_text, template_text
 from magickcl.engine.fusion import Fused, Path, offset
+from magickcl.engine.points import copies_bytes
 from magickcl.engine.stages import EDGE_RULES, Format, Point, Schedule, Shift, Stage
 from magickcl.spec import DOUBLE, Spec
 from magickcl.target import Target
@@ -90,7 +91,8 @@ class Writer:
         self.functions: dict[Function, None] = {}
         inputs = list(enumerate(fused.before))
         inputs = inputs[-1:] if retries else inputs[:-1] if schedule.retry else inputs
-        glue = "\n".join((*self._loads(inputs), *self._store(), *self._hooks(schedule)))
+        copies = self._copies() if copies_bytes(fused, formats, target) else ()
+        glue = "\n".join((*self._loads(inputs), *self._store(), *copies, *self._hooks(schedule)))
         entry = self.slots.bind(schedule.entry, self._entry(schedule.entry), ("k", "scratch", "b"))
         held = [(str(number), stage) for number, stage in enumerate(fused.buffers)] + [("", fused.root)]
         buffers = [_buffer(name, formats[one], one.spec.colours, one.spec.alpha) for name, one in held]
@@ -120,11 +122,18 @@ class Writer:
         place = self._places[stage]
         return self._numbers("int", 2, lambda stages: stages[place].spec[:2])
 
-    def _offset(self, path: Path, sign: int = 1) -> str:
+    def _offset(self, path: Path, inverse: bool = False) -> str:
+        """A `shift_map`. Its flips are compiled in."""
+        if not path:
+            return "shift_map_of(0, 0, 0, 0)"
         places = [self._places[shift] for shift in path]
-        return (
-            self._numbers("int", 2, lambda stages: [sign * one for one in offset(stages, places)]) if path else "0, 0"
-        )
+
+        def values(stages: Any) -> tuple[int, int]:
+            found = offset(stages, places)
+            return (found.inverse() if inverse else found)[:2]
+
+        _, _, flip_x, flip_y = offset(path, range(len(path)))
+        return f"shift_map_of({self._numbers('int', 2, values)}, {flip_x:d}, {flip_y:d})"
 
     def _schedule(self) -> Getter:
         assert self._fused.neighbourhood
@@ -132,12 +141,10 @@ class Writer:
         return (lambda stages: stages[place].schedule.retry) if self._retries else lambda stages: stages[place].schedule
 
     def _entry(self, entry: Call) -> Getter:
-        if self._fused.neighbourhood:
-            schedule = self._schedule()
-            return lambda stages: schedule(stages).entry
-        # A kernel of only crops copies rows, from where those lead.
-        path = [self._places[shift] for shift in self._fused.after[0][1]]
-        return lambda stages: Call(entry.function, dict(zip(("dx", "dy"), offset(stages, path), strict=True)))
+        if not self._fused.neighbourhood:
+            return lambda stages: entry
+        schedule = self._schedule()
+        return lambda stages: schedule(stages).entry
 
     def _expression(self, stages: list[tuple[Stage, Path]]) -> Iterator[str]:
         """Statements that leave the last stage's pixel at `origin` in `p`."""
@@ -146,7 +153,7 @@ class Writer:
         for stage, path in stages:
             if path not in places:
                 places[path] = f"place{len(places)}"
-                yield f"const place {places[path]} = moved(origin, {self._offset(path)});"
+                yield f"const place {places[path]} = mapped_place(origin, {self._offset(path)});"
             if stage in self._fused.buffers:
                 number = self._fused.buffers.index(stage)
                 value = f"read_{number}(k->in[{number}], at)"
@@ -158,13 +165,19 @@ class Writer:
                 source, inner = stage.inputs[0], (*path, stage)
                 value = names[source, inner]
                 if stage.pads:
-                    value = f"choose_pixel(within({places[inner]}, {self._size(source)}), {value}, flat_pixel(0.0))"
+                    value = f"choose_pixel(within({places[inner]}, {self._size(source)}), {value}, {self._fill(stage)})"
             else:
                 value = names[stage.inputs[0], path]
             name = names[stage, path] = f"p{len(names)}"
             yield f"at = {places[path]};"
             yield f"const pixel {name} = shaped({value}, {stage.spec.colours}, {int(stage.spec.alpha)});"
         yield f"pixel p = {name};"
+
+    def _fill(self, stage: Shift) -> str:
+        if stage.fill is None:
+            return "flat_pixel(0.0)"
+        place = self._places[stage]
+        return f"filled_pixel({self._numbers('real', 5, lambda stages: stages[place].fill)})"
 
     def _point(self, stage: Point, pixels: list[str]) -> str:
         call, source, place = stage.call, stage.inputs[0].spec, self._places[stage]
@@ -199,11 +212,24 @@ class Writer:
         return f"{rule}, {self._numbers('real', 5, lambda stages: stages[place].edge.fill)}"
 
     def _store(self) -> Iterator[str]:
-        shift = self._offset(self._fused.path, sign=-1)
+        shift = self._offset(self._fused.path, inverse=True)
         yield "INLINE void store_some(const context *k, int x, int y, int count, pixel result) {"
-        yield f"const place origin = moved(place_at(x, y, 0), {shift}); place at;"
+        yield f"const place origin = mapped_place(place_at(x, y, 0), {shift}); place at;"
         yield from self._expression(self._fused.after)
-        yield "write_out(k->out, origin.first, origin.y, count, p); }\nDEFINE_STORE"
+        yield "write_out(k->out, origin, count, p); }\nDEFINE_STORE"
+
+    def _copies(self) -> Iterator[str]:
+        """See copy.cl."""
+        fused = self._fused
+        _, path = (fused.before[0] if fused.neighbourhood else fused.after)[0]
+        yield f"#define COPIES_BYTES 1\n#define TO_SOURCE {self._offset(path)}"
+        yield f"#define TO_RESULT {self._offset(fused.path, inverse=True)}"
+        yield "INLINE box unpadded(const context *k, box b) {"
+        for count, shift in enumerate(path, 1):
+            if shift.pads:
+                size = self._size(shift.inputs[0])
+                yield f"b = overlap(b, unmapped_box(box_of(0, 0, {size}), {self._offset(path[:count])}));"
+        yield "return b; }"
 
     def _hooks(self, schedule: Schedule) -> Iterator[str]:
         for name, hook in schedule.hooks.items():

@@ -16,6 +16,11 @@ from magickcl.spec import WHITES, Rect, Spec
 # In the order of the enum in cl_programs/engine/frames.cl. "mirror" repeats the outermost pixel; "reflect" doesn't.
 EDGE_RULES = ("repeat", "fill", "tile", "mirror", "reflect")
 
+#: Four colours and alpha.
+Fill = tuple[float, ...]
+#: Whether left and right change places, and whether top and bottom do.
+Flips = tuple[bool, bool]
+
 _serials = itertools.count()
 _serial = attrgetter("serial")
 
@@ -46,7 +51,7 @@ class Edge(NamedTuple):
     """What a neighbourhood reads outside its input."""
 
     rule: str = "repeat"
-    fill: tuple[float, ...] = (0.0,) * 5  # four colours and alpha
+    fill: Fill = (0.0,) * 5
 
 
 class Stage:
@@ -66,6 +71,8 @@ class Stage:
     finite = False
     #: Its alpha is white everywhere.
     opaque = False
+    #: It makes values, rather than only moving or holding its input's.
+    repaints = True
     #: The stage of which it is the premultiplied form.
     straight: Stage | None = None
     #: The most that approximate methods have changed a value, in 8-bit levels.
@@ -109,6 +116,7 @@ class Input(Stage):
     """
 
     format: Format
+    repaints = False
 
     def __init__(self, spec: Spec, layout: str, source: Any) -> None:
         super().__init__(spec, ())
@@ -134,20 +142,34 @@ class Point(Stage):
 
 
 class Shift(Stage):
-    """A rectangle of the input, with zeros where it reaches outside."""
+    """A rectangle of the input, perhaps mirrored. Where it reaches outside lies `fill`, or else zeros."""
 
-    def __init__(self, spec: Spec, rect: Rect, source: Stage) -> None:
+    def __init__(
+        self, spec: Spec, rect: Rect, source: Stage, flips: Flips = (False, False), fill: Fill | None = None
+    ) -> None:
         super().__init__(spec, (source,), error_gain=1)
-        self.rect, self.pads = rect, not source.spec.bounds.contains(rect)
-        self.source_format, self.opaque = source.source_format, source.opaque and not self.pads
-        self._inherit_values()
+        self.rect, self.flips, self.pads = rect, flips, not source.spec.bounds.contains(rect)
+        self.fill = fill = fill if self.pads else None
+        self.repaints = fill is not None
+        self.opaque = source.opaque and (not self.pads or (fill is not None and fill[4] == spec.white))
+        if fill is None or _holds(source.bounded_by, fill):
+            self.source_format = source.source_format
+            self._inherit_values()
 
     def structure(self) -> Hashable:
-        return "pads" if self.pads else "crops", self.spec.colours, self.spec.alpha
+        return "shift", self.pads, self.repaints, self.flips, self.spec.colours, self.spec.alpha
+
+
+def _holds(dtype: np.dtype[Any] | None, values: Fill) -> bool:
+    if dtype is None or dtype.kind == "f":
+        return False
+    return all(value == int(value) and 0 <= value <= (WHITES[dtype] or 0) for value in values)
 
 
 class Stored(Stage):
     """The input, written to a buffer."""
+
+    repaints = False
 
     def __init__(self, spec: Spec, format: Format, source: Stage) -> None:
         super().__init__(spec, (source,))
@@ -206,6 +228,17 @@ class Neighbourhood(Stage):
 
     def structure(self) -> Hashable:
         return self.schedule.structure(self._on_gpu), self.format, self.spec.colours, self.spec.alpha
+
+
+class Rearrangement(Neighbourhood):
+    """Each of its pixels is one of its input's. Its entry may move them as bytes: see engine/copy.cl."""
+
+    repaints = False
+
+    def __init__(self, spec: Spec, schedule: Schedule, source: Stage, edge: Edge, on_gpu: bool) -> None:
+        super().__init__(spec, schedule, (source,), edge, on_gpu, None)
+        self.opaque, self.error = source.opaque, source.error
+        self._inherit_values()
 
 
 class Histogram(Neighbourhood):

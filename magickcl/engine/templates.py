@@ -31,7 +31,10 @@ class KernelTemplate:
         real: np.dtype[Any],
         retry: Schedule | None = None,
     ) -> None:
-        """`retry` is given for the kernel that takes over the blocks which another gave up."""
+        """`retry` is given for the kernel that takes over the blocks which another gave up.
+
+        Without `fused.before`, the neighbourhood stage is not run.
+        """
 
         def placed(stages: Iterable[Stage]) -> list[int]:
             return [places[stage] for stage in stages]
@@ -39,11 +42,11 @@ class KernelTemplate:
         around = fused.neighbourhood
         self.root, self.buffers, self.path = places[fused.root], placed(fused.buffers), placed(fused.path)
         self.neighbourhood = places[around] if around else None
-        schedule = retry or (around.schedule if around else point_schedule(fused, formats, target))
+        schedule = retry or (around.schedule if around and fused.before else point_schedule(fused, formats, target))
         #: The schedule of a kernel that has only point stages.
-        self.walk = None if around else schedule
+        self.walk = None if fused.before else schedule
         expressions = [*enumerate(fused.before), (None, fused.after)]
-        #: Each buffer that is read: for which of the neighbourhood's inputs, and through which crops.
+        #: Each buffer that is read: for which of the neighbourhood's inputs, and through which shifts.
         self.uses = [
             (places[stage], through, placed(path))
             for through, stages in expressions
@@ -68,6 +71,14 @@ class KernelTemplate:
         self.retry = further and KernelTemplate(
             fused, places, formats, target, DOUBLE if further.doubles else real, further
         )
+        #: Writes the padding that follows the neighbourhood stage, into the same buffer.
+        self.margins: KernelTemplate | None = None
+        if fused.has_margins and fused.before and not retry:
+            self.margins = KernelTemplate(fused._replace(before=[]), places, formats, target, real)
+
+    @property
+    def parts(self) -> list[KernelTemplate]:
+        return [one for one in (self, self.retry, self.margins) if one]
 
 
 class Template:
@@ -76,16 +87,14 @@ class Template:
         held = [stage for kernel in fused for stage in (*kernel.buffers, kernel.root)]
         formats = {stage: stage.format or Format.unrounded(stage.spec, real) for stage in held}
         self.kernels = [KernelTemplate(one, places, formats, target, real) for one in fused]
-        self.codes = [code for one in self.kernels for attempt in (one, one.retry) if attempt for code in attempt.codes]
+        self.codes = [code for one in self.kernels for part in one.parts for code in part.codes]
         #: Every stage that has a buffer. A launch names them by their number here.
         self.formats = [(places[stage], format) for stage, format in formats.items()]
         self.inputs = [places[stage] for stage in formats if isinstance(stage, Input)]
         numbers = {place: number for number, (place, _) in enumerate(self.formats)}
-        #: For each kernel and each retry, in order: the numbers of its output and its inputs.
+        #: For each part of each kernel, in order: the numbers of its output and its inputs.
         self.buffers = [
-            [numbers[place] for place in (one.root, *one.buffers)]
-            for one in self.kernels
-            for _ in range(1 + bool(one.retry))
+            [numbers[place] for place in (one.root, *one.buffers)] for one in self.kernels for _ in one.parts
         ]
         self.crops = any(isinstance(stage, Shift) for stage in places)
         self.intermediates = list(_share_buffers(self.kernels).items())

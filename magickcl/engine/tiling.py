@@ -163,27 +163,38 @@ class Tiler:
         return self._measured.setdefault(area, (sum(sizes), sum(sizes) - borrowed, max(sizes, default=0), windows))
 
     def _bands(self, area: Rect, seams: Sequence[int]) -> list[Rect]:
-        """Tall ones that read no seam, and thin ones between them. Empty if the thin ones would be too large."""
+        """Thick ones that read no seam, and thin ones between them. Empty if the thin ones would be too large."""
         (source, *others), kernel, step = self._plan.inputs, self._plan.kernels[0], self._rows
         # Intermediates and copies would leave the cache, and windows that wrap around don't move steadily down.
         wraps = kernel.neighbourhood and kernel.neighbourhood.edge.rule == "tile"
         if not seams or self._plan.slots or wraps or any(one not in self._in_place for one in others):
             return []
-        tops = [area.y, *range(round_up(area.y + 1, step), area.bottom, step)]
 
-        def reads(top: int) -> Rect:
-            bottom = min(round_up(top + 1, step), area.bottom)
-            *_, windows = self._measure(Rect(area.x, top, area.width, bottom - top))
-            return windows[source]
+        def band(start: int, end: int, is_upright: bool) -> Rect:
+            return area.overlap(
+                Rect(start, area.y, end - start, area.height)
+                if is_upright
+                else Rect(area.x, start, area.width, end - start)
+            )
 
-        cuts = {area.y, area.bottom}
+        def reads(number: int) -> Rect:
+            return self._measure(band(edges[number], edges[number + 1], is_upright))[3][source]
+
+        # The source's rows run down or up the result or, after a transposition, across it.
+        for is_upright, start, end in ((False, area.y, area.bottom), (True, area.x, area.right)):  # noqa: B007
+            edges = [start, *range(round_up(start + 1, step), end, step), end]
+            count = len(edges) - 1
+            if rise := reads(count - 1).y - reads(0).y:
+                break
+        order = range(count) if rise >= 0 else range(count)[::-1]
+        cuts = {0, count}
         for seam in seams:
-            first = bisect_right(tops, seam, key=lambda top: reads(top).bottom)
-            clear = bisect_left(tops, seam, first, key=lambda top: reads(top).y)
-            if self._bytes(source, source.spec.bounds) * (clear - first) > 2 * _STRIP_BYTES * len(tops):
+            first = bisect_right(order, seam, key=lambda number: reads(number).bottom)
+            clear = bisect_left(order, seam, first, key=lambda number: reads(number).y)
+            if self._bytes(source, source.spec.bounds) * (clear - first) > 2 * _STRIP_BYTES * count:
                 return []
-            cuts.update(tops[index] for index in (first, clear) if index < len(tops))
-        return [Rect(area.x, top, area.width, bottom - top) for top, bottom in pairwise(sorted(cuts))]
+            cuts.update((first, clear) if rise >= 0 else (count - first, count - clear))
+        return [band(edges[first], edges[last], is_upright) for first, last in pairwise(sorted(cuts))]
 
     def _strips(self, area: Rect, workers: int) -> list[Rect]:
         total, allocated, _, _ = self._measure(area)
@@ -254,7 +265,7 @@ class Tiler:
     def _launches(self, windows: dict[Stage, Rect], cores: int, workspace: int) -> Iterator[Launch]:
         target, queued = self._plan.target, 0.0
         max_cost = _LAUNCH_COST[target.schedule] * target.units
-        for kernel in self._plan.kernels:
+        for kernel, area, corner in _areas(self._plan, windows):
             block_width, block_height = kernel.schedule.block
             pixels = int(max_cost / (max(kernel.cost, kernel.retry.cost) if kernel.retry else kernel.cost))
             if kernel.schedule.workspace and target.schedule == "tiles":
@@ -262,16 +273,37 @@ class Tiler:
             is_driven_cpu = target.schedule == "strips" and target.device is not None
             if is_driven_cpu and pixels < block_width * block_height and not kernel.schedule.anchored:
                 block_width, block_height = 16, 1  # a signal can't stop a driver's launch, even within a block
-            for piece, held in pieces(windows[kernel.root], kernel.root.spec):
-                corner = (piece.x - held.x, piece.y - held.y) if held.x or held.y else None
-                area = piece.moved(*kernel.offset)
-                for part in _parts(area, kernel.schedule, pixels, block_width, block_height):
-                    if target.schedule == "strips":
-                        yield from _cpu_launches(self._plan, kernel, part, corner, cores)
-                    else:
-                        *launches, last = _gpu_launches(self._plan, kernel, part, corner)
-                        waits, queued = divmod(queued + part.width * part.height * kernel.cost, max_cost)
-                        yield from (*launches, last._replace(long=waits > 0))
+            for part in _parts(area, kernel.schedule, pixels, block_width, block_height):
+                if target.schedule == "strips":
+                    yield from _cpu_launches(self._plan, kernel, part, corner, cores)
+                else:
+                    *launches, last = _gpu_launches(self._plan, kernel, part, corner)
+                    waits, queued = divmod(queued + part.width * part.height * kernel.cost, max_cost)
+                    yield from (*launches, last._replace(long=waits > 0))
+
+
+def _areas(plan: Plan, windows: dict[Stage, Rect]) -> Iterator[tuple[Kernel, Rect, tuple[int, int] | None]]:
+    """What each kernel computes for a tile, with the `corner` of its launches."""
+    for kernel in plan.kernels:
+        for piece, held in pieces(windows[kernel.root], kernel.root.spec):
+            corner = (piece.x - held.x, piece.y - held.y) if held.x or held.y else None
+            area = kernel.offset.of(piece)
+            if not kernel.margins:
+                yield kernel, area, corner
+            elif min((inside := area.overlap(kernel.bounds))[2:]) <= 0:
+                yield kernel.margins, area, corner
+            else:
+                yield kernel, inside, corner
+                yield from ((kernel.margins, one, corner) for one in _around(inside, area) if one.width and one.height)
+
+
+def _around(inside: Rect, area: Rect) -> tuple[Rect, ...]:
+    return (
+        Rect(area.x, area.y, area.width, inside.y - area.y),
+        Rect(area.x, inside.y, inside.x - area.x, inside.height),
+        Rect(inside.right, inside.y, area.right - inside.right, inside.height),
+        Rect(area.x, inside.bottom, area.width, area.bottom - inside.bottom),
+    )
 
 
 def _parts(area: Rect, schedule: Schedule, pixels: int, block_width: int, block_height: int) -> list[Rect]:

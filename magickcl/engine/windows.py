@@ -23,8 +23,9 @@ def windows_for(plan: Plan, area: Rect) -> dict[Stage, Rect]:
         if kernel.root not in windows:
             windows[kernel.root] = _cover(kernel.root.spec, *needed[kernel.root])
         for piece, _ in pieces(windows[kernel.root], kernel.root.spec):
-            wanted = kernel.schedule.needs(piece.moved(*kernel.offset))
-            for stage, through, dx, dy in kernel.uses:
+            computed = kernel.offset.of(piece)
+            wanted = kernel.schedule.needs(computed.clamped(kernel.bounds) if kernel.margins else computed)
+            for stage, through, moved in kernel.uses:
                 across, down = [(piece.x, piece.right)], [(piece.y, piece.bottom)]
                 if kernel.neighbourhood and through is not None:
                     rect, size, rule = (
@@ -34,8 +35,8 @@ def windows_for(plan: Plan, area: Rect) -> dict[Stage, Rect]:
                     )
                     across = _fold(rect.x, rect.right, size.width, rule)
                     down = _fold(rect.y, rect.bottom, size.height, rule)
-                needed[stage][0].extend((start + dx, end + dx) for start, end in across)
-                needed[stage][1].extend((start + dy, end + dy) for start, end in down)
+                needed[stage][0].extend(_moved(across, moved.x, moved.flip_x))
+                needed[stage][1].extend(_moved(down, moved.y, moved.flip_y))
     for stage in plan.inputs:
         windows[stage] = _cover(stage.spec, *needed[stage])
     return windows
@@ -55,6 +56,10 @@ def pieces(window: Rect, image: Spec) -> list[tuple[Rect, Rect]]:
         for top, bottom in down
         for left, right in across
     ]
+
+
+def _moved(spans: list[Span], by: int, flipped: bool) -> list[Span]:
+    return [(by + 1 - end, by + 1 - start) if flipped else (by + start, by + end) for start, end in spans]
 
 
 def _wrap(start: int, end: int, size: int) -> list[Span]:
@@ -86,7 +91,8 @@ def _shortest_cover(spans: list[Span], size: int) -> tuple[int, int]:
     """Start and length. Going round the image, it leaves out the widest gap."""
     inside = sorted((max(start, 0), min(end, size)) for start, end in spans if end > 0 and start < size)
     if not inside:
-        return 0, 1  # only padding is read, but a buffer can't be empty
+        # Only padding is read, but a buffer can't be empty. The nearest pixel keeps windows moving one way.
+        return size - 1 if spans and spans[0][0] > 0 else 0, 1
     first, reached = inside[0]
     widest = size - max(end for _, end in inside) + first
     for start, end in inside[1:]:

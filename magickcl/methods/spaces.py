@@ -85,9 +85,14 @@ _MAGICK_LUMA_CHROMA = {
 }
 
 
+def luma_chroma_of(image: Picture, space: str) -> Array:
+    """The matrix from sRGB to YUV or YCbCr, for this picture's pixels."""
+    return (_MAGICK_LUMA_CHROMA if is_magicks(image) else _LUMA_CHROMA)[space]
+
+
 def _luma_chroma(image: Picture, space: str, entering: bool, centre: float = 0.5) -> Picture:
     """To or from YUV or YCbCr, with neutral chroma at `centre`."""
-    matrix = (_MAGICK_LUMA_CHROMA if is_magicks(image) else _LUMA_CHROMA)[space]
+    matrix = luma_chroma_of(image, space)
     offsets = np.array([0, centre, centre])
     if entering:
         return mixed(image, matrix, offsets).noted(Colour, entered_luma=True)

@@ -6,7 +6,6 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
-from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_SIDE, check_image_size
 from magickcl.methods import spaces
@@ -42,12 +41,8 @@ class CLCrop(Operation):
         return image if image.spec.bounds.contains(self._rect) else spaces.settle(image)
 
     def lower(self, image: Picture) -> Picture:
-        spec, (left, top, _, _) = image.spec, self._rect
-        result = image.shifted(self._rect)
+        spec = image.spec
         if spec.bounds.contains(self._rect) or spec.space == "CMYK" or spec.premultiplied:
-            return result
+            return image.shifted(self._rect)
         black = spaces.neutral(image, 0.0)
-        if not any(black):
-            return result
-        inside = {"left": -left, "top": -top, "width": spec.width, "height": spec.height}
-        return result.point(call("engine/pixels.pad_colours", fill=[one * image.white for one in black], **inside))
+        return image.shifted(self._rect, (*(one * image.white for one in black), 0.0) if any(black) else None)

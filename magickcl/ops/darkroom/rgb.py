@@ -39,6 +39,8 @@ def _white_level(image: Picture) -> Array:
 def _sites(image: Picture, pattern: str) -> list[int]:
     """The colours of the picture's own top-left 2×2 sites. `pattern` is that of the uncropped image."""
     left, top = image.origin
+    if image.transposed:
+        pattern = pattern[::2] + pattern[1::2]
     return ["RGB".index(pattern[2 * ((top + y) % 2) + (left + x) % 2]) for y in (0, 1) for x in (0, 1)]
 
 

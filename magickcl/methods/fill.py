@@ -1,0 +1,69 @@
+"""A user's colour, as the values that a picture would hold for it."""
+
+from __future__ import annotations
+
+import colorsys
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from magickcl.engine.picture import Picture
+from magickcl.engine.stages import Edge
+from magickcl.methods import spaces
+from magickcl.spec import Array
+
+
+class Band(NamedTuple):
+    """A picture's note that its values are data and not colours. Such a picture is filled with zeros."""
+
+    is_band: bool = False
+
+
+def with_fill(image: Picture, colour: Sequence[float]) -> tuple[Picture, Edge]:
+    """The settled picture, with colour or alpha added if `colour` needs it, and an edge rule that fills with that.
+
+    `colour` is sRGB and straight alpha, from 0 to 1. The fill is at the picture's present scale, and premultiplied if
+    the picture is.
+    """
+    image = spaces.settle(image)
+    red, green, blue, alpha = (0.0, 0.0, 0.0, 1.0) if image.note(Band).is_band else colour
+    if not red == green == blue:
+        image = spaces.coloured(image)
+    if alpha < 1:
+        image = image.with_alpha()
+    spec, levels = image.spec, [red, green, blue]
+    if spec.space not in (None, "sRGB"):
+        natural = _natural(image, np.array(levels))
+        scale, offset = spaces.encoding(image) or (1, 0)
+        levels = (natural * scale + offset).tolist()
+    # Black is zero even where there is no agreed white.
+    white = image.white if any(levels) else spec.white or 1.0
+    gain = white * alpha if spec.premultiplied else white
+    fill = [*(gain * level for level in (*levels, 0.0)[:4]), white * alpha]
+    if spec.dtype.kind != "f" and white == image.home.white:
+        fill = [float(round(value)) for value in fill]  # so that later steps still have integers
+    return image, Edge("fill", tuple(fill))
+
+
+def _natural(image: Picture, rgb: Array) -> Array:
+    """In the natural values of the picture's space."""
+    space = image.spec.space
+    linear = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
+    if space in ("Lab", "LabD50"):
+        to_xyz = spaces.TO_XYZ if space == "Lab" else spaces.TO_XYZ_D50
+        relative = to_xyz @ linear / to_xyz.sum(axis=1)
+        x, y, z = np.where(relative > 216 / 24389, np.cbrt(relative), (24389 / 27 * relative + 16) / 116)
+        return np.array([116 * y - 16, 500 * (x - y), 200 * (y - z)])
+    if space in ("YUV", "YCbCr"):
+        return np.add(spaces.luma_chroma_of(image, space) @ rgb, (0, 0.5, 0.5))
+    if space == "CMYK":
+        light = rgb.max()
+        return np.array([*(1 - rgb / light if light else rgb), 1 - light])
+    if space == "HSL":
+        return np.array(colorsys.rgb_to_hls(*rgb))[[0, 2, 1]]
+    if space == "HSV":
+        return np.array(colorsys.rgb_to_hsv(*rgb))
+    if space in ("linear", "XYZ"):
+        return linear if space == "linear" else spaces.TO_XYZ @ linear
+    raise ValueError(f"a colour can't be converted to the image's colour space, {space}")

@@ -1,0 +1,50 @@
+"""Flips, transpositions and rolls: each pixel of the result is one of the source's."""
+
+from __future__ import annotations
+
+from magickcl.engine.functions import call
+from magickcl.engine.picture import Picture
+from magickcl.engine.stages import Edge, Schedule
+
+#: The arguments of `oriented` that turn each EXIF orientation upright.
+UPRIGHT = {
+    1: (False, False, False),
+    2: (True, False, False),
+    3: (True, True, False),
+    4: (False, True, False),
+    5: (False, False, True),
+    6: (True, False, True),
+    7: (True, True, True),
+    8: (False, True, True),
+}
+
+
+def oriented(picture: Picture, flip_x: bool, flip_y: bool, transposed: bool) -> Picture:
+    """Transposed first, and then flipped. `flip_x` exchanges left and right, so with both it is a clockwise turn."""
+    return (_transposed(picture) if transposed else picture).flipped(flip_x, flip_y)
+
+
+def _transposed(picture: Picture) -> Picture:
+    schedule = Schedule(
+        call("geometry/transpose.transpose_pixels"),
+        lambda area: (area.transposed(),),
+        block=(256, 64) if picture.on_cpu else (32, 32),
+        group=(8, 8),
+    )
+    result = picture.rearranged(schedule, width=picture.spec.height, height=picture.spec.width)
+    return result._replace(origin=picture.origin[::-1], transposed=not picture.transposed)
+
+
+def rolled(picture: Picture, right: int, down: int) -> Picture:
+    """What leaves at one side comes back at the other."""
+    width, height = picture.spec.width, picture.spec.height
+    dx, dy, (x, y) = right % width, down % height, picture.origin
+    if not (dx or dy):
+        return picture
+    schedule = Schedule(
+        call("geometry/roll.roll_pixels", dx=dx, dy=dy, width=width, height=height),
+        lambda area: (area.moved(-dx, -dy),),
+        block=(1 << 16, 1) if picture.on_cpu else (128, 8),
+        group=(32, 4),
+    )
+    return picture.rearranged(schedule, Edge("tile"))._replace(origin=(x - dx, y - dy))

@@ -1,0 +1,65 @@
+"""Flips, transpositions and rolls."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from magickcl.engine.picture import Picture
+from magickcl.limits import MAX_SIDE
+from magickcl.methods.orientation import oriented, rolled
+from magickcl.ops.base import Operation
+from magickcl.ops.fields import integer
+
+
+class _Reflection(Operation):
+    #: The arguments of `oriented`.
+    _turn: ClassVar[tuple[bool, bool, bool]]
+
+    def prepare(self, image: Picture) -> Picture:
+        return image
+
+    def lower(self, image: Picture) -> Picture:
+        return oriented(image, *self._turn)
+
+
+@dataclass(frozen=True)
+class CLFlip(_Reflection):
+    """Exchange top and bottom."""
+
+    _turn = False, True, False
+
+
+@dataclass(frozen=True)
+class CLFlop(_Reflection):
+    """Exchange left and right."""
+
+    _turn = True, False, False
+
+
+@dataclass(frozen=True)
+class CLTranspose(_Reflection):
+    """Mirror in the diagonal from the top left corner, so that rows become columns."""
+
+    _turn = False, False, True
+
+
+@dataclass(frozen=True)
+class CLTransverse(_Reflection):
+    """Mirror in the diagonal from the top right corner."""
+
+    _turn = True, True, True
+
+
+@dataclass(frozen=True)
+class CLRoll(Operation):
+    """Move the image, so that what leaves at one side comes back at the other."""
+
+    x: int = integer(0, "pixels to the right", -MAX_SIDE, MAX_SIDE)
+    y: int = integer(0, "pixels down", -MAX_SIDE, MAX_SIDE)
+
+    def prepare(self, image: Picture) -> Picture:
+        return image
+
+    def lower(self, image: Picture) -> Picture:
+        return rolled(image, self.x, self.y)
