@@ -12,7 +12,11 @@ import numpy as np
 
 import magickcl as m
 from magickcl import ImageFilter, video
+from magickcl.calls import dispatch
+from magickcl.calls.explain import explain
+from magickcl.calls.recipe import Function
 from magickcl.engine import plan
+from magickcl.methods.pillow import neighbours, points, sizing
 from magickcl.runtime.devices import selection
 from tests.engine.warps import Warp, turned
 from tests.images import noise
@@ -42,6 +46,12 @@ def job(operation, height=11, width=37, channels=3, dtype=U8, *, exact=False, ov
 
 
 exactly = partial(job, exact=True)
+
+
+def as_pillow(function, *arguments, height=11, width=37, doubles=False):
+    """One of the functions behind `accelerate`."""
+    recipe, image = Function(function, arguments), noise(height, width, 3)
+    return Case(partial(dispatch.apply, recipe, image), partial(explain, recipe, image), True, doubles)
 
 
 def mask(height, width):
@@ -138,6 +148,13 @@ CASES = {
     "pillow-gaussian": exactly(ImageFilter.GaussianBlur(1.7), 7, 19, 1),
     "pillow-box-float": job(ImageFilter.BoxBlur((2.5, 1)), 7, 19, 1, F32),
     "pillow-box-huge": job(ImageFilter.BoxBlur((300, 0)), 1, 7, 4, F32),
+    "pillow-shrink": as_pillow(sizing.resized, (19, 4), 3, (0.5, 0, 70, 19), False, height=19, width=70),
+    "pillow-enlarge": as_pillow(sizing.resized, (41, 13), 2, (0, 0, 37, 11), False),
+    "pillow-kernel-in-order": as_pillow(neighbours.filtered, 3, 7, 0, tuple(range(-3, 6))),
+    "pillow-transform": as_pillow(
+        neighbours.transformed, (21, 5), (2, 0.3, -4, 0.1, 2, 0, 0.01, 0), 2, (9,) * 4, doubles=True
+    ),
+    "pillow-convert": as_pillow(points.CONVERSIONS["RGB", "YCbCr"], height=3),
     "pillow-lut": exactly(_LUT, 3),
     "uyvy": job(m.Chain(), image=video.UYVY(frame_bytes(5 * 76), 37, 5)),
     "yuv420": job(m.Chain(), image=video.YUV420(frame_bytes(5 * 37 + 6 * 19), 37, 5)),
@@ -150,7 +167,7 @@ EACH_ENTRY = [
     *("bytes", "bytes-separable", "resize-blocks", "gather"),
     *("resize-down", "resize-up", "resize-long-down", "erode", "equalize", "byte-tables", "neighbourhood-kernel"),
     *("median-network", "median-histogram", "median-16-bit", "yuv420", "yuv-planes"),
-    *("pillow-gaussian", "pillow-box-float", "pillow-box-huge"),
+    *("pillow-gaussian", "pillow-box-float", "pillow-box-huge", "pillow-shrink", "pillow-transform"),
 ]
 #: The cases to run.
 CHOSEN = list(CASES) if os.environ.get("HYPOTHESIS_PROFILE") == "long" else EACH_ENTRY

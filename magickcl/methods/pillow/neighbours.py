@@ -11,6 +11,7 @@ from magickcl.engine.gather import affine, fetching, gather
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge, Schedule
 from magickcl.engine.stencil import Footprint, stencil
+from magickcl.errors import DeviceError
 
 
 def filtered(image: Picture, side: int, divisor: float, offset: float, weights: tuple[float, ...]) -> Picture:
@@ -29,6 +30,8 @@ def transformed(
     (width, height), whole = size, image.spec.bounds
     if patch == 1 and len(matrix) == 6:
         return gather(image, affine(_in_fixed_point(matrix, size), *size), "nearest", Edge("fill", (*fill, 0)))
+    if not image.target.doubles:
+        raise DeviceError("Pillow's transforms need double arithmetic, and this device has none.")
     # What a row reads eight rows later is prefetched.
     ahead_x, ahead_y = (round(8 * max(-99, min(step, 99))) for step in (matrix[1], matrix[4]))
     entry = call(
