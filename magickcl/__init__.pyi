@@ -38,6 +38,7 @@ from .ops.gradient import CLGradient as CLGradient
 from .ops.histogram import CLContrastStretch as CLContrastStretch
 from .ops.histogram import CLEqualize as CLEqualize
 from .ops.histogram import CLNormalize as CLNormalize
+from .ops.layer import CLLayer as CLLayer
 from .ops.linear import CLBlur as CLBlur
 from .ops.linear import CLEdge as CLEdge
 from .ops.linear import CLEmboss as CLEmboss

@@ -34,6 +34,7 @@ EXAMPLES = [
     "CLCrop((60, 10, 180, 130))",
     "CLResize((30, 20)) | CLResize((240, 160), 'point')",
     "CLOverlay(disc, 110, 20, 'screen')",
+    "CLLayer(CLBlur(sigma=12), 'divide_src')",
     "CLColorspace('gray')",
     "CLColorMatrix([[0.39, 0.77, 0.19], [0.35, 0.69, 0.17], [0.27, 0.53, 0.13]])",
     "CLLevel(0.1, 0.8, 1.3)",

@@ -17,6 +17,7 @@ _PAGES = {
     "custom": "custom-kernels.md",
     **{name: f"operations/{name}.md" for name in ("overlay", "colour", "resize", "gradient", "linear", "morphology")},
     **{name: f"operations/{name}.md" for name in ("tone", "darkroom")},
+    "layer": "operations/overlay.md",
     "crop": "operations/resize.md",
     "depth": "operations/colour.md",
     "rotational": "operations/linear.md",

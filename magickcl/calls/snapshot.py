@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from magickcl.errors import DeviceError
 from magickcl.methods import spaces
 from magickcl.runtime.devices import Device
 from magickcl.runtime.executor import Held
-from magickcl.spec import Pixels, Spec
+from magickcl.spec import DOUBLE, FLOAT, UCHAR, Pixels, Spec
 
 # The rest of the budget is left for the image that is being worked on.
 _BUDGET_SHARE = 0.25
@@ -36,8 +37,22 @@ class Snapshot:
 
     def beside(self, image: Picture) -> Picture:
         """These pixels as a further input of `image`'s plan."""
-        other = image.other(self)
+        # NumPy's default floats would otherwise make the whole plan compute in double.
+        narrows = self.spec.dtype == DOUBLE and image.real == FLOAT and isinstance(self._source, Pixels)
+        other = image.other(self._narrowed if narrows and self._reused else self)
         return other.noted(spaces.Encoding, magick=True) if self._magick else other
+
+    @cached_property
+    def _narrowed(self) -> Snapshot:
+        with np.errstate(over="ignore", under="ignore"):
+            return Snapshot(Pixels(self.spec._replace(dtype=FLOAT), self.layout, self._samples().astype(FLOAT)))
+
+    def require_size(self, wanted: Spec, name: str, owner: str) -> None:
+        if self.spec[:2] != wanted[:2]:
+            raise ValueError(
+                f"the {name} is {self.spec.width}x{self.spec.height}, "
+                f"and must have the {owner}'s size, {wanted.width}x{wanted.height}"
+            )
 
     def on(self, device: Device) -> Held:
         """In the device's memory if they fit there. Otherwise they are sent with each tile."""
@@ -92,15 +107,37 @@ def snapshot(name: str, image: Any) -> Snapshot:
         return Snapshot(image)
     if hasattr(image, "dask"):
         image = image.compute()
+    is_bool = isinstance(image, np.ndarray) and image.dtype == bool
+    image = image.view(UCHAR) if is_bool else image
     try:
         bridge = dispatch.bridge_for(type(image))  # type: ignore[arg-type]
+        if not hasattr(bridge, "read"):  # a video frame must be decoded first
+            return Snapshot(resident.upload(image))
+        (pixels,), adapter = dispatch.opened(bridge, image)
     except TypeError as error:
         raise TypeError(f"{name}: {error}") from None
-    if not hasattr(bridge, "read"):  # a video frame must be decoded first
-        return Snapshot(resident.upload(image))
-    (pixels,), adapter = dispatch.opened(bridge, image)
     assert isinstance(pixels, Pixels)
     spec = pixels.spec
     samples = np.empty((spec.height, spec.width, len(pixels.layout)), spec.dtype)
-    pixels.read(spec.bounds, samples)
+    if is_bool:  # Pillow's arrays of mode 1 hold 255 for True, and NumPy's own hold 1.
+        np.not_equal(pixels.array, 0, out=samples.view(bool))
+        np.negative(samples, out=samples)
+    else:
+        pixels.read(spec.bounds, samples)
     return Snapshot(Pixels(spec, pixels.layout, samples), magick=adapter is not None)
+
+
+def mask_snapshot(name: str, image: Any) -> Snapshot:
+    """The same, for an image whose grey levels are weights."""
+    mask = snapshot(name, image)
+    if mask.spec.alpha:
+        raise ValueError(
+            f"{name} has alpha, so it could mean two things; pass its grey levels or its alpha alone, "
+            'as with image.convert("L") or image.getchannel("A")'
+        )
+    if mask.spec.white is None:
+        raise ValueError(
+            f"this {mask.spec.dtype} {name} has no agreed white; pass a float array from 0 to 1, "
+            f"or declare it with CLAssume(white=...).apply(magickcl.upload({name}))"
+        )
+    return mask

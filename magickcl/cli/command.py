@@ -12,6 +12,7 @@ import magickcl
 from magickcl import geometry
 from magickcl.cli.options import arguments_of, operation_for, options
 from magickcl.cli.settings import DEFINES, LIMITS, SETTINGS, Settings, change
+from magickcl.cli.values import number
 from magickcl.limits import MAX_CHAIN_LENGTH
 from magickcl.ops.base import Operation
 from magickcl.ops.by_geometry import Crop, Resize
@@ -25,6 +26,8 @@ class Overlay(NamedTuple):
     name: str
     steps: tuple[Operation | Overlay, ...]
     settings: Settings
+    opacity: float = 1.0
+    weights: tuple[float, float] | None = None
 
 
 class Named(NamedTuple):
@@ -69,13 +72,18 @@ def _crop(command: Command, text: str) -> None:
 
 
 def _composite(command: Command) -> None:
-    from magickcl.ops.overlay import OPERATORS
+    from magickcl.methods.blends import OPERATORS, WEIGHTED, weights_in
 
     if len(command.images) < 2:
         raise ValueError("name the image and then the overlay first, as in: photo.jpg logo.png -composite out.jpg")
     settings = command.settings
-    operator = check_choice("-compose", settings.compose, (*OPERATORS, "dissolve"))
-    opacity = check_number("compose:args, as a fraction,", settings.opacity, 0, 1)
+    operator = check_choice("-compose", settings.compose, (*OPERATORS, "minus"))
+    operator = "minus_dst" if operator == "minus" else operator
+    opacity, weights = 1.0, None
+    if operator in WEIGHTED:
+        weights = weights_in(settings.compose_args or "100x100", operator)
+    elif settings.compose_args is not None:
+        opacity = check_number("compose:args", number(settings.compose_args.removesuffix("%")), 0, 100) / 100
     if (claimed := command.by_geometry) is not None:
         place = [step is claimed for step in command.steps].index(True)
         del command.steps[place]
@@ -85,8 +93,7 @@ def _composite(command: Command) -> None:
     given = geometry.parse(settings.geometry)
     if given.width or given.height:
         own += (Resize(settings.geometry, settings.filter),)
-    fixed = replace(settings, compose=cast(Operator, "over" if operator == "dissolve" else operator), opacity=opacity)
-    command.steps.append(Overlay(name, own, fixed))
+    command.steps.append(Overlay(name, own, replace(settings, compose=cast(Operator, operator)), opacity, weights))
     settings.geometry = f"{int(given.x or 0):+}{int(given.y or 0):+}"  # The size was for this overlay alone.
 
 

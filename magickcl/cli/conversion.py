@@ -68,7 +68,7 @@ class Converter:
         from magickcl.calls.snapshot import Snapshot
         from magickcl.ops.by_geometry import Composite
 
-        name, steps, settings = overlay
+        name, steps, settings, opacity, weights = overlay
         source = source_named(name)
         plain = Settings(area=self._settings.area, full_size=self._settings.full_size, strip=True)
         frames = Converter(steps, plain, self._device)._results(source, TIFF, may_narrow=self._settings.depth == 8)
@@ -78,7 +78,7 @@ class Converter:
         given = geometry.parse(settings.geometry)
         x, y = int(given.x or 0), int(given.y or 0)
         operation = magickcl.CLOverlay(
-            Snapshot(frames[0].pixels), x, y, settings.compose, settings.opacity, channel=settings.channel
+            Snapshot(frames[0].pixels), x, y, settings.compose, opacity, channel=settings.channel, weights=weights
         )
         return Composite(operation, settings.gravity)
 

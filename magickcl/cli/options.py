@@ -15,7 +15,8 @@ from magickcl.ops.base import Operation
 from magickcl.ops.fields import rules_of
 
 # The first four have hand-written options. The others would compile text from the command line as a kernel.
-_NOT_DERIVED = ("CLResize", "CLCrop", "CLOverlay", "CLDepth", "CLPointKernel", "CLNeighbourhoodKernel")
+_NOT_DERIVED: tuple[str, ...] = ("CLResize", "CLCrop", "CLOverlay", "CLDepth", "CLPointKernel", "CLNeighbourhoodKernel")
+_NOT_DERIVED += ("CLLayer",)  # Its argument is an operation.
 
 
 @cache

@@ -34,7 +34,7 @@ class Settings(Encoding):
     filter_blur: float = 1.0
     modulate_space: str = "HSL"
     merging: str | None = None
-    opacity: float = 1.0
+    compose_args: str | None = None
 
     depth: int | None = None
     floating: bool | None = None
@@ -157,7 +157,7 @@ DEFINES = {
     "modulate:colorspace": Setting("modulate_space", "MODEL", "HSL or HSB, for -modulate."),
     "morphology:compose": Setting("merging", "OPERATOR", "How -morphology merges the results of a kernel list."),
     "compose:args": Setting(
-        "opacity", "PERCENT", "The overlay's opacity.", lambda text: number(text.removesuffix("%")) / 100
+        "compose_args", "PERCENT", "The overlay's opacity. Dissolve and Blend also take the image's, as in 30x60."
     ),
     "quantum:format": Setting(
         "floating", "FORMAT", "For TIFF: floating-point or unsigned.", _one_of(floating_point=True, unsigned=False)

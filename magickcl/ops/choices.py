@@ -26,6 +26,7 @@ Operator = Literal[
     "over", "multiply", "screen", "overlay", "darken", "lighten", "difference", "exclusion", "hard_light", "soft_light",
     "color_dodge", "color_burn", "src_over", "plus", "clear", "src", "copy", "replace", "in", "src_in", "out",
     "src_out", "atop", "src_atop", "dst", "dst_over", "dst_in", "dst_out", "dst_atop", "xor",
+    "minus_src", "minus_dst", "divide_src", "divide_dst", "dissolve", "blend", "copy_alpha", "copy_opacity",
 ]
 OutputSpace = Literal["sRGB", "Display P3", "Adobe RGB", "Rec.2020"]
 Space = Literal["sRGB", "linear", "HSV", "HSL", "XYZ", "Lab", "LabD50", "YUV", "YCbCr", "CMYK", "gray"]

@@ -5,38 +5,21 @@ from __future__ import annotations
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from magickcl.calls.snapshot import snapshot
+from magickcl.calls.snapshot import mask_snapshot, snapshot
 from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_SIDE
-from magickcl.methods import spaces
-from magickcl.methods.blends import BLENDS
+from magickcl.methods import blends, spaces
+from magickcl.methods.blends import ALPHA_COPIES, BLENDS, MAX_WEIGHT, OPERATORS, WEIGHTED
 from magickcl.ops.channels import ChannelOperation
 from magickcl.ops.choices import Operator
 from magickcl.ops.depth import CLClamp
-from magickcl.ops.fields import REQUIRED, choice, custom, flag, integer, number
+from magickcl.ops.fields import REQUIRED, choice, custom, flag, integer, number, number_list
 from magickcl.spec import Rect
 
-# In the order of the enum in cl_programs/points/overlay.cl. A share is the part of an image that
-# survives: none, all, or what lies within or without the other image.
-_SHARES = _NONE, _ALL, _WITHIN, _WITHOUT = range(4)
-#: Each operator's shares of the overlay and of the base.
-OPERATORS = {
-    **dict.fromkeys((*BLENDS, "src_over"), (_ALL, _WITHOUT)),
-    "plus": (_ALL, _ALL),
-    "clear": (_NONE, _NONE),
-    **dict.fromkeys(("src", "copy", "replace"), (_ALL, _NONE)),
-    **dict.fromkeys(("in", "src_in"), (_WITHIN, _NONE)),
-    **dict.fromkeys(("out", "src_out"), (_WITHOUT, _NONE)),
-    **dict.fromkeys(("atop", "src_atop"), (_WITHIN, _WITHOUT)),
-    "dst": (_NONE, _ALL),
-    "dst_over": (_WITHOUT, _ALL),
-    "dst_in": (_NONE, _WITHIN),
-    "dst_out": (_NONE, _WITHOUT),
-    "dst_atop": (_WITHOUT, _WITHIN),
-    "xor": (_WITHOUT, _WITHOUT),
-}
 _PASTES = ("copy", "replace")
+# ImageMagick 6 applies these outside the overlay too.
+_CLIPPED_SINCE_7 = (*WEIGHTED, *ALPHA_COPIES)
 
 
 @dataclass(frozen=True)
@@ -53,42 +36,57 @@ class CLOverlay(ChannelOperation):
     opacity: float = number(1.0, "multiplies the overlay's alpha", 0, 1)
     _: KW_ONLY
     clip: bool = flag(False, "keep the image outside the overlay, even under operators that clear it")
+    mask: Any = custom(None, "a grey image of the overlay's size, which weights the effect", mask_snapshot)
+    weights: tuple[float, float] | None = number_list(
+        None, "for dissolve and blend: factors for the alphas of overlay and image", (2,), -MAX_WEIGHT, MAX_WEIGHT
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.mask is not None:
+            self.mask.require_size(self.other.spec, "mask", "overlay")
+        if self.weights and self.operator not in WEIGHTED:
+            raise ValueError(f"weights are for dissolve and blend, not for {self.operator}")
+        if self.weights and self.operator == "dissolve" and not all(0 <= one <= 1 for one in self.weights):
+            raise ValueError(f"the weights of dissolve must be from 0 to 1, not {self.weights}")
+
+    @property
+    def _weights(self) -> tuple[float, float]:
+        """Of the overlay and of the base."""
+        top, base = self.weights or (1.0, 1 - self.opacity if self.operator == "blend" else 1.0)
+        return top * self.opacity, base
 
     @property
     def _keeps_base(self) -> bool:
         """Whether the base survives wherever the overlay is transparent."""
-        return OPERATORS[self.operator][1] in (_ALL, _WITHOUT)
+        return self._weights[1] == 1 if self.operator in WEIGHTED else blends.keeps_base(self.operator)
 
     @property
     def keeps_outside(self) -> bool:
         """Whether nothing changes outside the overlay's rectangle."""
-        return self._keeps_base or self.clip or self.operator in _PASTES
+        return self._keeps_base or self.clip or self.mask is not None or self.operator in _PASTES + _CLIPPED_SINCE_7
 
     def lower(self, image: Picture) -> Picture:
-        top_share, base_share = OPERATORS[self.operator]
-        top, base = self.top_for(image), image
-        if top.spec.colours > base.spec.colours:
-            base = spaces.coloured(base)
-        if self._lowers_alpha(top):
-            base = base.with_alpha()
-        if self._keeps_base and self.opacity == 0:
+        base, result = self._combined(image)
+        if result is base:
             return base
-        if base_share == _ALL and (top_share == _NONE or (top_share == _WITHOUT and not base.spec.alpha)):
-            return base
-        # A rectangle wider than the overlay is padded at every offset, so all offsets share one kernel.
-        corner, size = self._corner(image), top.spec
-        area = Rect(-corner[0], -corner[1], max(image.spec.width, size.width + 1), image.spec.height)
-        function = call(
-            "points/overlay.composite",
-            opacity=self.opacity,
-            white=image.white,
-            per_white=1 / image.white,
-            top_share=top_share,
-            base_share=base_share,
-            blend=BLENDS.index(self.operator) if self.operator in BLENDS else 0,
-        )
-        result = base.point(function, top.with_alpha().shifted(area))
+        if self.mask is not None:
+            return blends.mixed(base, result, self._placed(blends.coverage(self.mask.beside(image)), image))
         return self.confined(result, base) if self.keeps_outside and not self._keeps_base else result
+
+    def _combined(self, image: Picture) -> tuple[Picture, Picture]:
+        """The image with any channels that it gains, and the operator's result everywhere."""
+        if self.operator in ALPHA_COPIES:
+            cover = self._placed(blends.coverage(self._beside(image)), image)
+            return image.with_alpha(), blends.with_alpha_from(image, cover, self.opacity)
+        top = self.top_for(image)
+        base = blends.widened(image, top, self._lowers_alpha(top))
+        if self._keeps_base and self._weights[0] == 0:
+            return base, base
+        top = self._placed(top.with_alpha(), image)
+        if self.operator in WEIGHTED:
+            return base, blends.weighted(base, top, self.operator, self._weights)
+        return base, blends.composited(base, top, self.operator, self.opacity)
 
     @property
     def needs_fractions(self) -> bool:
@@ -103,7 +101,10 @@ class CLOverlay(ChannelOperation):
 
     def top_for(self, image: Picture) -> Picture:
         """The overlay, in the space, encoding and scale of `image`."""
-        top = self.other.beside(image)
+        return spaces.matched(self._beside(image), image)
+
+    def _beside(self, image: Picture) -> Picture:
+        top: Picture = self.other.beside(image)
         if top.spec.white is None and top.spec.dtype == image.spec.dtype:
             top = top.relabelled(white=image.home.white)
         if top.spec.white is None and image.spec.white is not None:
@@ -111,7 +112,13 @@ class CLOverlay(ChannelOperation):
                 f"this {top.spec.dtype} overlay has no agreed white; "
                 "declare it with CLAssume(white=...).apply(magickcl.upload(overlay))"
             )
-        return spaces.matched(top, image)
+        return top
+
+    def _placed(self, top: Picture, image: Picture) -> Picture:
+        """A picture of the overlay's size at the overlay's place, with zeros around it."""
+        # A rectangle wider than the overlay is padded at every offset, so all offsets share one kernel.
+        x, y = self._corner(image)
+        return top.shifted(Rect(-x, -y, max(image.spec.width, top.spec.width + 1), image.spec.height))
 
     def confined(self, inside: Picture, outside: Picture) -> Picture:
         """`inside` within the overlay's rectangle, and `outside` elsewhere."""
@@ -127,16 +134,20 @@ class CLOverlay(ChannelOperation):
     def _lowers_alpha(self, top: Picture) -> bool:
         if self.operator in _PASTES:
             return top.spec.alpha or self.opacity < 1
-        top_share, base_share = OPERATORS[self.operator]
-        return not (base_share == _ALL or (base_share == _WITHOUT and top_share in (_ALL, _WITHIN)))
+        return self.operator not in WEIGHTED and blends.lowers_alpha(self.operator)
 
 
 @dataclass(frozen=True)
 class MagickComposite(CLOverlay):
-    """As ImageMagick does it: the image gains no alpha, and HDRI results may be clamped."""
+    """As ImageMagick does it: only `copy_alpha` adds alpha, and HDRI results may be clamped."""
 
     clamps: bool = False
     transparency: float | None = None  # a watermark's, which is subtracted from its alpha
+    black_by_black: float = 0.0  # what dividing gives there, as a fraction of white
+
+    @property
+    def keeps_outside(self) -> bool:
+        return self._keeps_base or self.clip if self.operator in _CLIPPED_SINCE_7 else super().keeps_outside
 
     def top_for(self, image: Picture) -> Picture:
         top = super().top_for(image)
@@ -146,6 +157,7 @@ class MagickComposite(CLOverlay):
         return top.with_alpha().point(call("points/overlay.fade", amount=self.transparency * top.white))
 
     def lower(self, image: Picture) -> Picture:
-        result = super().lower(image)
+        result = super().lower(image.noted(blends.Division, black_by_black=self.black_by_black))
         result = self.confined(CLClamp().lower(result), result) if self.clamps else result
-        return result if result.spec.alpha == image.spec.alpha else result.relabelled(alpha=False)
+        gained_alpha = result.spec.alpha and not image.spec.alpha
+        return result.relabelled(alpha=False) if gained_alpha and self.operator not in ALPHA_COPIES else result

@@ -2,32 +2,36 @@
 
 from __future__ import annotations
 
-from typing import cast
+from functools import cache
+from typing import Any
 
 from wand import assertions
-from wand.image import COMPOSITE_OPERATORS, BaseImage
+from wand.image import COMPOSITE_OPERATORS, BaseImage, Image
 
 from magickcl.bridges import wand as bridge
 from magickcl.bridges.wand import NotAccelerated
 from magickcl.calls.snapshot import Snapshot
 from magickcl.limits import MAX_SIDE
 from magickcl.methods import spaces
-from magickcl.ops.choices import Operator
+from magickcl.methods.blends import ALPHA_COPIES, OPERATORS, WEIGHTED, weights_in
+from magickcl.ops.as_magick import AsMagick
 from magickcl.ops.crop import CLCrop
-from magickcl.ops.overlay import OPERATORS, MagickComposite
+from magickcl.ops.overlay import MagickComposite
 from magickcl.wand.inplace import computed, in_place
 from magickcl.wand.settings import Channel
 
 _SETTINGS = ("compose:sync", "compose:clip-to-self", "compose:outside-overlay")
+_DIVISIONS = ("divide_src", "divide_dst")
 
 
 def _in_covered_part(image: BaseImage, operation: MagickComposite) -> bool:
     """Rewrites only the pixels under the overlay, if that is enough and the frame shares them with no clone."""
     base, top = bridge.describe(image), operation.other.spec
     part = base.bounds.overlap(top.bounds.moved(operation.x, operation.y))
-    if not operation.keeps_outside or top.colours > base.colours or part.width <= 0 or part.height <= 0:
+    gains_channels = not base.alpha if operation.operator in ALPHA_COPIES else top.colours > base.colours
+    if not operation.keeps_outside or gains_channels or part.width <= 0 or part.height <= 0:
         return False
-    cropped = operation | CLCrop((part.x, part.y, part.right, part.bottom))
+    cropped = AsMagick(operation | CLCrop((part.x, part.y, part.right, part.bottom)))
     return bridge.write_part(image, part, lambda: computed(image, cropped)[0])
 
 
@@ -42,6 +46,38 @@ def _own_gravity(image: BaseImage) -> str | None:
     return None if image.gravity == "forget" else str(image.gravity)
 
 
+@cache
+def _division() -> tuple[bool, float]:
+    """Whether this ImageMagick swaps `divide_src` and `divide_dst`, as 7.1.2 does, and its black divided by black."""
+    with Image(width=1, height=1, pseudo="xc:#400000") as base, Image(width=1, height=1, pseudo="xc:#800000") as top:
+        base.composite(top, operator="divide_src")
+        red, green, _ = base.export_pixels(channel_map="RGB", storage="double")
+    return red > 0.75, float(green > 0.5)
+
+
+def _meaning(image: BaseImage, other: BaseImage, operator: str, arguments: str | None) -> dict[str, Any]:
+    """The fields that make the operator do what it does in this ImageMagick."""
+    if operator not in OPERATORS:
+        raise NotAccelerated(f"operator={operator!r} is not accelerated; these are: {', '.join(OPERATORS)}")
+    if operator in WEIGHTED:
+        text = arguments or bridge.artifact(image, "compose:args") or "100x100"
+        try:
+            weights = weights_in(text, operator)
+        except ValueError as error:
+            raise NotAccelerated(f"the arguments {text!r} are not accelerated: {error}") from None
+        if weights[1] > 1 and bridge.MAJOR < 7 and bridge.describe(image).alpha:
+            raise NotAccelerated("on ImageMagick 6, a weight past 100% for an image with alpha is not accelerated")
+        return {"operator": operator, "weights": weights}
+    if operator in _DIVISIONS:
+        swaps, black_by_black = _division()
+        return {"operator": _DIVISIONS[_DIVISIONS.index(operator) ^ swaps], "black_by_black": black_by_black}
+    if operator in ALPHA_COPIES and not (top := bridge.describe(other)).alpha:
+        spaces_differ = {top.space, bridge.describe(image).space} != {"sRGB"}
+        if spaces_differ or bridge.artifact(other, "intensity"):
+            raise NotAccelerated("alpha is copied only from alpha, or from the default intensity of sRGB or grey")
+    return {"operator": operator}
+
+
 def _composite(
     image: BaseImage,
     other: BaseImage,
@@ -54,8 +90,6 @@ def _composite(
     assertions.string_in_list(COMPOSITE_OPERATORS, "wand.image.COMPOSITE_OPERATORS", operator=operator)
     if arguments:
         assertions.assert_string(arguments=arguments)
-    if operator not in OPERATORS:
-        raise NotAccelerated(f"operator={operator!r} is not accelerated; these are: {', '.join(OPERATORS)}")
     for name in _SETTINGS:
         if bridge.artifact(image, name) is not None:
             raise NotAccelerated(f"the {name} artifact is not accelerated")
@@ -64,6 +98,7 @@ def _composite(
     if len(both) > 1 and (unknown := both - set(spaces.SPACES)):
         raise NotAccelerated(f"converting to or from the colour space {unknown.pop()} is not accelerated")
     bridge.require_plain(other)
+    meaning = _meaning(image, other, operator, arguments)
     old = bridge.MAJOR < 7
     clamps = (bridge.artifact(image, "compose:clamp") or "true").lower() in ("true", "on", "yes", "1")
     with bridge.read(other) as pixels:
@@ -71,17 +106,17 @@ def _composite(
             Snapshot(pixels, magick=True, reused=False),
             x=position[0],
             y=position[1],
-            operator=cast(Operator, operator),
             # Version 6's default mask lacks alpha, but its sync flag stands for every channel.
             channel="all" if old and bridge.synced(image, channel) else bridge.channels_of(image, channel),
-            # Version 6 clears outside the overlay. Without alpha, that shows only where it zeroes colour too.
-            clip=not (old and (base.alpha or operator in ("clear", "src"))),
+            # Version 6 clears outside the overlay. Without alpha, that shows only where it zeroes colour or adds alpha.
+            clip=not (old and (base.alpha or operator in ("clear", "src", *ALPHA_COPIES))),
             clamps=bridge.HDRI and clamps,
             transparency=transparency,
+            **meaning,
         )
         if not _in_covered_part(image, operation):
             in_place(image, operation)
-    if arguments:  # none of our operators reads them, but Wand leaves them for later calls
+    if arguments:  # Wand leaves them for later calls
         image.artifacts["compose:args"] = other.artifacts["compose:args"] = arguments
     return True
 

@@ -51,6 +51,7 @@ def test_an_option_makes_its_operation(text, expected):
 
 def test_every_operation_has_an_option_and_every_option_has_help(cli):
     offered = {option.operation for option in options().values()} | {"CLResize", "CLCrop", "CLOverlay", "CLDepth"}
+    offered.add("CLLayer")  # Its argument is an operation.
     assert {name for name in m.__all__ if name.startswith("CL")} - offered == {"CLPointKernel", "CLNeighbourhoodKernel"}
     manual = cli("-help")
     for name in option_names():
