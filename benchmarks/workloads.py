@@ -85,6 +85,17 @@ def _over(array: Array) -> Task:
     return Task(cl.CLOverlay(other), "over", {"other": other}, ("composite", {"image": other}))
 
 
+def _layer(operator: str, sigma: float) -> Callable[[Array], Task]:
+    """A blur laid on its input. Under `over` it has a mask."""
+
+    def task(array: Array) -> Task:
+        mask = sticker(array.shape[1], array.shape[0], "uint8")[..., 3] if operator == "over" else None
+        peers = {"sigma": sigma, "weights": blur_weights(0, sigma), "mask": mask}
+        return Task(cl.CLLayer(cl.CLBlur(sigma=sigma), operator, mask), "layer", peers)
+
+    return task
+
+
 def _five(array: Array) -> Task:
     """Crop, halve, convolve, desaturate in HSV, and overlay."""
     height, width = (max(2, side * 9 // 20 * 2) for side in array.shape[:2])
@@ -209,6 +220,9 @@ def _geometry_and_colour() -> Iterator[Workload]:
     yield Workload("copy", "crop", _crop, neighbourhood=False)
     yield Workload("copy", "negate", _method("negate", "negate"), (1, 3), neighbourhood=False)
     yield Workload("colour", "over", _over, (3, 4), neighbourhood=False)
+    for sigma in (2, 8):
+        yield Workload("layers", f"masked blur σ={sigma}", _layer("over", sigma), (1, 3))
+        yield Workload("layers", f"minus blur σ={sigma}", _layer("minus_src", sigma), (1, 3))
     for space, kind in (("HSV", "hsv"), ("gray", "gray"), ("Lab", "lab"), ("YCbCr", "ycbcr")):
         wand = ("transform_colorspace", {"colorspace_type": space.lower()})
         task = _simple(lambda space=space: cl.CLColorspace(space), kind, wand=wand, tolerance=3)

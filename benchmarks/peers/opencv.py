@@ -106,6 +106,21 @@ def over(array: Array, other: Array) -> Filter:
     return lambda image: cv2.blendLinear(top, image, share, rest)
 
 
+def layer(array: Array, sigma: float, weights: Array, mask: Array | None) -> list[Filter]:
+    """A blur through a mask, or else subtracted."""
+
+    def laid(blurred: Filter) -> Filter:
+        if mask is None:
+            return lambda image: cv2.subtract(image, blurred(image))
+        share = mask.astype(np.float32) / 255
+        rest = 1 - share
+        if array.dtype != np.uint16:
+            return lambda image: cv2.blendLinear(blurred(image), image, share, rest)
+        return lambda image: cv2.blendLinear(np.float32(blurred(image)), np.float32(image), share, rest).astype("u2")
+
+    return [laid(one) for one in blur(array, sigma, weights)]
+
+
 def hsv(array: Array) -> Filter:
     return lambda image: cv2.cvtColor(image, cv2.COLOR_RGB2HSV_FULL)
 

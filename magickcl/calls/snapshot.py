@@ -120,7 +120,7 @@ def snapshot(name: str, image: Any) -> Snapshot:
     spec = pixels.spec
     samples = np.empty((spec.height, spec.width, len(pixels.layout)), spec.dtype)
     if is_bool:  # Pillow's arrays of mode 1 hold 255 for True, and NumPy's own hold 1.
-        np.not_equal(pixels.array, 0, out=samples.view(bool))
+        np.not_equal(image.reshape(samples.shape), 0, out=samples.view(bool))
         np.negative(samples, out=samples)
     else:
         pixels.read(spec.bounds, samples)

@@ -18,8 +18,8 @@ from magickcl.ops.fields import REQUIRED, choice, custom, number
 # The result is a new version of the image. Laid over it by alpha, it would let the old one show through.
 _REPLACING = ("over", "dissolve", "blend", "src", "copy", "replace")
 _OF_COLOURS = (*blends.BLENDS[1:], "plus")
-# These don't enlarge an error in the layer.
-_NON_AMPLIFYING = (*_REPLACING, "plus", "minus_src", "minus_dst", "difference", "darken", "lighten")
+# These neither multiply nor divide, so they need no white and enlarge no error.
+_ADDITIVE = (*_REPLACING, "plus", "minus_src", "minus_dst", "difference", "darken", "lighten")
 
 
 def _operation(name: str, value: Any) -> Operation:
@@ -64,6 +64,11 @@ class CLLayer(Operation):
         top = self._layer(image if gain == 1 else image._replace(error_budget=0.0))
         if not self.opacity or (top.stage is image.stage and top.spec == image.spec and self.operator in _REPLACING):
             return image
+        if image.spec.white is None and top.spec.white is None and self.operator in _ADDITIVE:
+            return self._laid(image.relabelled(white=1.0), top.relabelled(white=1.0), gain).relabelled(white=None)
+        return self._laid(image, top, gain)
+
+    def _laid(self, image: Picture, top: Picture, gain: float) -> Picture:
         mask = self.mask and blends.coverage(self.mask.beside(image))
         if self.operator not in _OF_COLOURS:
             return blends.mixed(image, self._composited(image, top), mask, self.opacity, gain)
@@ -96,4 +101,4 @@ class CLLayer(Operation):
     def _error_gain(self, image: Picture) -> float:
         """1 if the operation may use approximate methods. An inexact alpha would be divided by, so it allows none."""
         inexact_alpha = image.spec.alpha and not all(getattr(step, "matte", True) for step in self.operation.steps)
-        return 1 if self.operator in _NON_AMPLIFYING and not (image.stage.error or inexact_alpha) else math.inf
+        return 1 if self.operator in _ADDITIVE and not (image.stage.error or inexact_alpha) else math.inf

@@ -52,6 +52,9 @@ def magick(line):
         "( logo.png -geometry 50% ) -composite",
         "logo.png -gravity SouthEast -geometry +3+2 -composite",
         "( logo.png -negate -alpha off ) -compose Multiply -geometry 200%x200%-4+5 -composite",
+        "logo.png -compose Minus -composite",
+        "logo.png -compose Dissolve -define compose:args=130 -composite",
+        "logo.png -compose Blend -define compose:args=30x60 -composite",
     ],
 )
 def test_a_command_means_what_it_does_to_imagemagick(cli, options):

@@ -43,6 +43,13 @@ def test_each_file_gets_its_own_result(cli, line):
     assert [level_of(f"out/{level}.bmp") for level in range(20)] == [255 - level for level in range(20)]
 
 
+def test_dividing_and_copying_alpha(cli):
+    Image.new("L", (3, 2), 51).save("dim.png")
+    Image.new("L", (3, 2), 153).save("light.png")
+    cli("dim.png light.png -compose Divide_Src -composite light.png -compose CopyOpacity -composite out.png")
+    assert Image.open("out.png").getpixel((2, 1)) == (85, 153)
+
+
 def test_one_overlay_goes_on_every_file(cli):
     flats(3)
     Image.new("L", (2, 2), 100).save("logo.png")

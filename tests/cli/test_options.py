@@ -78,6 +78,7 @@ def test_every_operation_has_an_option_and_every_option_has_help(cli):
         ("a.png b.png -resize 50%", "the output file or folder last"),
         ("a.png -negate b.png out/", "name them together"),
         ("in.png -composite out.png", "then the overlay"),
+        ("in.png in.png -compose Blend -define compose:args=1,2,3 -composite out.png", "one or two percentages"),
         ("in.png ( logo.png out.png", "not closed"),
         ("in.png -convolve @none.csv out.png", "none.csv"),
         ("in.png out.pdf", "can't write the format 'pdf'"),

@@ -53,10 +53,11 @@ TINT = [
     cl.CLZoneSystem([0, None, 0.6, None, 1]),
     *(cl.CLToneCurve(LIFTED, chroma=one) for one in ("linked_lab", "independent", "linked_xyz", "linked_rgb")),
     cl.CLColorOut("Display P3"),
-    *(cl.CLOverlay(_TINT, operator=one) for one in BLENDS),
+    *(cl.CLOverlay(_TINT, operator=one) for one in BLENDS if one != "divide_dst"),
+    cl.CLLayer(cl.CLNegate(), "multiply", opacity=0.7),
 ]
 #: Meant to jump.
-STEPS = [cl.CLThreshold(), cl.CLOverexposed()]
+STEPS = [cl.CLThreshold(), cl.CLOverexposed(), cl.CLOverlay(_TINT, operator="divide_dst")]
 HISTOGRAMS = [
     cl.CLNormalize(),
     cl.CLContrastStretch(0.1, channel="rgb"),
@@ -75,6 +76,7 @@ SMOOTH = [
     cl.CLLocalContrast(50, 60),
     cl.CLWaveletDenoise(0.2),
     cl.CLDespeckle(),
+    cl.CLLayer(cl.CLBlur(sigma=1.5), opacity=0.7),
     cl.CLConvolve([[1, 2, 1], [2, 4, 2]]),
     cl.CLResize((31, 17)),
     cl.CLCrop((1, 2, 20, 15)),

@@ -11,7 +11,7 @@ from magickcl.spec import Pixels
 from tests.devices import current
 from tests.images import assert_close, fractions, noise
 from tests.reference import colour
-from tests.reference.overlay import OPERATORS, overlay, visible
+from tests.reference.overlay import ARITHMETIC, OPERATORS, overlay, straight, visible
 
 BASE, TOP = noise(21, 45, 4, seed=1), noise(9, 19, 4, seed=2)
 
@@ -39,6 +39,64 @@ def test_every_operator(schedule, operators):
     result, seen = chain.apply(base), expected[..., 3] > 0
     assert_close(result[seen], expected[seen][..., None], quanta=0.6)
     assert not result[~seen][:, 3].any()
+
+
+def test_arithmetic(schedule):
+    base, top = noise(23, 81, 4, np.uint16, 1), noise(21, 19, 4, np.uint16, 2)
+    base[::3, :, 0] = top[:, ::3, 0] = 0
+    expected = fractions(base)
+    for place, operator in enumerate(ARITHMETIC):
+        expected = overlay(expected, fractions(top), 20 * place, 1, operator, 0.9, clamp=True)
+    chain = Chain(tuple(CLOverlay(top, 20 * place, 1, name, 0.9) for place, name in enumerate(ARITHMETIC)))
+    seen = expected[..., 3:] > 0
+    assert_close(chain.apply(base) * seen, expected * seen, quanta=0.6)
+
+
+def test_float_arithmetic_is_not_clamped_and_has_no_infinity():
+    base, top = np.float32([[0.5, 0.5, 0, -1]]), np.float32([[0.125, 0, 0, 2]])
+    assert CLOverlay(top, operator="divide_src").apply(base).tolist() == [[4, 1, 0, -0.5]]
+    assert CLOverlay(top, operator="minus_src").apply(base).tolist() == [[0.375, 0.5, 0, -3]]
+
+
+@pytest.mark.parametrize(
+    ("operator", "options", "weights"),
+    [
+        ("blend", {"opacity": 0.3}, (0.3, 0.7)),
+        ("blend", {"weights": (0.8, 0.9), "opacity": 0.5}, (0.4, 0.9)),
+        ("dissolve", {"weights": (0.3, 0.6)}, (0.3, 0.6)),
+    ],
+)
+def test_weighted_operators(operator, options, weights):
+    result = CLOverlay(TOP, 5, 6, operator, **options).apply(BASE)
+    top, base = weights[0] * visible(fractions(TOP)), weights[1] * visible(fractions(BASE[6:15, 5:24]))
+    expected = straight(top + base * (1 - top[..., 3:] if operator == "dissolve" else 1))
+    seen = expected[..., 3:] > 0
+    assert_close(result[6:15, 5:24] * seen, expected * seen, quanta=0.51)
+    result[6:15, 5:24] = BASE[6:15, 5:24]
+    np.testing.assert_array_equal(result, BASE)
+
+
+def test_blend_is_pillows_and_extrapolates():
+    first, second = Image.fromarray(noise(21, 45)), Image.fromarray(noise(21, 45, seed=3))
+    for options, alpha in (({"opacity": 0.3}, 0.3), ({"weights": (1.5, -0.5)}, 1.5)):
+        result = first.filter(CLOverlay(second, operator="blend", **options))
+        assert_close(result, fractions(Image.blend(first, second, alpha)), quanta=1.01)  # Pillow truncates.
+
+
+def test_copy_alpha_takes_alpha_or_grey_and_reveals_nothing():
+    expected = BASE.copy()
+    expected[6:15, 5:24, :3] *= BASE[6:15, 5:24, 3:] > 0
+    expected[6:15, 5:24, 3] = TOP[..., 3]
+    for other in (TOP, TOP[..., 3]):
+        np.testing.assert_array_equal(CLOverlay(other, 5, 6, "copy_alpha").apply(BASE), expected)
+    grey = Image.fromarray(TOP[..., 0]).filter(CLOverlay(TOP, operator="copy_opacity"))
+    np.testing.assert_array_equal(grey, TOP[..., [0, 3]])
+
+
+def test_weights_are_checked():
+    for operator, weights, words in (("over", (1, 1), "for dissolve and blend"), ("dissolve", (2, 1), "from 0 to 1")):
+        with pytest.raises(ValueError, match=words):
+            CLOverlay(TOP, operator=operator, weights=weights)
 
 
 def test_blends_on_an_opaque_base():

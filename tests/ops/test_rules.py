@@ -67,6 +67,8 @@ NEUTRAL = [
     cl.CLResize((40, 24)),
     cl.CLCrop((0, 0, 40, 24)),
     cl.CLOverlay(noise(5, 5, 4), opacity=0),
+    cl.CLLayer(cl.CLNegate(), opacity=0),
+    cl.CLLayer(cl.CLBlur()),
     cl.CLNegate(channel="none"),
 ]
 

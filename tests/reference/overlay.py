@@ -34,6 +34,18 @@ BLENDS = {
     "color_dodge": _dodge,
     "color_burn": _burn,
 }
+
+
+def _divide(dividend, divisor):
+    return np.where(divisor == 0, dividend > 0, dividend / np.where(divisor, divisor, 1))
+
+
+ARITHMETIC = {
+    "minus_src": lambda source, base: base - source,
+    "minus_dst": lambda source, base: source - base,
+    "divide_src": lambda source, base: _divide(base, source),
+    "divide_dst": _divide,
+}
 #: The shares of the overlay and of the base, from their alphas.
 SHARES = {
     "clear": lambda s, d: (0, 0),
@@ -61,25 +73,30 @@ def split(image):
     return image[..., :-1], image[..., -1:]
 
 
-def _combine(base, base_alpha, source, source_alpha, operator):
+def _blended(source, base, operator, clamp):
+    result = (BLENDS | ARITHMETIC | {"plus": np.add})[operator](source, base)
+    return result.clip(0, 1) if clamp and operator in ARITHMETIC else result
+
+
+def _combine(base, base_alpha, source, source_alpha, operator, clamp):
     with np.errstate(all="ignore"):
-        if operator in BLENDS:
-            source = (1 - base_alpha) * source + base_alpha * BLENDS[operator](source, base)
+        if operator in BLENDS | ARITHMETIC:
+            source = (1 - base_alpha) * source + base_alpha * _blended(source, base, operator, clamp)
         ours, theirs = SHARES.get(operator, SHARES["over"])(source_alpha, base_alpha)
         alpha = np.minimum(1, ours * source_alpha + theirs * base_alpha)
         colour = (ours * source_alpha * source + theirs * base_alpha * base) / alpha
     return np.where(alpha > 0, colour, 0), alpha
 
 
-def overlay(base, other, x=0, y=0, operator="over", opacity=1.0):
-    """The result, always with alpha. Only the overlay's rectangle changes."""
+def overlay(base, other, x=0, y=0, operator="over", opacity=1.0, clamp=False):
+    """The result, always with alpha. Only the overlay's rectangle changes. `clamp` is for integer images."""
     (colour, alpha), (source, source_alpha) = split(base), split(other)
     shape = (*base.shape[:2], max(colour.shape[2], source.shape[2]))
     result = np.dstack([np.broadcast_to(colour, shape), alpha])
     rows, columns = np.mgrid[: shape[0], : shape[1]]
     inside = (rows >= y) & (rows < y + len(other)) & (columns >= x) & (columns < x + other.shape[1])
     under, at = result[inside], (rows[inside] - y, columns[inside] - x)
-    combined = _combine(under[:, :-1], under[:, -1:], source[at], opacity * source_alpha[at], operator)
+    combined = _combine(under[:, :-1], under[:, -1:], source[at], opacity * source_alpha[at], operator, clamp)
     result[inside] = np.hstack(combined)
     return result
 
@@ -88,3 +105,23 @@ def visible(image, clip=False):
     """Colour times alpha, and alpha: what can be seen of an image."""
     colour, alpha = split(np.clip(image, 0, 1) if clip else image)
     return np.dstack([colour * alpha, alpha])
+
+
+def straight(premultiplied):
+    colour, alpha = premultiplied[..., :-1], premultiplied[..., -1:].clip(0, 1)
+    return np.dstack([np.where(alpha > 0, colour / np.where(alpha, alpha, 1), 0), alpha])
+
+
+def cross_fade(first, second, weight):
+    return straight(visible(first) * (1 - weight) + visible(second) * weight)
+
+
+def layer(image, result, operator="over", mask=1.0, opacity=1.0, clamp=False):
+    """`result` is an operation's on `image`."""
+    if operator in (*BLENDS, *ARITHMETIC, "plus"):
+        (colour, alpha), (source, source_alpha) = split(image), split(result)
+        change = (_blended(source, colour, operator, clamp) - colour) * (source_alpha > 0)
+        result, opacity = np.dstack([colour + opacity * change, alpha]), 1
+    elif operator != "over":
+        result = overlay(image, result, operator=operator)
+    return cross_fade(image, result.clip(0, 1) if clamp else result, mask * opacity)

@@ -71,6 +71,38 @@ def test_operators(operator):
         assert_as_wand("composite", BASE, to_wand(other), left, top, operator)
 
 
+@pytest.mark.parametrize("operator", ["minus_src", "divide_src", "divide_dst"])
+def test_arithmetic(operator):
+    base, top = BASE.copy(), TOP.copy()
+    base[::3, :, 0] = top[:, ::3, 0] = 0
+    if MAJOR >= 7 and operator != "minus_src":  # whose quotients follow no formula for translucent pixels
+        base[..., 3] = top[..., 3] = 65535
+    assert_as_wand("composite", base, to_wand(top), 3, 4, operator)
+
+
+@pytest.mark.parametrize("operator", ["dissolve", "blend"])
+@pytest.mark.parametrize("arguments", [None, "30", "100", "130%", "30x60", "80,90"])
+def test_arguments(operator, arguments):
+    assert_as_wand("composite", BASE, to_wand(TOP), 3, 4, operator, arguments)
+    # Where a negative weight takes alpha below zero, ImageMagick divides by almost nothing.
+    top = TOP[..., :3] if arguments == "130%" else TOP
+    assert_as_wand("composite_channel", BASE[..., :3], "default_channels", to_wand(top), operator, 3, 4, arguments)
+
+
+def test_arguments_stay_for_later_calls():
+    with to_wand(BASE) as ours, to_wand(BASE) as theirs:
+        for arguments in ("40x80", None):
+            composite(ours, to_wand(TOP), 3, 4, "dissolve", arguments)
+            theirs.composite(to_wand(TOP), 3, 4, "dissolve", arguments)
+        assert_alike(from_wand(ours), from_wand(theirs), quanta=3)
+
+
+def test_copying_alpha_adds_it():
+    operator = "copy_alpha" if MAJOR >= 7 else "copy_opacity"
+    assert_as_wand("composite", BASE, to_wand(TOP), 3, 4, operator)
+    assert_as_wand("composite_channel", BASE[..., :3], "alpha", to_wand(TOP[..., :3]), operator, 3, 4)
+
+
 @pytest.mark.parametrize("operator", ["multiply", "src"])
 def test_an_image_gains_no_alpha(operator):
     assert_as_wand("composite", BASE[..., :3], to_wand(TOP[..., :3]), 3, 4, operator)
@@ -135,6 +167,7 @@ def test_spaces_are_reconciled():
     [
         (lambda image, top: composite(image, top, operator="displace"), NotAccelerated),
         (lambda image, top: composite(image, to_wand(TOP, "ohta")), NotAccelerated),
+        (lambda image, top: composite(image, top, operator="blend", arguments="half"), NotAccelerated),
         (lambda image, top: composite(image, top, operator="nonsense"), ValueError),
         (lambda image, top: composite(image, top, gravity="up"), ValueError),
         (lambda image, top: composite(image, top, 1.5), TypeError),
