@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from wand import assertions
+from wand.api import library
 from wand.image import COMPOSITE_OPERATORS, BaseImage, Image
 
 from magickcl.bridges import wand as bridge
@@ -50,7 +51,9 @@ def _own_gravity(image: BaseImage) -> str | None:
 def _division() -> tuple[bool, float]:
     """Whether this ImageMagick swaps `divide_src` and `divide_dst`, as 7.1.2 does, and its black divided by black."""
     with Image(width=1, height=1, pseudo="xc:#400000") as base, Image(width=1, height=1, pseudo="xc:#800000") as top:
-        base.composite(top, operator="divide_src")
+        # Not by Wand's method, which may have been replaced by ours.
+        clip = (True,) if bridge.MAJOR >= 7 else ()
+        library.MagickCompositeImage(base.wand, top.wand, COMPOSITE_OPERATORS.index("divide_src"), *clip, 0, 0)
         red, green, _ = base.export_pixels(channel_map="RGB", storage="double")
     return red > 0.75, float(green > 0.5)
 
