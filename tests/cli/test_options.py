@@ -51,6 +51,7 @@ def test_an_option_makes_its_operation(text, expected):
 
 def test_every_operation_has_an_option_and_every_option_has_help(cli):
     offered = {option.operation for option in options().values()} | {"CLResize", "CLCrop", "CLOverlay", "CLDepth"}
+    offered.add("CLLayer")  # Its argument is an operation.
     assert {name for name in m.__all__ if name.startswith("CL")} - offered == {"CLPointKernel", "CLNeighbourhoodKernel"}
     manual = cli("-help")
     for name in option_names():
@@ -77,6 +78,7 @@ def test_every_operation_has_an_option_and_every_option_has_help(cli):
         ("a.png b.png -resize 50%", "the output file or folder last"),
         ("a.png -negate b.png out/", "name them together"),
         ("in.png -composite out.png", "then the overlay"),
+        ("in.png in.png -compose Blend -define compose:args=1,2,3 -composite out.png", "one or two percentages"),
         ("in.png ( logo.png out.png", "not closed"),
         ("in.png -convolve @none.csv out.png", "none.csv"),
         ("in.png out.pdf", "can't write the format 'pdf'"),
