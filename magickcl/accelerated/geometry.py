@@ -49,12 +49,12 @@ def _resize(core: Core, size: Sequence[int], filter: int, box: Sequence[float]) 
     is_crop = left % 1 == top % 1 == 0 and np.float32(right - left) == width and np.float32(bottom - top) == height
     if is_crop or min(width, height) < 1 or max(width, height, *core.size) > MAX_RESIZE_SIDE:
         return None
-    pixels, min_pixels = width * height, 1 << 20
+    pixels, min_pixels = width * height, 1 << 22
     if filter != _NEAREST:
         pixels += int((right - left) * (bottom - top))
         # Finding the weights takes as long as resizing some rows and columns.
         taps = max(sizing.taps_of(right - left, width, filter), sizing.taps_of(bottom - top, height, filter))
-        min_pixels = 12 * taps * sum(core.size) + (1 << 19) // core.bands
+        min_pixels = 12 * taps * sum(core.size) + int((1 << 20) / core.bands / (sizing.SUPPORTS[filter] + 0.5))
         if taps * max(core.size) > 1 << 24:
             return None
 
@@ -92,9 +92,14 @@ def _transpose(core: Core, method: int) -> Work | None:
     turn = _TRANSPOSES[Image.Transpose(index(method))]
     if core.mode not in MOVABLE:
         return None
-    return Work(
-        (core.mode, method), math.prod(core.size), 0, lambda _: computed(core.mode, [read(core)], oriented, *turn)
-    )
+    # Pillow copies whole rows as fast as we do, until its result needs fresh pages of memory.
+    min_bytes = 24 << 20 if method == Image.Transpose.FLIP_TOP_BOTTOM else 3 << 20
+    min_pixels = min_bytes // len(MOVABLE[core.mode])
+
+    def run(_: None) -> Core:
+        return computed(core.mode, [read(core)], oriented, *turn)
+
+    return Work((core.mode, method), math.prod(core.size), min_pixels, run)
 
 
 def _transform(
@@ -129,6 +134,6 @@ def _transform_examples(mode: str, method: int, filter: int) -> Examples:
 HOOKS = {
     "resize": Hook(_resize, _resize_examples, 0, (True, False)),
     "reduce": Hook(_reduce, _reduce_examples, 1 << 19, (0, 1, 4)),
-    "transpose": Hook(_transpose, lambda mode, method: [(noise(mode), method)], 1 << 20),
+    "transpose": Hook(_transpose, lambda mode, method: [(noise(mode), method)], 1 << 19),
 }
 TRANSFORM = Hook(_transform, _transform_examples, 1 << 16)

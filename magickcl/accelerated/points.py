@@ -44,7 +44,7 @@ def _point(core: Core, table: Sequence[int], mode: str | None) -> Work | None:
     def run(_: None) -> Core:
         return computed(core.mode, [read(core)], points.looked_up, tables)
 
-    return Work((core.mode,), math.prod(core.size), 0, run)
+    return Work((core.mode,), math.prod(core.size), (3 << 20) // core.bands, run)
 
 
 def _point_examples(mode: str) -> Examples:
