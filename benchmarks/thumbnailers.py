@@ -67,6 +67,5 @@ if __name__ == "__main__":
                 ours.append(timed(thumbnailer, file.getvalue()))
         assert len({output for output, _ in theirs + ours}) == 1, "the files differ"
         before, after = (statistics.median(time for _, time in runs) for runs in (theirs, ours))
-        print(
-            f"{thumbnailer.__name__:8} {after:5.0f} / {before:4.0f} ms  {before / after:.1f}×; first call {ours[0][1]:.0f} ms"
-        )
+        figures = f"{after:5.0f} / {before:4.0f} ms  {before / after:.1f}×"
+        print(f"{thumbnailer.__name__:8} {figures}; first call {ours[0][1]:.0f} ms")

@@ -132,7 +132,7 @@ def _transform_examples(mode: str, method: int, filter: int) -> Examples:
 
 
 HOOKS = {
-    "resize": Hook(_resize, _resize_examples, 0, (True, False)),
+    "resize": Hook(_resize, _resize_examples, 1 << 16, (True, False), enlarges=True),
     "reduce": Hook(_reduce, _reduce_examples, 1 << 19, (0, 1, 4)),
     "transpose": Hook(_transpose, lambda mode, method: [(noise(mode), method)], 1 << 19),
 }

@@ -36,6 +36,8 @@ class Hook(NamedTuple):
     min_pixels: int
     #: Where Pillow's releases differ. The first one that agrees is used.
     variants: tuple[Any, ...] = (None,)
+    #: Its second argument is the result's size, which counts too.
+    enlarges: bool = False
 
 
 def noise(mode: str, width: int = 67, height: int = 45, seed: int = 0) -> Core:
@@ -63,15 +65,18 @@ class Replacement:
         self.served = 0
 
     def function(self, min_pixels: int | None) -> Callable[..., Any]:
-        original, attempt = self.original, self._attempt
+        original, attempt, enlarges = self.original, self._attempt, self._hook.enlarges
         smallest = self._hook.min_pixels if min_pixels is None else 0
 
         def replacement(*arguments: Any) -> Any:
             try:
                 width, height = arguments[0].size
+                is_small = width * height < smallest and not (
+                    enlarges and arguments[1][0] * arguments[1][1] >= smallest
+                )
             except _REFUSALS:
                 return original(*arguments)
-            if width * height < smallest or (result := attempt(arguments, min_pixels)) is NotImplemented:
+            if is_small or (result := attempt(arguments, min_pixels)) is NotImplemented:
                 return original(*arguments)
             return result
 

@@ -59,7 +59,7 @@ def accelerate(*, wand: bool = True, min_pixels: int | None = None) -> Accelerat
     min_pixels = None if min_pixels is None else check_integer("min_pixels", min_pixels, 0)
     with no_fork:
         attributes = {place: one.function(min_pixels) for place, one in replacements().items()}
-        attributes[Image.Image, _TRANSFORMER] = _transformer(attributes.pop((CORE, "transform")))
+        attributes[Image.Image, _TRANSFORMER] = _transformer(attributes.pop((CORE, "transform")), min_pixels)
         if check_flag("wand", wand):
             with suppress(ImportError):  # Wand raises this too if ImageMagick is missing.
                 from magickcl.wand.image import accelerated_methods
@@ -81,14 +81,14 @@ def replacements() -> dict[tuple[Any, str], Replacement]:
     }
 
 
-def _transformer(transform: Callable[..., Any]) -> Callable[..., None]:
+def _transformer(transform: Callable[..., Any], min_pixels: int | None) -> Callable[..., None]:
     """Pillow's C function draws on a new canvas. Its one caller is replaced, so that our result can take its place."""
     original = _displaced.get((Image.Image, _TRANSFORMER)) or getattr(Image.Image, _TRANSFORMER)
+    smallest = geometry.TRANSFORM.min_pixels if min_pixels is None else 0
 
     @wraps(original)
     def transformer(canvas: Image.Image, box: Any, *arguments: Any, **options: Any) -> None:
-        width, height = canvas.size
-        if box != (0, 0, width, height) or canvas.mode in ("P", "PA"):
+        if box[2] * box[3] < smallest or box != (0, 0, *canvas.size) or canvas.mode in ("P", "PA"):
             return original(canvas, box, *arguments, **options)  # type: ignore[no-any-return]
 
         def draw(*given: Any) -> None:
