@@ -109,7 +109,7 @@ def composited(base: Picture, top: Picture, operator: str, opacity: float = 1.0)
 def colours_blended(base: Picture, top: Picture, operator: str, opacity: float, error_gain: float) -> Picture:
     """A blend mode, or `plus`, of the colours alone. Alpha stays the base's."""
     values = _blend_values(base, operator) | {"adds": operator == "plus"}
-    return base.point(call("points/overlay.blend_colours", opacity=opacity, **values).amplifying(error_gain), top)
+    return base.point(call("points/overlay.blend_colours", opacity=opacity, **values).with_error_gain(error_gain), top)
 
 
 def weighted(base: Picture, top: Picture, operator: str, weights: tuple[float, float]) -> Picture:
@@ -143,4 +143,4 @@ def mixed(
     base = widened(base, result, result.spec.alpha)
     inputs = (result.with_alpha() if base.spec.alpha else result, *([mask] if mask else []))
     function = call("points/overlay.through_mask" if mask else "points/overlay.part_way", opacity=opacity)
-    return base.point(function.amplifying(error_gain), *inputs)
+    return base.point(function.with_error_gain(error_gain), *inputs)
