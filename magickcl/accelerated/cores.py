@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from magickcl.bridges.lending import collect
 from magickcl.bridges.pillow import Core, CorePixels, as_core
 from magickcl.calls import dispatch
 from magickcl.calls.recipe import Function
@@ -25,14 +26,16 @@ from magickcl.spec import UCHAR, Pixels, Rect, Spec
 C_MODULE: Any = Image.core  # type: ignore[attr-defined]
 CORE: Any = type(Image.new("L", (1, 1)).im)
 
-#: The modes with a byte for each band, and their samples. A grey with alpha has its grey three times.
+#: The modes with a byte for each band, and their samples.
 LAYOUTS = {
     "L": "r",
     **dict.fromkeys(("RGB", "HSV", "YCbCr", "LAB"), "rgbx"),
-    **dict.fromkeys(("RGBA", "RGBa", "RGBX", "CMYK", "LA", "La"), "rgbk"),
+    **dict.fromkeys(("RGBA", "RGBa", "RGBX", "CMYK"), "rgbk"),
 }
-#: With those whose pixels can only be moved.
-MOVABLE = LAYOUTS | {"1": "r", "I": "rgbk", "F": "rgbk"}
+#: With those whose pixels can only be moved. Pillow's functions differ in what they leave in LA's two spare bytes.
+MOVABLE = LAYOUTS | {"1": "r"} | dict.fromkeys(("LA", "La", "I", "F"), "rgbk")
+# An image that is mapped bottom up has a block of memory for each row.
+_MAX_BLOCKS = 64
 
 
 def cpu() -> Device:
@@ -40,6 +43,11 @@ def cpu() -> Device:
     if not (device := built_in()):
         raise DeviceError("The built-in CPU device doesn't support this processor.")
     return device
+
+
+def floats_agree() -> bool:
+    """Only on x86 does Pillow's compiler keep multiplications and additions apart, as our kernels do."""
+    return cpu().target.isa != "neon"
 
 
 @lru_cache(maxsize=64)
@@ -51,7 +59,10 @@ def _spec(layout: str, size: tuple[int, int]) -> Spec:
 
 def read(core: Core, in_place: bool = False) -> CorePixels:
     layout = MOVABLE[core.mode]
-    return CorePixels(core, core.mode, _spec(layout, core.size), layout, in_place)
+    pixels = CorePixels(core, core.mode, _spec(layout, core.size), layout, in_place)
+    if len(pixels.seams) > _MAX_BLOCKS + pixels.spec.width * pixels.spec.height // (1 << 20):
+        raise ValueError("the image's rows are scattered")
+    return pixels
 
 
 def in_one_block(core: Core) -> Pixels:
@@ -75,6 +86,7 @@ def first_pixel(core: Core) -> tuple[int, ...]:
 
 
 def computed(mode: str, images: Sequence[Pixels], function: Callable[..., Picture], *arguments: Any) -> Core:
+    collect()
     result, _ = dispatch.compute(Function(function, arguments), images, lambda _: MOVABLE[mode], cpu())
     return as_core(result, mode)
 
@@ -84,6 +96,9 @@ def overwrite(
 ) -> None:
     """Replaces `area` with a function of its pixels and those of `others`, which lie over it. It may reach outside."""
     images, recipe, device = [read(one, in_place=True) for one in (core, *others)], Function(function, arguments), cpu()
+    target, *rest = (image.array for image in images)
+    if target is not None and any(one is not None and np.may_share_memory(one, target) for one in rest):
+        raise ValueError("the images overlap in memory")
     part = area.overlap(images[0].spec.bounds)
     corners = [(0, 0)] + [(area.x, area.y)] * len(others)
     seams = {seam + y for image, (_, y) in zip(images, corners, strict=True) for seam in image.seams}
@@ -97,7 +112,9 @@ def overwrite(
             Pixels(_spec(one.layout, band[2:]), one.layout, view) for one, view in zip(images, views, strict=True)
         ]
         work.append((sources, dispatch.planned(recipe, sources, lambda _: images[0].layout, device)[1], views[0]))
-    # Nothing may fail once the first band has changed, or Pillow would paste it a second time.
     device.open().programs([code for _, plan, _ in work for code in plan.codes])
-    for sources, plan, memory in work:
-        Run(device, sources).into(plan, memory)
+    try:
+        for sources, plan, memory in work:
+            Run(device, sources).into(plan, memory)
+    except Exception as error:  # It must not look like a refusal, or Pillow would paste a second time.
+        raise RuntimeError(f"the image was changed only in part: {error!r}") from error

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from operator import index
 from typing import Any
 
-from magickcl.accelerated.cores import LAYOUTS, computed, cpu, read
+from magickcl.accelerated.cores import LAYOUTS, computed, floats_agree, read
 from magickcl.accelerated.hooks import Hook, Work, noise
 from magickcl.bridges.pillow import Core
 from magickcl.engine.picture import Picture
@@ -23,8 +23,7 @@ def _kernel(core: Core, size: Sequence[int], divisor: float, offset: float, weig
     if core.mode not in LAYOUTS or side not in (3, 5) or (height, len(weights)) != (side, side * side):
         return None
     is_ordinary = abs(divisor) > 1e-9 and sum(map(abs, numbers)) < 1e9
-    # Only on x86 does Pillow's compiler keep multiplications and additions apart.
-    if min(core.size) < side or not is_ordinary or cpu().target.isa == "neon":
+    if min(core.size) < side or not is_ordinary or not floats_agree():
         return None
 
     def run(_: None) -> Core:

@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from operator import index
-from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from magickcl.accelerated.cores import LAYOUTS, MOVABLE, computed, cpu, first_pixel, in_one_block, read
-from magickcl.accelerated.hooks import Hook, Work, noise
+from magickcl.accelerated.cores import LAYOUTS, MOVABLE, computed, first_pixel, floats_agree, in_one_block, read
+from magickcl.accelerated.hooks import Examples, Hook, Work, noise
 from magickcl.bridges.pillow import Core
 from magickcl.limits import MAX_RESIZE_SIDE
 from magickcl.methods.orientation import oriented
 from magickcl.methods.pillow import neighbours, sizing
 from magickcl.spec import Rect
-
-Examples = Iterator[tuple[Any, ...]]
 
 _NEAREST = Image.Resampling.NEAREST
 _PATCHES = {_NEAREST: 1, Image.Resampling.BILINEAR: 2, Image.Resampling.BICUBIC: 4}
@@ -43,7 +40,9 @@ def _lies_within(core: Core, left: float, top: float, right: float, bottom: floa
 
 def _resize(core: Core, size: Sequence[int], filter: int, box: Sequence[float]) -> Work | None:
     (width, height), filter = map(index, size), index(filter)
-    left, top, right, bottom = box = tuple(np.array([one + 0.0 for one in box], np.float32).tolist())
+    left, top, right, bottom = box = tuple(
+        np.array([max(-1.0, min(one + 0.0, 1e18)) for one in box], np.float32).tolist()
+    )
     if core.mode not in (MOVABLE if filter == _NEAREST else LAYOUTS) or not _lies_within(core, *box):
         return None
     is_crop = left % 1 == top % 1 == 0 and np.float32(right - left) == width and np.float32(bottom - top) == height
@@ -77,8 +76,8 @@ def _reduce(core: Core, factors: Sequence[int], box: Sequence[int]) -> Work | No
         return None
     area = Rect(left, top, right - left, bottom - top)
 
-    def run(multiplies: int) -> Core:
-        return computed(core.mode, [read(core)], sizing.reduced, (across, down), area, multiplies)
+    def run(multiplied: sizing.Multiplied) -> Core:
+        return computed(core.mode, [read(core)], sizing.reduced, (across, down), area, multiplied)
 
     return Work((core.mode, (across, down) in _OWN_LOOPS), area.width * area.height, (1 << 21) // core.bands, run)
 
@@ -109,17 +108,19 @@ def _transform(
     matrix, patch = tuple([one + 0.0 for one in data]), _PATCHES[Image.Resampling(index(filter))]
     if core.mode not in (MOVABLE if patch == 1 else LAYOUTS) or core.mode != canvas.mode or box != (0, 0, *canvas.size):
         return None
-    # Only on x86 does Pillow's compiler keep multiplications and additions apart.
-    if len(matrix) != _MATRIX_SIZES[Image.Transform(method)] or 0 in canvas.size or cpu().target.isa == "neon":
+    if len(matrix) != _MATRIX_SIZES[Image.Transform(method)] or 0 in canvas.size or not floats_agree():
         return None
     if not max(map(abs, matrix)) < 1e9 or math.isnan(sum(matrix)):
+        return None
+    # On a horizon Pillow divides 0 by 0, and releases differ in whether it then leaves the canvas.
+    if not clears and len(matrix) == 8 and min(0, matrix[6]) * box[2] + min(0, matrix[7]) * box[3] <= -1:
         return None
 
     def run(_: None) -> Core:
         fill = (0, 0, 0, 0) if clears else first_pixel(canvas)
         return computed(core.mode, [in_one_block(core)], neighbours.transformed, canvas.size, matrix, patch, fill)
 
-    # A large source is copied first.
+    # A large source is copied first, which a small result of few taps would not repay.
     min_pixels = max(1 << 20 if patch == 1 else 1 << 16, math.prod(core.size) // (patch**2 + 1))
     return Work((core.mode, method, filter), math.prod(canvas.size), min_pixels, run)
 
@@ -133,7 +134,7 @@ def _transform_examples(mode: str, method: int, filter: int) -> Examples:
 
 HOOKS = {
     "resize": Hook(_resize, _resize_examples, 1 << 16, (True, False), enlarges=True),
-    "reduce": Hook(_reduce, _reduce_examples, 1 << 19, (0, 1, 4)),
+    "reduce": Hook(_reduce, _reduce_examples, 1 << 19, ("none", "whole", "all")),
     "transpose": Hook(_transpose, lambda mode, method: [(noise(mode), method)], 1 << 19),
 }
 TRANSFORM = Hook(_transform, _transform_examples, 1 << 16)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import warnings
-from collections.abc import Callable, Hashable, Iterable
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,11 +13,18 @@ from PIL import Image
 
 from magickcl.accelerated.cores import MOVABLE
 from magickcl.bridges.pillow import Core
-from magickcl.errors import DeviceError
+from magickcl.errors import DeviceError, OutOfDeviceMemory
 
 # What we raise for arguments that we don't take, or for lack of memory. Pillow then runs, and raises what it will.
-_REFUSALS = (ValueError, TypeError, ArithmeticError, LookupError, AttributeError, MemoryError)
+_REFUSALS = (ValueError, TypeError, ArithmeticError, LookupError, AttributeError, MemoryError, OutOfDeviceMemory)
 _DISAGREES = object()
+
+Examples = Iterator[tuple[Any, ...]]
+
+# By Pillow's function and a kind of call: the variant that agrees with it.
+_variants: dict[Hashable, Any] = {}
+#: How many calls our kernels have served.
+served: Counter[Hashable] = Counter()
 
 
 class Work(NamedTuple):
@@ -32,8 +41,8 @@ class Hook(NamedTuple):
     work: Callable[..., Work | None]
     #: For a kind of call, lists of arguments on which to compare.
     examples: Callable[..., Iterable[tuple[Any, ...]]]
-    #: No call on a smaller first image is worth a look.
-    min_pixels: int
+    #: A call on a smaller first image goes to Pillow without being looked at.
+    smallest: int
     #: Where Pillow's releases differ. The first one that agrees is used.
     variants: tuple[Any, ...] = (None,)
     #: Its second argument is the result's size, which counts too.
@@ -56,49 +65,47 @@ def _contents(result: Core | None, arguments: tuple[Any, ...]) -> tuple[Any, ...
 
 
 class Replacement:
-    """Outlives its use, so that each check is made once in a process."""
+    """`function` stands in for `original`, and passes every call on until `take_from` is called."""
 
     def __init__(self, hook: Hook, original: Callable[..., Any]) -> None:
-        self._hook, self.original = hook, original
-        self._variants: dict[Hashable, Any] = {}
-        #: How many calls our kernels have served.
-        self.served = 0
+        self._hook, self.original, enlarges = hook, original, hook.enlarges
+        self.take_from(math.inf)
 
-    def function(self, min_pixels: int | None) -> Callable[..., Any]:
-        original, attempt, enlarges = self.original, self._attempt, self._hook.enlarges
-        smallest = self._hook.min_pixels if min_pixels is None else 0
-
-        def replacement(*arguments: Any) -> Any:
+        def function(*arguments: Any) -> Any:
             try:
                 width, height = arguments[0].size
-                is_small = width * height < smallest and not (
-                    enlarges and arguments[1][0] * arguments[1][1] >= smallest
-                )
+                small = self.smallest
+                is_small = width * height < small and not (enlarges and arguments[1][0] * arguments[1][1] >= small)
             except _REFUSALS:
-                return original(*arguments)
-            if is_small or (result := attempt(arguments, min_pixels)) is NotImplemented:
+                is_small = True
+            if is_small or (result := self._attempt(arguments)) is NotImplemented:
                 return original(*arguments)
             return result
 
-        return replacement
+        self.function = function
 
-    def _attempt(self, arguments: tuple[Any, ...], min_pixels: int | None) -> Any:
+    def take_from(self, min_pixels: float | None) -> None:
+        """None leaves the size to each call."""
+        self._min_pixels = min_pixels
+        self.smallest = self._hook.smallest if min_pixels is None else min_pixels if min_pixels == math.inf else 0
+
+    def _attempt(self, arguments: tuple[Any, ...]) -> Any:
         try:
             work = self._hook.work(*arguments)
-            if work is None or work.pixels < (work.min_pixels if min_pixels is None else min_pixels):
+            if work is None or work.pixels < (work.min_pixels if self._min_pixels is None else self._min_pixels):
                 return NotImplemented
-            if work.kind not in self._variants:
-                self._variants[work.kind] = self._checked(work.kind)
-            if (variant := self._variants[work.kind]) is _DISAGREES:
+            if (key := (self.original, work.kind)) not in _variants:
+                _variants[key] = self._checked(work.kind)
+            if _variants[key] is _DISAGREES:
                 return NotImplemented
-            result = work.run(variant)
+            result = work.run(_variants[key])
         except _REFUSALS:
             return NotImplemented
         except DeviceError as error:
-            self._variants[work.kind if work else ()] = _DISAGREES
+            self.take_from(math.inf)
             warnings.warn(f"Pillow's own code runs instead of magickcl's. {error}", RuntimeWarning, stacklevel=4)
             return NotImplemented
-        self.served += 1
+        served[self.original] += 1
         return result
 
     def _checked(self, kind: tuple[Hashable, ...]) -> Any:

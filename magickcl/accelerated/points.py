@@ -3,20 +3,27 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from operator import index
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from magickcl.accelerated.cores import C_MODULE, CORE, LAYOUTS, computed, cpu, first_pixel, overwrite, read
-from magickcl.accelerated.hooks import Hook, Work, noise
+from magickcl.accelerated.cores import (
+    C_MODULE,
+    CORE,
+    LAYOUTS,
+    computed,
+    first_pixel,
+    floats_agree,
+    overwrite,
+    read,
+)
+from magickcl.accelerated.hooks import Examples, Hook, Work, noise
 from magickcl.bridges.pillow import Core
 from magickcl.methods.pillow import points
 from magickcl.spec import Rect
-
-Examples = Iterator[tuple[Any, ...]]
 
 _MASKS = ("1", "L", "LA", "RGBA", "RGBa")
 
@@ -24,7 +31,7 @@ _MASKS = ("1", "L", "LA", "RGBA", "RGBa")
 def _convert(core: Core, mode: str, dither: int = 0) -> Work | None:
     pair, _ = (core.mode, mode), index(dither)
     is_slow = "HSV" in pair and "L" not in pair  # in Pillow, which computes it in floats
-    if pair not in points.CONVERSIONS or (is_slow and cpu().target.isa == "neon"):
+    if pair not in points.CONVERSIONS or (is_slow and not floats_agree()):
         return None
     step = points.CONVERSIONS[pair]
     return Work(
@@ -39,7 +46,7 @@ def _point(core: Core, table: Sequence[int], mode: str | None) -> Work | None:
     if entries.dtype.kind != "i" or abs(entries).max() >= 1 << 31:
         return None
     bands = entries.clip(0, 255).astype(np.uint8).reshape(-1, 256)
-    tables = bands[[0, 0, 0, 1] if core.bands == 2 else np.arange(4) % core.bands].tobytes()
+    tables = bands[np.arange(4) % core.bands].tobytes()
 
     def run(_: None) -> Core:
         return computed(core.mode, [read(core)], points.looked_up, tables)
@@ -57,9 +64,9 @@ def _are_alike(first: Core, second: Core) -> bool:
 
 def _blend(first: Core, second: Core, alpha: float) -> Work | None:
     share = float(np.float32(min(max(alpha + 0.0, -1e7), 1e7)))
-    if not _are_alike(first, second) or first.mode not in LAYOUTS or share in (0, 1) or not abs(share) < 1e6:
+    if not _are_alike(first, second) or first.mode not in LAYOUTS or not floats_agree():
         return None
-    if cpu().target.isa == "neon":  # where Pillow's compiler fuses multiplications with additions
+    if share in (0, 1) or not abs(share) < 1e6:
         return None
 
     def run(rounds: bool) -> Core:
@@ -74,7 +81,7 @@ def _blend_examples(mode: str) -> Examples:
 
 
 def _alpha_composite(below: Core, above: Core) -> Work | None:
-    if not _are_alike(below, above) or below.mode not in ("RGBA", "LA"):
+    if not _are_alike(below, above) or below.mode != "RGBA":
         return None
 
     def run(_: None) -> Core:
@@ -92,9 +99,9 @@ def _paste(core: Core, source: Any, box: Sequence[int], mask: Core = None) -> Wo
     if area[2:] != mask.size or min(part[2:]) <= 0:
         return None
     if type(source) is not CORE:
-        ink = first_pixel(C_MODULE.fill(core.mode, (1, 1), source))
         if mask.mode != "L":
             return None
+        ink = first_pixel(C_MODULE.fill(core.mode, (1, 1), source))
         kind, run = (core.mode, None, "L"), lambda clear: overwrite(core, area, [mask], points.inked, ink, clear)
     elif source.size == mask.size and len(LAYOUTS[source.mode]) == len(LAYOUTS[core.mode]):
         kind = core.mode, source.mode, mask.mode

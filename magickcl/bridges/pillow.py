@@ -19,6 +19,7 @@ import PIL
 from PIL import Image
 
 from magickcl.addresses import address_of, array_at
+from magickcl.bridges.lending import collect, keep_past_release
 from magickcl.spec import FLOAT, INT, UCHAR, USHORT, Array, Pixels, Rect, Spec
 
 Core = Any
@@ -57,6 +58,8 @@ _SPACES = {mode.kind.space for mode in MODES.values()}
 _STRUCTURES = {11: (20, 56), 12: (16, 48), 13: (16, 48)}
 _MAJOR = int(PIL.__version__.split(".")[0])
 _MIN_LOOKED_UP = 1 << 17
+# A smaller result is copied into memory that Pillow owns.
+_MIN_MAPPED_BYTES = 1 << 18
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
@@ -154,6 +157,9 @@ def as_core(result: Array, mode: str) -> Core:
     if mode in _SWAPPED:
         result.byteswap(inplace=True)
     core = _core_over(result, mode)
+    if result.nbytes < _MIN_MAPPED_BYTES:
+        return core.copy()
+    keep_past_release(result)
     if _MAJOR < 13 and result.flags.c_contiguous and _rows_can_be_found():
         _set_block(core, result)
     return core
@@ -263,6 +269,7 @@ def _label(spec: Spec) -> str:
 
 
 def layout_for(image: Image.Image | Core | None, spec: Spec) -> str:
+    collect()
     if _needs_key(image, spec):
         return spec.packed
     return MODES[_mode_for(None if image is None else image.mode, spec)].layout

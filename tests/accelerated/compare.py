@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 import magickcl
-from magickcl.accelerated.switch import replacements
+from magickcl.accelerated import hooks
 
 
 def picture(mode, width, height, seed=0):
@@ -19,7 +19,7 @@ def picture(mode, width, height, seed=0):
 
 
 def served():
-    return sum(one.served for one in replacements().values())
+    return hooks.served.total()
 
 
 def outcome(function):
@@ -27,7 +27,7 @@ def outcome(function):
         image = function()
     except Exception as error:
         return type(error), str(error)
-    return type(image), image.mode, image.size, image.info, image.getpalette(), image.tobytes()
+    return type(image), image.mode, image.size, image.info, image.readonly, image.getpalette(), image.tobytes()
 
 
 def compare(function, min_pixels=0):

@@ -29,9 +29,14 @@ def test_resize(filter):
     assert compare(lambda: image.resize((90, 80), filter, (3.3, 7.5, 300.1, 200))) == 1
 
 
-@pytest.mark.parametrize(("mode", "calls"), [("L", 1), ("RGBA", 3), ("LA", 3), ("CMYK", 1), ("I", 0), ("P", 0)])
+@pytest.mark.parametrize(("mode", "calls"), [("L", 1), ("RGBA", 3), ("LA", 0), ("CMYK", 1), ("I", 0), ("P", 0)])
 def test_resize_in_each_mode(mode, calls):
     assert compare(lambda: picture(mode, 131, 97).resize((40, 31))) == calls
+
+
+@pytest.mark.parametrize("filter", R, ids=lambda one: one.name)
+def test_resize_that_only_crops_one_axis(filter):
+    compare(lambda: picture("RGB", 150, 100).resize((100, 30), filter, (10, 0, 110, 100)))
 
 
 def test_what_is_built_on_resize():
@@ -94,7 +99,7 @@ def test_every_pair_of_the_six_modes():
         assert compare(lambda: picture(source, 33, 21).convert(to)) >= IN_FLOATS  # noqa: B023
 
 
-@pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA"])
+@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA"])
 def test_point(mode):
     image = picture(mode, 131, 37)
     assert compare(lambda: image.point(lambda value: 1.7 * value - 90)) == 1
@@ -176,6 +181,10 @@ def test_images_in_several_blocks_of_memory():
         lambda image: image.resize((5, 5), box=(0, 0, 99, 9)),
         lambda image: image.resize((5, 5), box=("0", 0, 9, 9)),
         lambda image: image.resize((5, 5), box=(3, 3, 3, 3)),
+        lambda image: image.resize((5, 5), box=(0, 0, 1e300, 9)),
+        lambda image: image.transform(
+            (9, 9), T.PERSPECTIVE, (-1, 0, 0.5, -1, 0, 0.5, -2, 0), R.BILINEAR, fillcolor="red"
+        ),
         lambda image: image.reduce(0),
         lambda image: image.reduce(2.5),
         lambda image: image.transpose(9),

@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import pytest
 from PIL import Image
@@ -71,17 +72,44 @@ def test_results_are_ordinary_images(tmp_path):
 
 
 def test_a_pillow_that_disagrees_keeps_its_own_results():
-    replacement = Replacement(points.HOOKS["convert"], lambda core, mode: core.getband(0))
-    assert replacement.function(0)(IMAGE.im, "L").histogram() == IMAGE.im.getband(0).histogram()
-    assert replacement.served == 0
+    replacement, before = Replacement(points.HOOKS["convert"], lambda core, mode: core.getband(0)), served()
+    replacement.take_from(0)
+    assert replacement.function(IMAGE.im, "L").histogram() == IMAGE.im.getband(0).histogram()
+    assert served() == before
 
 
-def test_a_failing_device_leaves_it_to_pillow_and_warns_once(monkeypatch):
+@pytest.mark.parametrize("mode", ["L", "HSV"])
+def test_a_failing_device_leaves_it_to_pillow_and_warns_once(monkeypatch, mode):
     monkeypatch.setattr(cores, "built_in", lambda: None)
-    convert = Replacement(points.HOOKS["convert"], cores.CORE.convert).function(0)
-    with pytest.warns(RuntimeWarning, match="Pillow's own code") as caught:
-        results = [convert(IMAGE.im, "L") for _ in range(2)]
-    assert len(caught) == 1 and results[1].histogram() == IMAGE.convert("L").histogram()
+    with (
+        pytest.warns(RuntimeWarning, match="Pillow's own code") as caught,
+        magickcl.accelerate(wand=False, min_pixels=0),
+    ):
+        results = [IMAGE.convert(mode) for _ in range(2)]
+    assert len(caught) == 1 and results == [IMAGE.convert(mode)] * 2
+
+
+def test_a_paste_that_fails_part_way_is_not_done_twice(monkeypatch):
+    image, mask = IMAGE.copy(), IMAGE.getchannel(0)
+    with magickcl.accelerate(wand=False, min_pixels=0):
+        image.paste(IMAGE, mask)
+        monkeypatch.setattr(cores.Run, "into", Mock(side_effect=MemoryError))
+        with pytest.raises(RuntimeError, match="only in part"):
+            image.paste(IMAGE, mask)
+
+
+def test_patches_by_other_code_survive():
+    before = state()
+    with magickcl.accelerate(wand=False, min_pixels=0):
+        ours = Image.core.blend
+        Image.core.blend = spy = Mock(wraps=ours)
+        magickcl.accelerate(wand=False).undo()
+    count = served()
+    Image.blend(IMAGE, IMAGE.copy(), 0.3)
+    assert (spy.call_count, served()) == (1, count)
+    Image.core.blend = ours
+    magickcl.accelerate(wand=False).undo()
+    assert state() == before
 
 
 def test_threads_work_while_another_switches():

@@ -3,6 +3,7 @@ import ctypes
 import gc
 import io
 import pickle
+import weakref
 from unittest import mock
 
 import numpy as np
@@ -254,3 +255,16 @@ def test_a_cpu_copies_only_the_rows_around_a_blocks_end():
     ):
         assert (np.asarray(image.filter(operation)) == operation.apply(pixels)).all()
     assert sum(copied) < 40
+
+
+def test_pillow_never_holds_the_last_reference_to_a_result(monkeypatch):
+    """Arrow may have it drop that in a thread without the GIL."""
+    arrays, keep = [], pillow.keep_past_release
+    monkeypatch.setattr(pillow, "keep_past_release", lambda array: arrays.append(weakref.ref(array)) or keep(array))
+    gc.collect()
+    held, dropped = (Image.new("RGB", (600, 500)).filter(magickcl.CLNegate()) for _ in range(2))
+    del dropped
+    assert arrays[1]() is not None
+    gc.collect()
+    assert [one() is None for one in arrays] == [False, True]
+    assert held.getpixel((0, 0)) == (255, 255, 255)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import partial
+from typing import Literal
 
 import numpy as np
 from PIL import Image
@@ -15,6 +16,7 @@ from magickcl.methods.resample.weights import ONE, Axis
 from magickcl.spec import Rect
 
 Box = tuple[float, float, float, float]
+Multiplied = Literal["none", "whole", "all"]
 
 #: How far each of Pillow's filters reaches, by its number.
 SUPPORTS = {
@@ -37,6 +39,8 @@ def _measured_axis(size: int, start: float, end: float, new_size: int, filter: i
     It resizes rows of impulses in mode I, which rounds as its fixed point does. The impulses of a row are so far apart
     that no result reads two.
     """
+    if filter > Image.Resampling.HAMMING and start % 1 == 0 and np.float32(end - start) == new_size != size:
+        raise ValueError("Pillow would only crop the impulses, though the MKS filters sharpen at this scale")
     period = min(size, taps_of(end - start, new_size, filter))
     columns, comb = np.arange(size), np.zeros((period, size), np.int32)
     comb[columns % period, columns] = ONE
@@ -84,15 +88,14 @@ def _block_sums(size: int, factor: int) -> Axis:
     return Axis(size, first, (first[:, None] + np.arange(taps) >= starts[:, None]).astype(float))
 
 
-def reduced(image: Picture, factors: tuple[int, int], box: Rect, multiplies: int) -> Picture:
-    """Pillow `multiplies` by a reciprocal in no blocks (0), whole ones (1) or all (4). That can give one less."""
+def reduced(image: Picture, factors: tuple[int, int], box: Rect, multiplied: Multiplied) -> Picture:
+    """In the `multiplied` blocks, Pillow multiplies by a reciprocal, which can give one less than dividing."""
     axes = list(zip(box[2:], factors, strict=True))
     across, down = (Axis.cached(("sums", *axis), partial(_block_sums, *axis)) for axis in axes)
     widths, heights = ((factor, size % factor or factor) for size, factor in axes)
     counts = [width * height for height in heights for width in widths]
-    multipliers = [int(np.float32(1 << 32) / np.float32(256 * count)) for count in counts[:multiplies]] + [0] * (
-        4 - multiplies
-    )
+    whole, *partial_ones = (int(np.float32(1 << 32) / np.float32(256 * count)) for count in counts)
+    multipliers = [whole * (multiplied != "none"), *(one * (multiplied == "all") for one in partial_ones)]
     ends = {"last_x": box.width // factors[0], "last_y": box.height // factors[1]}
     sums = resampled(image.shifted(box), across, down, support=0.5)
     return sums.point(call("pillow/points.block_means", counts=counts, multipliers=multipliers, **ends))
