@@ -22,24 +22,23 @@ INLINE pixel interpolated(const pixel taps[PATCH], vector f)
     return p;
 }
 
-// The upper and lower halves of each long. These are one permute each, where conversions take several steps.
-#define HALVES_OF(value, which) (ints)(AS_VECTOR_OF(int)(value.lo).which, AS_VECTOR_OF(int)(value.hi).which)
-INLINE ints floor_of(longs p) { return HALVES_OF(p, odd); }
-INLINE vector fraction_of(longs p) { return VECTOR_OF(real, HALVES_OF(p, even) >> 1 & 0x7fffffff) * 0x1p-31; }
-
-// The bytes from what (x, y) reads to what is read a few rows later. No hardware prefetcher follows a slanting line.
+// The bytes from what (x, y) reads to what is read a few rows later.
 INLINE long bytes_ahead(const context *k, int x, int y)
 {
     place at = place_at(x, y, 0);
     const position now = mapping(at);
     at.y += 8;
-    const position later = mapping(at);
-    return ((later.y.s0 - now.y.s0) >> 32) * k->in[0].at.pitch + ((later.x.s0 - now.x.s0) >> 32) * SOURCE_BYTES;
+    return bytes_between(k, now, mapping(at));
+}
+
+// The first column or row of a patch.
+INLINE ints patch_start(ints floored, vector fraction)
+{
+    return PATCH == 1 ? floored - VECTOR_OF(int, fraction >= 0.5) : floored - (PATCH / 2 - 1);
 }
 
 INLINE void gather(const context *k, SCRATCH real *scratch, box b)
 {
-    const long to_corner = (2 - PATCH) * (1L << 31);
     batch patches;
     vector across[FETCH_BATCH], down[FETCH_BATCH];
     EACH_ROW_OF(b, y) EACH_STEP_OF(b, x, FETCH_BATCH * LANES) {
@@ -47,9 +46,9 @@ INLINE void gather(const context *k, SCRATCH real *scratch, box b)
         EACH_IN_BATCH(n, count) {
             const place at = place_at(x + n * LANES, y, 0);
             const position p = mapping(at);
-            aim(k, &patches, n, floor_of(p.x + to_corner), floor_of(p.y + to_corner));
-            across[n] = fraction_of(p.x);
-            down[n] = fraction_of(p.y);
+            aim(k, &patches, n, patch_start(p.x, p.across), patch_start(p.y, p.down));
+            across[n] = p.across;
+            down[n] = p.down;
         }
         fetch(k, scratch, &patches, count, bytes_ahead(k, x, y));
         EACH_IN_BATCH(n, count) {

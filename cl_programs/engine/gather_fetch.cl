@@ -1,7 +1,8 @@
-// Fetches a square patch of the input for each lane, from anywhere, by the edge rule. A kernel calls aim() for each
+// Fetches a patch of the input for each lane, from anywhere, by the edge rule. A kernel calls aim() for each
 // vector of a batch, then fetch(), then patch_row() for each. The steps are apart so that a CPU's loads overlap.
 //
-// -DPATCH        the side of a patch
+// -DPATCH        the width of a patch
+// -DPATCH_ROWS   its height
 // -DFETCH_BATCH  vectors in a batch: 1 on a GPU
 
 #define ints VECTOR(int)
@@ -49,8 +50,8 @@ INLINE void aim(const context *k, batch *b, int n, ints x, ints y)
     const box held = overlap(at.window, box_of(0, 0, at.image_width, at.image_height));
     // Offsets are 32 bits wide, so a window of over 2 GiB is read as if at an edge.
     const int fits = (at.pitch < 0 ? -at.pitch : at.pitch) * held.height + (long)held.width * SOURCE_BYTES < 1L << 31;
-    const box inner = box_of(held.x, held.y, held.width - (COPY_BYTES - 1) / SOURCE_BYTES, fits ? held.height - (PATCH - 1) : 0);
-    const box outer = box_of(1 - PATCH, 1 - PATCH, at.image_width + PATCH - 1, at.image_height + PATCH - 1);
+    const box inner = box_of(held.x, held.y, held.width - (COPY_BYTES - 1) / SOURCE_BYTES, fits ? held.height - (PATCH_ROWS - 1) : 0);
+    const box outer = box_of(1 - PATCH, 1 - PATCH_ROWS, at.image_width + PATCH - 1, at.image_height + PATCH_ROWS - 1);
     b->x[n].all = x;
     b->y[n].all = y;
     b->offsets[n].all = (y - held.y) * (int)at.pitch + (x - held.x) * SOURCE_BYTES;
@@ -71,7 +72,7 @@ INLINE context reading(const context *k, global uchar *memory, const int pixels)
 
 // Patches are copied to scratch memory, row by row. That takes one load for each, where gather instructions would
 // take one for each sample.
-#define COPIES(scratch, n, row) ((global uchar *)(scratch) + ((n) * PATCH + (row)) * ROUND_UP(LANES * RUN_BYTES + 16, 64))
+#define COPIES(scratch, n, row) ((global uchar *)(scratch) + ((n) * PATCH_ROWS + (row)) * ROUND_UP(LANES * RUN_BYTES + 16, 64))
 typedef union { longs all; long at[LANES]; } long_parts;
 typedef struct { uchar bytes[SOURCE_BYTES]; } stored_pixel;
 typedef struct { uchar bytes[COPY_BYTES]; } stored_run;
@@ -90,7 +91,7 @@ OUTLINE void copy_by_edge_rule(global real *scratch, const batch *b, int n, view
     long_parts columns[PATCH];
     for (int t = 0; t < PATCH; t++)
         columns[t].all = folded_slots(b->x[n].all + t, rule, v.at.window.x, v.at.window.width, v.at.image_width) * SOURCE_BYTES;
-    NO_UNROLL for (int row = 0; row < PATCH; row++) {
+    NO_UNROLL for (int row = 0; row < PATCH_ROWS; row++) {
         const long_parts rows = {folded_slots(b->y[n].all + row, rule, v.at.window.y, v.at.window.height, v.at.image_height) * v.at.pitch};
         global stored_pixel *to = (global stored_pixel *)COPIES(scratch, n, row);
         NO_UNROLL for (int i = 0; i < LANES; i++)
@@ -109,7 +110,7 @@ INLINE void fetch(const context *k, global real *scratch, const batch *b, int co
         UNROLL for (int i = 0; i < LANES; i++) {
             global const uchar *from = v.memory + v.at.offset + b->offsets[n].at[i];
             if (ahead && i % 4 == 0) __builtin_prefetch((const void *)((size_t)from + ahead), 0, 2);
-            UNROLL for (int row = 0; row < PATCH; row++)
+            UNROLL for (int row = 0; row < PATCH_ROWS; row++)
                 *(global stored_run *)(COPIES(scratch, n, row) + i * RUN_BYTES) = *(global const stored_run *)(from + row * v.at.pitch);
         }
     }
@@ -181,4 +182,11 @@ INLINE void patch_row(const context *k, SCRATCH real *scratch, const batch *b, i
         const ints inside = clearance(b->x[n].all, b->y[n].all, image) >= 0;
         taps[t] = choose_pixel(VECTOR_OF(integer, inside), taps[t], edge_fill(k));
     }
+}
+
+INLINE pixel pixel_sum(pixel p, pixel q)
+{
+    EACH_COLOUR(i) p.c[i] += q.c[i];
+    p.a += q.a;
+    return p;
 }

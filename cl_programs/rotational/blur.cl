@@ -41,13 +41,6 @@ INLINE spots turned(arcs a, int x, int y, int j)
     return to;
 }
 
-INLINE pixel pixel_sum(pixel p, pixel q)
-{
-    EACH_COLOUR(i) p.c[i] += q.c[i];
-    p.a += q.a;
-    return p;
-}
-
 INLINE pixel sum_samples(const context *k, SCRATCH real *scratch, arcs a, int x, int y, int first, int step, int count)
 {
     batch samples;

@@ -15,6 +15,9 @@ from magickcl.spec import Rect
 
 Interpolator = Literal["nearest", "bilinear", "catrom"]
 
+#: Mappings that can't promise to stay near the image clamp their positions to this.
+FARTHEST = 2.0**29
+
 _PATCHES = {"nearest": 1, "bilinear": 2, "catrom": 4}
 _MAX_PIXEL_BYTES = 64  # of whichever buffer fusion leaves the input in
 
@@ -27,6 +30,26 @@ class Warp(NamedTuple):
     mapping: Call  # see cl_programs/engine/gather_mappings.cl
     #: For an output rectangle, positions whose bounding box holds those of all its pixels.
     hull: Callable[[Rect], Sequence[tuple[float, float]]]
+    #: For an output rectangle, the most that x and that y change over a distance of one pixel in it.
+    stretch: Callable[[Rect], tuple[float, float]] = lambda _: (0.0, 0.0)
+    cost: float = 0.0  # of the mapping, in operations
+    doubles: bool = False  # the mapping is accurate only if the whole plan computes in double
+    is_identity: bool = False  # each pixel lies on itself
+
+    def reads(self, area: Rect, across: float, down: float) -> Rect:
+        """The input within these distances of the area's positions, and a pixel more for the mapping's rounding."""
+        xs, ys = zip(*self.hull(area), strict=True)
+        left, top = math.floor(min(xs) - across), math.floor(min(ys) - down)
+        return Rect(left, top, math.floor(max(xs) + across) + 2 - left, math.floor(max(ys) + down) + 2 - top)
+
+    def scheduled(self, schedule: Schedule, picture: Picture) -> Schedule:
+        """With this as its hook `mapping`."""
+        return schedule._replace(
+            cost=schedule.cost + self.cost,
+            defines={**schedule.defines, "WIDE_DOUBLES": 1} if picture.target.doubles else schedule.defines,
+            hooks={"mapping": self.mapping},
+            doubles=self.doubles,
+        )
 
 
 def affine(matrix: Sequence[float], width: int, height: int) -> Warp:
@@ -43,40 +66,36 @@ def affine(matrix: Sequence[float], width: int, height: int) -> Warp:
         columns, rows = (area.x, area.right - 1), (area.y, area.bottom - 1)
         return [(a * x + b * y + c, d * x + e * y + f) for x in columns for y in rows]
 
-    return Warp(width, height, call("engine/gather_mappings.affine", matrix=words, extra_bits=extra_bits), corners)
+    mapping = call("engine/gather_mappings.affine", matrix=words, extra_bits=extra_bits, xx=a, xy=b, yx=d, yy=e)
+    stretch = math.hypot(a, b), math.hypot(d, e)
+    is_identity = max(map(abs, (a - 1, b, d, e - 1))) < 1e-14 and max(abs(c), abs(f)) < 1e-9
+    return Warp(width, height, mapping, corners, lambda _: stretch, is_identity=is_identity)
 
 
 def gather(picture: Picture, warp: Warp, interpolator: Interpolator, edge: Edge) -> Picture:
     """Every channel is interpolated alike. To weight colour by alpha, premultiply the picture and the fill."""
     patch = _PATCHES[interpolator]
-
-    def needs(area: Rect) -> tuple[Rect]:
-        # One pixel more on each side allows for the mapping's rounding.
-        xs, ys = zip(*warp.hull(area), strict=True)
-        left, top = math.floor(min(xs) - patch / 2), math.floor(min(ys) - patch / 2)
-        return (Rect(left, top, math.floor(max(xs) + patch / 2) + 2 - left, math.floor(max(ys) + patch / 2) + 2 - top),)
-
     schedule = Schedule(
         call("engine/gather.gather"),
-        needs,
+        lambda area: (warp.reads(area, patch / 2, patch / 2),),
         block=(512, 16) if picture.on_cpu else (32, 16),
         group=(8, 16),
         cost=20 + 5 * patch**2 * picture.spec.channels,
         defines={"ROWS_AHEAD": 2} if picture.on_cpu else {},
-        hooks={"mapping": warp.mapping},
     )
-    return fetching(picture, schedule, edge, patch, width=warp.width, height=warp.height)
+    return fetching(picture, warp.scheduled(schedule, picture), edge, patch, width=warp.width, height=warp.height)
 
 
-def fetching(picture: Picture, schedule: Schedule, edge: Edge, patch: int = 1, **size: int) -> Picture:
-    """A stage whose entry uses cl_programs/engine/gather_fetch.cl, with patches of side 1, 2 or 4.
+def fetching(picture: Picture, schedule: Schedule, edge: Edge, patch: int = 1, rows: int = 0, **size: int) -> Picture:
+    """A stage whose entry uses cl_programs/engine/gather_fetch.cl, with patches 1, 2 or 4 wide: square, or of `rows`.
 
     Point stages before it run on every pixel fetched. Call `buffered` first if they are costly.
     """
+    rows = rows or patch
     batch = 16 // patch if picture.on_cpu else 1
     schedule = schedule._replace(
-        scratch=batch * patch * (CPU_LANES * patch + 1) * _MAX_PIXEL_BYTES if picture.on_cpu else 0,
-        defines={**schedule.defines, "PATCH": patch, "FETCH_BATCH": batch},
+        scratch=batch * rows * (CPU_LANES * patch + 1) * _MAX_PIXEL_BYTES if picture.on_cpu else 0,
+        defines={**schedule.defines, "PATCH": patch, "PATCH_ROWS": rows, "FETCH_BATCH": batch},
     )
     source = picture if _reads_one_buffer(picture.stage) else buffered(picture)
     return source.neighbourhood(schedule, edge=edge, native=False, **size)
@@ -86,6 +105,8 @@ def buffered(picture: Picture) -> Picture:
     """Computed once and held, unrounded."""
     if picture.stage.format:
         return picture
+    if picture.spec.white == picture.home.white and picture.stage.is_exact_in(picture.spec.dtype):
+        return picture.stored()
     return picture.relabelled(dtype=picture.real).stored().relabelled(dtype=picture.spec.dtype)
 
 
