@@ -4,6 +4,8 @@
 // -DPATCH        the width of a patch
 // -DPATCH_ROWS   its height
 // -DFETCH_BATCH  vectors in a batch: 1 on a GPU
+// -DBYTE_PLACES  on a GPU, for a buffer of bytes that no point stage follows: a hexadecimal digit for each plane, the
+//                first lowest, which says which sample of a pixel holds it
 
 #define ints VECTOR(int)
 #define longs VECTOR(long)
@@ -16,7 +18,13 @@
 #define COPY_BYTES (RUN_BYTES <= 2 ? RUN_BYTES : RUN_BYTES <= 8 ? ROUND_UP(RUN_BYTES, 4) : ROUND_UP(RUN_BYTES, 16))
 #else
 #define EACH_IN_BATCH(n, count) UNROLL for (int n = 0; n < 1; n++)
+#ifdef BYTE_PLACES
+// A row is loaded as the aligned words that hold it, wherever it begins.
+#define RUN_WORDS ((RUN_BYTES + (SOURCE_BYTES % 4 ? 6 : 3)) / 4)
+#define COPY_BYTES (4 * RUN_WORDS)
+#else
 #define COPY_BYTES RUN_BYTES
+#endif
 #endif
 
 typedef union { ints all; int at[LANES]; } int_parts;
@@ -146,15 +154,44 @@ INLINE pixel with_lane(const context *k, pixel p, const int i, global uchar *fro
     return choose_pixel(LANE_NUMBERS == i, input_at(&one, at), p);
 }
 
+#ifdef BYTE_PLACES
+// `offsets` are from a multiple of four bytes. This takes half the loads of with_lane(), or fewer.
+INLINE void row_by_words(global const uchar *memory, ints offsets, pixel taps[PATCH])
+{
+    const int_parts from = {offsets};
+    int_parts words[RUN_WORDS];
+    UNROLL for (int i = 0; i < LANES; i++) {
+        global const uint *first = (global const uint *)(memory + (from.at[i] & ~3));
+        const uint shift = SOURCE_BYTES % 4 ? 8 * (from.at[i] & 3) : 0;
+        UNROLL for (int w = 0; w < RUN_WORDS; w++)
+            words[w].at[i] = ((ulong)(w + 1 < RUN_WORDS ? first[w + 1] : 0) << 32 | first[w]) >> shift;
+    }
+    UNROLL for (int t = 0; t < PATCH; t++) {
+        UNROLL for (int c = 0; c < PLANES; c++) {
+            // The byte goes into the mantissa of 2^23, since a GPU's conversions run at a fraction of full speed.
+            const int byte = t * SOURCE_BYTES + (BYTE_PLACES >> 4 * c & 15);
+            const ints bits = (words[byte / 4].all >> 8 * (byte % 4) & 255) | 0x4b000000;
+            taps[t] = with_plane(taps[t], c, COLOURS, VECTOR_OF(real, AS_VECTOR_OF(float)(bits) - (float)0x1p23));
+        }
+        taps[t] = shaped(taps[t], COLOURS, PLANES > COLOURS);
+    }
+}
+#endif
+
 INLINE void unfilled_row(const context *k, local real *scratch, const batch *b, int n, int row, pixel taps[PATCH])
 {
     const view v = k->in[0];
     UNROLL for (int t = 0; t < PATCH; t++) taps[t] = flat_pixel(0.0);
     if (b->where[n] == INSIDE) {
+#ifdef BYTE_PLACES
+        const long start = v.at.offset + row * v.at.pitch;
+        row_by_words(v.memory + (start & ~3L), b->offsets[n].all + (int)(start & 3), taps);
+#else
         UNROLL for (int i = 0; i < LANES; i++) {
             global uchar *from = v.memory + v.at.offset + b->offsets[n].at[i] + row * v.at.pitch;
             UNROLL for (int t = 0; t < PATCH; t++) taps[t] = with_lane(k, taps[t], i, from + t * SOURCE_BYTES);
         }
+#endif
     } else {
         UNROLL for (int i = 0; i < LANES; i++) {
             global uchar *from = row_of(v, fold(b->y[n].at[i] + row, v.at.image_height, edge_rule(k)));

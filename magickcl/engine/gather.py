@@ -11,7 +11,7 @@ from magickcl.engine.functions import Call, call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge, Point, Schedule, Stage
 from magickcl.engine.stencil import CPU_LANES
-from magickcl.spec import Rect
+from magickcl.spec import UCHAR, Rect
 
 Interpolator = Literal["nearest", "bilinear", "catrom"]
 
@@ -93,12 +93,13 @@ def fetching(picture: Picture, schedule: Schedule, edge: Edge, patch: int = 1, r
     """
     rows = rows or patch
     batch = 16 // patch if picture.on_cpu else 1
-    schedule = schedule._replace(
-        scratch=batch * rows * (CPU_LANES * patch + 1) * _MAX_PIXEL_BYTES if picture.on_cpu else 0,
-        defines={**schedule.defines, "PATCH": patch, "PATCH_ROWS": rows, "FETCH_BATCH": batch},
-    )
     source = picture if _reads_one_buffer(picture.stage) else buffered(picture)
-    return source.neighbourhood(schedule, edge=edge, native=False, **size)
+    defines = {**schedule.defines, "PATCH": patch, "PATCH_ROWS": rows, "FETCH_BATCH": batch}
+    held, planes = source.stage.format, source.spec.packed
+    if not picture.on_cpu and held and held.dtype == UCHAR and patch * len(planes) > 2 and set(planes) <= set(held.layout):
+        defines["BYTE_PLACES"] = sum(held.layout.index(letter) << 4 * plane for plane, letter in enumerate(planes))
+    scratch = batch * rows * (CPU_LANES * patch + 1) * _MAX_PIXEL_BYTES if picture.on_cpu else 0
+    return source.neighbourhood(schedule._replace(scratch=scratch, defines=defines), edge=edge, native=False, **size)
 
 
 def buffered(picture: Picture) -> Picture:
