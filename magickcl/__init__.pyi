@@ -64,6 +64,11 @@ from .ops.tone import CLModulate as CLModulate
 from .ops.tone import CLNegate as CLNegate
 from .ops.tone import CLSigmoidalContrast as CLSigmoidalContrast
 from .ops.tone import CLThreshold as CLThreshold
+from .ops.warps import CLDistort as CLDistort
+from .ops.warps import CLImplode as CLImplode
+from .ops.warps import CLRotate as CLRotate
+from .ops.warps import CLSwirl as CLSwirl
+from .ops.warps import CLWave as CLWave
 from .runtime.devices import Device as Device
 from .runtime.devices import devices as devices
 from .runtime.devices import use as use

@@ -25,6 +25,10 @@ MAX_SIDE = 2**30
 MAX_OUTPUT_PIXELS = 2**36
 # The longest side before or after a resize, whose tables of weights grow with it.
 MAX_RESIZE_SIDE = 2**20
+# The widest image for a wave, which has a table of its columns.
+MAX_WAVE_WIDTH = 2**24
+# The control points of a distortion: their fit takes a fraction of a second.
+MAX_CONTROL_POINTS = 100_000
 # The radius of a binomial mask: beyond it the weights' sum, 16 ** radius, overflows float64.
 MAX_BINOMIAL_RADIUS = 255
 # The terms of a polynomial tone function.

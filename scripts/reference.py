@@ -20,6 +20,7 @@ _PAGES = {
     "crop": "operations/resize.md",
     "depth": "operations/colour.md",
     "rotational": "operations/linear.md",
+    "warps": "operations/warps.md",
     "detail": "operations/linear.md",
     "despeckle": "operations/morphology.md",
     "statistic": "operations/rank.md",

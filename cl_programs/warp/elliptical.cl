@@ -2,7 +2,7 @@
 // hook `mapping` gives. Each lane reads the parallelogram round its ellipse row by row, in runs of PATCH pixels.
 //
 // -DSERIES     the filter is a polynomial of so many terms in the squared radius; otherwise two cubics in the radius
-// -DSTEPS      the squared radius is rounded down to one of so many steps, as in ImageMagick's table
+// -DMAGICK     has ImageMagick's accidents: weights in steps, and bilinear pixels where alpha sums to nothing
 // -DNEAR_TAPS  the most rows, and pixels of a row, that an ellipse on the image reads. Larger ones are sampled.
 // -DFAR_TAPS   the same for one that is off it
 
@@ -12,8 +12,8 @@
 // `q` is the squared radius, which is 1 at the rim.
 INLINE vector filter_weight(global const real *terms, vector q)
 {
-#ifdef STEPS
-    q = vector_floor(q * (real)STEPS) * (1.0 / STEPS);
+#ifdef MAGICK
+    q = vector_floor(q * 1024.0) * (1.0 / 1024);
 #endif
 #ifdef SERIES
     const vector t = 2.0 * q - 1.0;
@@ -77,6 +77,23 @@ INLINE sampling sampled(vector count, vector limit)
     }
     return s;
 }
+
+#if defined(MAGICK) && PLANES > COLOURS
+INLINE pixel bilinear_at(const context *k, SCRATCH real *scratch, position p)
+{
+    batch fetched;
+    pixel sum = flat_pixel(0.0), taps[PATCH];
+    NO_UNROLL for (int row = 0; row < 2; row++) {
+        aim(k, &fetched, 0, p.x, p.y + row);
+        fetch(k, scratch, &fetched, 1, 0);
+        patch_row(k, scratch, &fetched, 0, 0, taps);
+        const vector weight = row ? p.down : 1.0 - p.down;
+        EACH_COLOUR(i) sum.c[i] += weight * vector_mix(taps[0].c[i], taps[1].c[i], p.across);
+        sum.a += weight * vector_mix(taps[0].a, taps[1].a, p.across);
+    }
+    return sum;
+}
+#endif
 
 INLINE pixel elliptical_mean(const context *k, SCRATCH real *scratch, position p, real support,
                              global const real *terms, long ahead)
@@ -148,6 +165,9 @@ INLINE pixel elliptical_mean(const context *k, SCRATCH real *scratch, position p
     const vector gain = 1.0 / weights;
     EACH_COLOUR(i) sum.c[i] *= gain;
     sum.a *= gain;
+#if defined(MAGICK) && PLANES > COLOURS
+    if (any_of(sum.a <= 0.0)) sum = choose_pixel(sum.a <= 0.0, bilinear_at(k, scratch, p), sum);
+#endif
     return choose_pixel(filled, edge_fill(k), sum);
 }
 

@@ -25,6 +25,7 @@ class Settings(Encoding):
     channel: str | None = None
     edge: str | None = None
     filter: FilterName = "undefined"
+    interpolate: str = "undefined"
     gravity: str | None = None
     compose: Operator = "over"
     geometry: str = "+0+0"
@@ -32,6 +33,8 @@ class Settings(Encoding):
     bias: float | None = None
     scale: str | None = None
     filter_blur: float = 1.0
+    viewport: str | None = None
+    zoom: float = 1.0
     modulate_space: str = "HSL"
     merging: str | None = None
     opacity: float = 1.0
@@ -72,7 +75,7 @@ def _channel(text: str) -> str | None:
 def _edge(text: str) -> str:
     from magickcl.methods.edges import EDGES
 
-    return check_choice("the value", text.lower().replace("grey", "gray"), EDGES)
+    return check_choice("the value", text.lower().replace("grey", "gray"), (*EDGES, "background"))
 
 
 def _gravity(text: str) -> str | None:
@@ -114,7 +117,8 @@ def _area(text: str) -> int:
 SETTINGS = {
     "channel": Setting("channel", "CHANNELS", "Limit later operations to these, such as RGB or alpha.", _channel),
     "virtual-pixel": Setting("edge", "METHOD", "What lies outside the image: edge, mirror, tile, black, ...", _edge),
-    "filter": Setting("filter", "NAME", "The filter for -resize."),
+    "filter": Setting("filter", "NAME", "The filter for -resize, -rotate and -distort."),
+    "interpolate": Setting("interpolate", "METHOD", "How warps read between pixels: bilinear, catrom or nearest."),
     "gravity": Setting("gravity", "SIDE", "Where -crop and -composite measure from, such as SouthEast.", _gravity),
     "compose": Setting("compose", "OPERATOR", "How -composite combines the images."),
     "geometry": Setting(
@@ -154,6 +158,8 @@ DEFINES = {
     "convolve:scale": Setting("scale", "FACTOR", "Scales the masks of convolutions; ! normalises them."),
     "convolve:bias": SETTINGS["bias"],
     "filter:blur": Setting("filter_blur", "FACTOR", "Widens or narrows the filter of -resize.", number),
+    "distort:viewport": Setting("viewport", "WxH+X+Y", "The part of the page that -distort shows.", _geometry),
+    "distort:scale": Setting("zoom", "FACTOR", "Enlarges the result of -distort.", number),
     "modulate:colorspace": Setting("modulate_space", "MODEL", "HSL or HSB, for -modulate."),
     "morphology:compose": Setting("merging", "OPERATOR", "How -morphology merges the results of a kernel list."),
     "compose:args": Setting(

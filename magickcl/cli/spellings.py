@@ -118,6 +118,49 @@ def _scaled(settings: Settings, operation: Any) -> Any:
     return with_scale(operation, settings.scale)
 
 
+def _interpolation(settings: Settings) -> str:
+    return re.sub("(?i)^nearest-?neighbou?r$", "nearest", settings.interpolate)
+
+
+def _filtering(settings: Settings) -> Values:
+    if settings.filter_blur != 1:
+        raise ValueError("filter:blur is only for resizing; +define filter:blur removes it")
+    quick = settings.filter.lower() == "point"
+    return {"filter": settings.filter, "interpolate": _interpolation(settings) if quick else "undefined"}
+
+
+def _outside(settings: Settings) -> Values:
+    return {"background": settings.background} if settings.edge == "background" else {}
+
+
+def _rotate(settings: Settings, text: str) -> Values:
+    given = _numbers(text, 1, "<>")
+    only = "landscape" if ">" in given.flags else "portrait" if "<" in given.flags else None
+    degree = given.get(0, 0)
+    # A right angle needs no filter, so one that was set for a resize must not be refused.
+    return {"degree": degree, "background": settings.background, "only": only} | (
+        _filtering(settings) if degree % 90 else {}
+    )
+
+
+def _distort(settings: Settings, method: str, text: str) -> Values:
+    method = {"srt": "scale_rotate_translate"}.get(method.lower(), method)
+    framing = {"viewport": settings.viewport, "zoom": settings.zoom} | _filtering(settings) | _outside(settings)
+    return {"method": method, "arguments": [number(item) for item in items(text)]} | framing
+
+
+def _in_ellipse(name: str) -> Callable[[Settings, str], Values]:
+    def read(settings: Settings, text: str) -> Values:
+        return {name: _numbers(text, 1).get(0, 0), "method": _interpolation(settings)} | _outside(settings)
+
+    return read
+
+
+def _wave(settings: Settings, text: str) -> Values:
+    read = _ordered(amplitude=0, wave_length=1)
+    return read(settings, text) | {"method": _interpolation(settings), "background": settings.background}
+
+
 _GAUSSIAN = "RADIUSxSIGMA", _ordered(radius=0, sigma=1)
 
 SPELLINGS = {
@@ -131,6 +174,11 @@ SPELLINGS = {
     ),
     "local-contrast": Spelling("CLLocalContrast", "RADIUSxSTRENGTH", _ordered("%", radius=10, strength=12.5)),
     "wavelet-denoise": Spelling("CLWaveletDenoise", "THRESHOLD%xSOFTNESS", _denoise),
+    "rotate": Spelling("CLRotate", "DEGREES", _rotate),
+    "distort": Spelling("CLDistort", "METHOD ARGUMENTS", _distort, {"best_fit": True}),
+    "swirl": Spelling("CLSwirl", "DEGREES", _in_ellipse("degree")),
+    "implode": Spelling("CLImplode", "AMOUNT", _in_ellipse("amount")),
+    "wave": Spelling("CLWave", "AMPLITUDExLENGTH", _wave),
     "convolve": Spelling("CLConvolve", "KERNEL|@FILE", lambda _, text: {"mask": _masks(text)}, finish=_scaled),
     "morphology": Spelling("CLMorphology", "METHOD:ITERATIONS KERNEL|@FILE", _morphology),
     "statistic": Spelling("CLStatistic", "STAT WxH", _statistic),

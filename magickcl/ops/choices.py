@@ -6,6 +6,10 @@ from typing import Literal
 BayerPattern = Literal["RGGB", "BGGR", "GRBG", "GBRG"]
 Chroma = Literal["linked_lab", "independent", "linked_xyz", "linked_rgb"]
 Compose = Literal["none", "lighten", "darken", "plus", "difference", "multiply", "screen", "exclusion"]
+DistortMethod = Literal[
+    "affine", "affine_projection", "scale_rotate_translate", "perspective", "perspective_projection", "barrel",
+    "barrel_inverse", "polar", "depolar",
+]
 FilterName = Literal[
     "undefined", "point", "box", "triangle", "hermite", "catrom", "mitchell", "cubic", "spline", "robidoux",
     "robidouxsharp", "gaussian", "quadratic", "lanczos", "lanczossharp", "lanczos2", "lanczos2sharp", "sinc", "hann",
@@ -15,6 +19,7 @@ FunctionName = Literal["polynomial", "sinusoid", "arcsin", "arctan"]
 GradientOperator = Literal["sobel", "scharr", "prewitt"]
 HighlightMode = Literal["clip", "lch"]
 HueModel = Literal["HSL", "HSV", "HSB"]
+Interpolate = Literal["undefined", "bilinear", "catrom", "nearest"]
 Interpolation = Literal["monotone_hermite", "catmull_rom", "natural_cubic"]
 MorphologyMethod = Literal[
     "convolve", "correlate", "erode", "dilate", "open", "close", "smooth", "erode_intensity", "dilate_intensity",
@@ -31,4 +36,9 @@ OutputSpace = Literal["sRGB", "Display P3", "Adobe RGB", "Rec.2020"]
 Space = Literal["sRGB", "linear", "HSV", "HSL", "XYZ", "Lab", "LabD50", "YUV", "YCbCr", "CMYK", "gray"]
 Statistic = Literal[
     "gradient", "maximum", "mean", "median", "minimum", "mode", "nonpeak", "root_mean_square", "standard_deviation",
+]
+WarpEdge = Literal["edge", "mirror", "tile", "black", "white", "gray", "transparent", "background"]
+WarpFilter = Literal[
+    "undefined", "point", "box", "triangle", "hermite", "quadratic", "catrom", "mitchell", "cubic", "spline",
+    "robidoux", "robidouxsharp", "gaussian", "lanczos", "lanczossharp", "lanczosradius", "lanczos2", "lanczos2sharp",
 ]

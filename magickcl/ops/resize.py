@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
 
 from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_RESIZE_SIDE, check_image_size
@@ -13,6 +12,7 @@ from magickcl.methods.resample.weights import FILTERS, Axis
 from magickcl.ops.base import Operation
 from magickcl.ops.choices import FilterName
 from magickcl.ops.fields import REQUIRED, check_integer, choice, number, number_list
+from magickcl.ops.filter_name import with_filter_name
 from magickcl.spec import DOUBLE
 
 #: The range of `blur`.
@@ -26,6 +26,7 @@ def default_filter(old: tuple[int, int], new: tuple[int, int], soft: bool) -> st
     return "mitchell" if soft or (new[0] * (1 / old[0])) * (new[1] * (1 / old[1])) > 1 else "lanczos"
 
 
+@with_filter_name
 @dataclass(frozen=True)
 class CLResize(Operation):
     """Resample to a new size, antialiased and with colour weighted by alpha, as ImageMagick's `-resize` does."""
@@ -52,28 +53,3 @@ class CLResize(Operation):
             return resampled(image, across, down, filter.support)
         sums = resampled(image.premultiplied(), across, down, filter.support)
         return unpremultiplied(sums, rounding=1e-13 if image.real == DOUBLE else 5e-6)
-
-
-class _FilterName(str):
-    """`CLResize.filter` is both a parameter and the method that Pillow calls, so it is text that can be called."""
-
-    operation: CLResize
-
-    @classmethod
-    def of(cls, operation: CLResize) -> _FilterName:
-        name = cls(operation.__dict__["filter"])
-        name.operation = operation
-        return name
-
-    def __call__(self, image: Any) -> Any:
-        return Operation.filter(self.operation, image)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return str, (str(self),)
-
-
-def _keep_filter(operation: CLResize, name: object) -> None:
-    operation.__dict__["filter"] = str(name) if isinstance(name, str) else name
-
-
-CLResize.filter = property(_FilterName.of, _keep_filter)  # type: ignore[assignment]

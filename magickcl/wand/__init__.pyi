@@ -33,3 +33,8 @@ from .tone import negate as negate
 from .tone import normalize as normalize
 from .tone import sigmoidal_contrast as sigmoidal_contrast
 from .tone import threshold as threshold
+from .warps import distort as distort
+from .warps import implode as implode
+from .warps import rotate as rotate
+from .warps import swirl as swirl
+from .warps import wave as wave

@@ -109,19 +109,28 @@ def resize(
     return True
 
 
-def _resize_frame(frame: BaseImage, size: tuple[int, int], name: str, blur: float) -> None:
-    spec = bridge.describe(frame)
+def require_plain_resampling(frame: BaseImage) -> None:
     for setting in _FILTER_ARTIFACTS:
         if bridge.artifact(frame, f"filter:{setting}") is not None:
             raise NotAccelerated(f"the artifact filter:{setting} is not accelerated")
-    if bridge.MAJOR >= 7 and not set(spec.packed) <= set(bridge.channels_of(frame)):
-        raise NotAccelerated("resizing under a channel mask is not accelerated")
-    if name == "undefined":
-        name = default_filter(frame.size, size, spec.alpha or storage_class(frame) == api.PSEUDO_CLASS)
-    page_width, page_height, x, y = frame.page
-    in_place(frame, CLResize(size, cast(FilterName, name), blur=blur))
-    across, down = size[0] / spec.width, size[1] / spec.height
-    page = math.floor(across * page_width + 0.5), math.floor(down * page_height + 0.5)
+    if bridge.MAJOR >= 7 and not set(bridge.describe(frame).packed) <= set(bridge.channels_of(frame)):
+        raise NotAccelerated("resampling under a channel mask is not accelerated")
+
+
+def scaled_page(page: tuple[int, ...], old: tuple[int, int], new: tuple[int, int]) -> tuple[int, ...]:
+    """The page that ImageMagick gives a frame whose size has changed."""
+    (width, height, x, y), across, down = page, new[0] / old[0], new[1] / old[1]
+    size = math.floor(across * width + 0.5), math.floor(down * height + 0.5)
     if bridge.MAJOR >= 7 and abs(across - down) < 2:
         across = down = min(across, down)  # version 7 scales the offset evenly unless the stretch is strong
-    frame.page = (*page, math.ceil(across * x - 0.5), math.ceil(down * y - 0.5))
+    return (*size, math.ceil(across * x - 0.5), math.ceil(down * y - 0.5))
+
+
+def _resize_frame(frame: BaseImage, size: tuple[int, int], name: str, blur: float) -> None:
+    require_plain_resampling(frame)
+    if name == "undefined":
+        soft = bridge.describe(frame).alpha or storage_class(frame) == api.PSEUDO_CLASS
+        name = default_filter(frame.size, size, soft)
+    page = scaled_page(frame.page, frame.size, size)
+    in_place(frame, CLResize(size, cast(FilterName, name), blur=blur))
+    frame.page = page

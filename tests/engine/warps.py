@@ -31,7 +31,7 @@ class Warp(Operation):
     def reference(self, image):
         y, x = np.mgrid[: self.size[1], : self.size[0]]
         a, b, c, d, e, f = self.matrix
-        across, down = (_taps(one, self.interpolator) for one in (a * x + b * y + c, d * x + e * y + f))
+        across, down = (taps_of(one, self.interpolator) for one in (a * x + b * y + c, d * x + e * y + f))
         return sum((u * v)[..., None] * _read(image, x, y, self.rule) for x, u in across for y, v in down)
 
 
@@ -54,7 +54,7 @@ def turned(degrees, scale, x=-2.3137, y=1.7291):
     return cos, -sin, x, sin, cos, y
 
 
-def _taps(position, interpolator):
+def taps_of(position, interpolator):
     """(index, weight) for each tap."""
     if interpolator == "nearest":
         return [(np.floor(position + 0.5).astype(int), np.ones_like(position))]

@@ -66,6 +66,10 @@ NEUTRAL = [
     cl.CLConvolve([[0, 0, 0], [0, 1, 0], [0, 0, 0]]),
     cl.CLResize((40, 24)),
     cl.CLCrop((0, 0, 40, 24)),
+    *(kind() for kind in (cl.CLSwirl, cl.CLImplode, cl.CLWave)),
+    cl.CLRotate(-360),
+    cl.CLDistort("affine", [0, 0, 0, 0, 9, 0, 9, 0]),
+    cl.CLDistort("barrel", [0, 0, 0]),
     cl.CLOverlay(noise(5, 5, 4), opacity=0),
     cl.CLNegate(channel="none"),
 ]

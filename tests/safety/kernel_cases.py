@@ -93,6 +93,8 @@ CASES = {
     "motion": job(m.CLMotionBlur(9, 8, 140), channels=1),
     "rotational": job(m.CLRotationalBlur(25), 9, 19),
     "gather": job(Warp(turned(7, 1.1), (41, 9), "bilinear", "fill")),
+    "warp-horizon": job(m.CLDistort("perspective_projection", [1, 0, 0, 0, 1, 0, 0, 0.3], edge="tile"), 6, 9),
+    "warp-wave": job(m.CLWave(1.5, 7), 5, 19),
     "gather-nearest": job(Warp(turned(100, 0.7), (19, 9), "nearest", "reflect"), channels=1, dtype=F32),
     "gather-catrom": job(Warp(turned(-5, 0.6), (37, 5), "catrom", "tile"), dtype=U16),
     "local-contrast": job(m.CLLocalContrast(80, 30), 13, 29),

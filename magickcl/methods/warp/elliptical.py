@@ -21,7 +21,6 @@ from magickcl.spec import Array, Rect
 NEAR_TAPS, FAR_TAPS = 1024, 64
 MAX_STRETCH = 2.0**22
 
-_TABLE_STEPS = 1024  # of ImageMagick's weights
 _SERIES_TERMS = 16
 _JINC_ZEROS = (1.2196698912665045, 2.2331305943815286, 3.2383154841662362)
 # The radius at which each piecewise cubic changes.
@@ -80,7 +79,7 @@ def elliptical(picture: Picture, warp: Warp, filter: str, edge: Edge) -> Picture
     taps = min(2 * across * down, max(FAR_TAPS**2, min(covering, NEAR_TAPS**2)))
     defines = {"NEAR_TAPS": NEAR_TAPS, "FAR_TAPS": FAR_TAPS}
     defines |= {} if filter in _KNEES else {"SERIES": _SERIES_TERMS}
-    defines |= {"STEPS": _TABLE_STEPS} if follows_magick(picture) else {}
+    defines |= {"MAGICK": 1} if follows_magick(picture) else {}
     schedule = Schedule(
         call("warp/elliptical.elliptical", support=support, terms=terms),
         lambda area: (warp.reads(area, *reach(area)),),

@@ -1,0 +1,169 @@
+"""Wand's rotate, distort, swirl, implode and wave."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from wand import assertions
+from wand.color import Color
+from wand.image import DISTORTION_METHODS, FILTER_TYPES, PIXEL_INTERPOLATE_METHODS, BaseImage
+
+from magickcl.bridges import wand as bridge
+from magickcl.bridges.wand import NotAccelerated
+from magickcl.bridges.wand.resampling import filter_of, set_filter
+from magickcl.methods.warp.distortions import COUNTS
+from magickcl.ops.alpha import Alpha
+from magickcl.ops.base import Operation
+from magickcl.ops.warps import INTERPOLATIONS, WARP_FILTERS, CLDistort, CLImplode, CLRotate, CLSwirl, CLWave
+from magickcl.wand.inplace import in_place
+from magickcl.wand.sizing import require_plain_resampling, scaled_page
+
+
+def _accelerated(what: str, name: str, known: Sequence[str], ours: Sequence[str]) -> Any:
+    if name not in known:
+        raise ValueError(f"{what} must be one of {', '.join(known)}; not {name!r}")
+    if name not in ours:
+        raise NotAccelerated(f"{what}={name!r} is not accelerated; these are: {', '.join(ours)}")
+    return name
+
+
+def _interpolation(image: BaseImage, method: str = "undefined") -> Any:
+    """Version 6 takes only the image's setting."""
+    if method == "undefined" or (bridge.MAJOR < 7 and method in PIXEL_INTERPOLATE_METHODS):
+        method = image.interpolate_method
+        if bridge.MAJOR < 7 and method != "undefined":
+            raise NotAccelerated("Wand's names for interpolate_method aren't ImageMagick 6's, so none is accelerated")
+    return _accelerated("method", method, PIXEL_INTERPOLATE_METHODS, INTERPOLATIONS)
+
+
+def _levels(colour: Color) -> tuple[float, ...]:
+    with colour:
+        return colour.red, colour.green, colour.blue, colour.alpha
+
+
+def _fill(image: BaseImage, colour: Color) -> tuple[float, ...]:
+    if bridge.describe(image).space not in (None, "sRGB"):
+        raise NotAccelerated("a background is accelerated only in sRGB and grey")
+    return _levels(colour)
+
+
+def _outside(image: BaseImage) -> dict[str, Any]:
+    if image.virtual_pixel == "background":
+        return {"background": _fill(image, image.background_color)}
+    return {"edge": bridge.edge_of(image)}
+
+
+def _require_room_for_background(image: BaseImage) -> None:
+    red, green, blue, _ = _levels(image.background_color)
+    if bridge.describe(image).colours == 1 and not red == green == blue:
+        raise NotAccelerated("a grey image with a coloured background is not accelerated")
+
+
+def _with_alpha(image: BaseImage, operation: Operation) -> Operation:
+    """ImageMagick adds alpha for a translucent background, whether or not that shows."""
+    return Alpha(True) | operation if _levels(image.background_color)[3] < 1 else operation
+
+
+def _placed(image: BaseImage, operation: Operation, corner: tuple[int, int] | None = None) -> bool:
+    """Runs the operation, and scales the page with the image."""
+    require_plain_resampling(image)
+    size, page = image.size, image.page
+    in_place(image, operation)
+    page = scaled_page(page, size, image.size)
+    image.page = (*page[:2], *(corner or page[2:]))
+    return True
+
+
+def _distortion(
+    image: BaseImage, method: Any, arguments: Sequence[float], filter: str | None, **rest: Any
+) -> CLDistort:
+    name = _accelerated("filter", filter_of(image) if filter is None else filter, FILTER_TYPES, WARP_FILTERS)
+    return CLDistort(
+        method,
+        arguments,
+        filter=name,
+        interpolate=_interpolation(image) if name == "point" else "undefined",
+        viewport=bridge.artifact(image, "distort:viewport"),
+        zoom=abs(float(bridge.artifact(image, "distort:scale") or 1)),
+        offset=image.page[2:],
+        **rest,
+    )
+
+
+def distort(
+    image: BaseImage, method: str, arguments: Sequence[float], best_fit: bool = False, filter: str | None = None
+) -> bool:
+    """`Image.distort`. As in Wand, `filter` stays set on the image."""
+    bridge.describe(image)
+    _accelerated("method", method, DISTORTION_METHODS, tuple(COUNTS))
+    _require_room_for_background(image)
+    filter_of(image)  # in case it can't be set afterwards
+    operation = _distortion(image, method, arguments, filter, best_fit=bool(best_fit), **_outside(image))
+    found = operation.distortion(*image.size)
+    if found.ground:
+        operation = replace(operation, sky=_fill(image, image.matte_color))
+    _placed(image, _with_alpha(image, operation), (found.place.x, found.place.y))
+    if filter is not None:
+        set_filter(image, filter)
+    return True
+
+
+def rotate(image: BaseImage, degree: float, background: Color | str | None = None, reset_coords: bool = True) -> bool:
+    """`Image.rotate`. As in Wand, it sets `background_color`, and `virtual_pixel` unless the angle is a right one."""
+    bridge.describe(image)
+    colour = Color(background or "transparent") if isinstance(background, str | None) else background
+    assertions.assert_color(background=colour)
+    turns = CLRotate(degree).quarter_turns
+    for frame in bridge.frames(image):
+        if turns is None:
+            _rotate_frame(frame, degree, colour)
+        else:
+            _turn_frame(frame, turns)
+        frame.background_color = colour
+        if turns is None:
+            frame.virtual_pixel = "background"
+        if reset_coords:
+            frame.reset_coords()
+    return True
+
+
+def _rotate_frame(frame: BaseImage, degree: float, colour: Color) -> None:
+    settings = {"best_fit": True, "background": _fill(frame, colour)}
+    operation = _distortion(frame, "scale_rotate_translate", [degree], None, **settings)
+    place = operation.distortion(*frame.size).place
+    _placed(frame, operation, (place.x, place.y))
+
+
+def _turn_frame(frame: BaseImage, turns: int) -> None:
+    page_width, page_height, x, y = frame.page
+    in_place(frame, CLRotate(90 * turns))
+    if turns % 2:
+        page_width, page_height, x, y = page_height, page_width, y, x
+    x = page_width - frame.width - x if page_width and turns in (1, 2) else x
+    y = page_height - frame.height - y if page_height and turns in (2, 3) else y
+    frame.page = page_width, page_height, x, y
+
+
+def swirl(image: BaseImage, degree: float = 0.0, method: str = "undefined") -> bool:
+    """`Image.swirl`."""
+    bridge.describe(image)
+    return _placed(image, _with_alpha(image, CLSwirl(degree, _interpolation(image, method), **_outside(image))))
+
+
+def implode(image: BaseImage, amount: float = 0.0, method: str = "undefined") -> bool:
+    """`Image.implode`."""
+    bridge.describe(image)
+    return _placed(image, _with_alpha(image, CLImplode(amount, _interpolation(image, method), **_outside(image))))
+
+
+def wave(image: BaseImage, amplitude: float = 0.0, wave_length: float = 0.0, method: str = "undefined") -> bool:
+    """`Image.wave`."""
+    bridge.describe(image)
+    if amplitude and not wave_length:
+        raise NotAccelerated("without a wave_length, ImageMagick's wave is rounding noise")
+    _require_room_for_background(image)
+    background = _fill(image, image.background_color)
+    operation = CLWave(amplitude, wave_length, _interpolation(image, method), background=background)
+    return _placed(image, _with_alpha(image, operation))
