@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from PIL import ImageFilter as PillowFilter
 
 import magickcl as cl
-from benchmarks import grade
+from benchmarks import grade, warps
 from benchmarks.inputs import photograph, sticker
 from magickcl import video
 from magickcl.masks import as_mask, blur_weights
@@ -217,6 +218,18 @@ def _geometry_and_colour() -> Iterator[Workload]:
     yield Workload("colour", "color_matrix", _method("color_matrix", "matrix", matrix=sepia), (3,), neighbourhood=False)
 
 
+def _warps() -> Iterator[Workload]:
+    def bilinear(tilt: float, array: Array) -> Task:
+        matrix = warps.projection(array, tilt)
+        operation = cl.CLDistort("perspective_projection", matrix.ravel()[:8].tolist(), filter="point")
+        return Task(operation, "warp", {"matrix": warps.between_centres(matrix)}, tolerance=4)
+
+    for name, tilt in (("affine", 0.0), ("perspective", 0.2)):
+        yield Workload("warps", f"bilinear {name}", partial(bilinear, tilt), (1, 3))
+    for name, (method, options) in warps.METHODS.items():
+        yield Workload("warps", name, _method(method, **options), (3, 4))
+
+
 def _video() -> Iterator[Workload]:
     def packed(array: Array) -> Any:
         return video.UYVY(array, array.shape[1], len(array))
@@ -275,5 +288,5 @@ def _darkroom() -> Iterator[Workload]:
 
 def workloads() -> list[Workload]:
     filters = (_convolutions, _translucent, _structured_masks, _linear, _non_linear, _drop_in)
-    families = (*filters, _geometry_and_colour, _video, _tone, _darkroom)
+    families = (*filters, _geometry_and_colour, _warps, _video, _tone, _darkroom)
     return [workload for family in families for workload in family()]

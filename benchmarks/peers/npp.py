@@ -125,3 +125,14 @@ def resize(array: Array, size: tuple[int, int], filter: str) -> Filter | None:
         )
 
     return _routine("nppig", "Resize", array, arguments, (size[1], size[0], array.shape[2]))
+
+
+def warp(array: Array, matrix: Array) -> Filter | None:
+    size, is_affine = array.shape[1::-1], not matrix[2, :2].any()
+    whole, coefficients, bilinear = _Rect(0, 0, *size), (ctypes.c_double * 9)(*matrix.ravel()), 2
+
+    def arguments(image: Any, out: Any) -> tuple[Any, ...]:
+        source, pitch = _rows(image)
+        return (source, _Pair(*size), pitch, whole, *_rows(out), whole, coefficients, bilinear)
+
+    return _routine("nppig", "WarpAffine" if is_affine else "WarpPerspective", array, arguments)

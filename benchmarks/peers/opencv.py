@@ -140,6 +140,13 @@ def curve(array: Array, curve: Operation) -> Filter | None:
     return (lambda image: cv2.LUT(image, table)) if array.dtype == np.uint8 else None
 
 
+def warp(array: Array, matrix: Array) -> Filter:
+    size = array.shape[1::-1]
+    if matrix[2, :2].any():
+        return lambda image: cv2.warpPerspective(image, matrix, size)
+    return lambda image: cv2.warpAffine(image, matrix[:2], size)
+
+
 def five(array: Array, box: tuple[int, ...], size: tuple[int, int], mask: Array, gains: Any, other: Array) -> Filter:
     filtered, blended = convolve(array, mask), over(array, other)
 

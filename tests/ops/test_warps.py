@@ -28,7 +28,8 @@ def check(operation, image, mapping, edge="edge", interpolator=None, **options):
 
 
 def control_points(matrix, points):
-    return [one for point in points for one in (*point, *(moved := matrix @ (*point, 1))[:2] / moved[2])]
+    moved = np.insert(points, 2, 1, axis=1) @ matrix.T
+    return np.hstack([points, moved[:, :2] / moved[:, 2:]]).ravel()
 
 
 @pytest.mark.parametrize("edge", EDGES)
