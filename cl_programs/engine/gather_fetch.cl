@@ -63,7 +63,10 @@ INLINE void aim(const context *k, batch *b, int n, ints x, ints y)
     b->x[n].all = x;
     b->y[n].all = y;
     b->offsets[n].all = (y - held.y) * (int)at.pitch + (x - held.x) * SOURCE_BYTES;
-    if (!any_negative(clearance(x, y, inner))) b->where[n] = INSIDE;
+    // A copy may also run past the end of a row that another follows.
+    const box upper = box_of(held.x, held.y, held.width - (PATCH - 1), at.pitch >= COPY_BYTES ? inner.height - 1 : 0);
+    const ints outside = clearance(x, y, inner);
+    if (!any_negative(outside) || (COPY_BYTES > RUN_BYTES && !any_negative(outside & clearance(x, y, upper)))) b->where[n] = INSIDE;
     else b->where[n] = edge_rule(k) != EDGE_FILL || any_negative(~clearance(x, y, outer)) ? AT_EDGE : ALL_FILL;
 }
 

@@ -64,18 +64,37 @@ INLINE int largest(vector counts)
     return found;
 }
 
-// `count` rows or runs, `step` apart, after skipping `skip`. They are all of them, or else spread evenly.
+// `count` rows or runs, `step` apart, after skipping `skip`. Past the limit, half that many are spread evenly.
 typedef struct { vector count, step, skip; } sampling;
 
 INLINE sampling sampled(vector count, vector limit)
 {
     sampling s = {count, (vector)(1.0), (vector)(0.0)};
     if (any_of(count > limit)) {
-        s.step = vector_max(rounded_up(count / limit), 1.0);
+        s.step = count > limit ? rounded_up(2.0 * count / limit) : 1.0;
         s.count = rounded_up(count / s.step);
         s.skip = vector_floor(0.5 * (count - 1.0 - (s.count - 1.0) * s.step));
     }
     return s;
+}
+
+INLINE ints clamped_ints(ints i, int last) { return i < 0 ? 0 : i > last ? last : i; }
+
+// Where the edge repeats, a run is moved onto the image and its weights follow their pixels. That is several times
+// quicker than fetching by the edge rule.
+INLINE void move_inside(frame image, ints *x, ints *y, vector weights[PATCH])
+{
+    const ints wanted = *x, start = clamped_ints(wanted, max_int(0, image.image_width - PATCH));
+    *x = start;
+    *y = clamped_ints(*y, image.image_height - 1);
+    if (!any_negative(start != wanted)) return;
+    vector moved[PATCH];
+    UNROLL for (int t = 0; t < PATCH; t++) moved[t] = 0.0;
+    UNROLL for (int t = 0; t < PATCH; t++) {
+        const ivector place = VECTOR_OF(integer, clamped_ints(wanted + t - start, PATCH - 1));
+        UNROLL for (int to = 0; to < PATCH; to++) moved[to] += place == to ? weights[t] : 0.0;
+    }
+    UNROLL for (int t = 0; t < PATCH; t++) weights[t] = moved[t];
 }
 
 #if defined(MAGICK) && PLANES > COLOURS
@@ -121,47 +140,61 @@ INLINE pixel elliptical_mean(const context *k, SCRATCH real *scratch, position p
     const vector top = vector_floor(p.down - e.height) + 1.0 + rows.skip;
     const vector per_width = 1.0 / e.width, per_height = 1.0 / e.height;
 
-    const int all_runs = largest(runs.count), all = largest(rows.count) * all_runs;
+    const int all_taps = largest(filled ? 0.0 : runs.step > 1.0 ? (real)PATCH * runs.count : rounded_up(2.0 * e.width));
+    const int all_runs = (all_taps + PATCH - 1) / PATCH, all_rows = largest(rows.count);
     batch fetched;
-    vector firsts[FETCH_BATCH], squares[FETCH_BATCH], weights = 0.0, row_weights = 0.0;
+    int rows_of[FETCH_BATCH];
+    vector tap_weights[FETCH_BATCH][PATCH], weights = 0.0, row_weights = 0.0;
     pixel sum = flat_pixel(0.0), row_sum = sum;
-    int row = 0, run = 0, summed = 0;
-    NO_UNROLL for (int done = 0; done < all && !stopped(k); done += FETCH_BATCH) {
-        const int count = min_int(FETCH_BATCH, all - done);
-        EACH_IN_BATCH(n, count) {
+    int row = 0, run = 0, summing = 0;
+    while (row < all_rows && !stopped(k)) {
+        int count = 0;
+        NO_UNROLL for (; count < FETCH_BATCH && row < all_rows; run = run + 1 < all_runs ? run + 1 : 0, row += !run) {
             const ivector wanted = ((real)row < rows.count) & ((real)run < runs.count);
             const vector dy = wanted ? top + (real)row * rows.step : 0.0, v = dy - p.down, middle = p.across + v * e.slant;
             const vector left = vector_floor(middle - e.width) + 1.0;
             const vector dx = wanted ? left + (real)PATCH * (runs.skip + (real)run * runs.step) : 0.0;
-            aim(k, &fetched, n, p.x + VECTOR_OF(int, dx), p.y + VECTOR_OF(int, dy));
-            firsts[n] = (dx - middle) * per_width;
-            squares[n] = wanted ? (v * per_height) * (v * per_height) : 1.0;
-            if (++run == all_runs) run = 0, row++;
-        }
-        fetch(k, scratch, &fetched, count, done ? 0 : ahead);
-        EACH_IN_BATCH(n, count) {
-            pixel taps[PATCH];
-            patch_row(k, scratch, &fetched, n, 0, taps);
+            const vector square = wanted ? (v * per_height) * (v * per_height) : 1.0, first = (dx - middle) * per_width;
+            // A row's last run often lies in the parallelogram's corner, past every lane's ellipse.
+            if (run && !any_of(vector_max(first, 0.0) * first + square < 1.0)) continue;
+            const int n = FETCH_BATCH > 1 ? count : 0;
             UNROLL for (int t = 0; t < PATCH; t++) {
-                const vector u = firsts[n] + (real)t * per_width, q = u * u + squares[n];
-                const vector weight = q < 1.0 ? filter_weight(terms, q) : 0.0;
-                row_weights += weight;
-                // A NaN outside the ellipse must stay out.
-                UNROLL for (int c = 0; c < PLANES; c++) {
-                    const vector before = plane_of(row_sum, c, COLOURS), tap = plane_of(taps[t], c, COLOURS);
-                    row_sum = with_plane(row_sum, c, COLOURS, q < 1.0 ? before + weight * tap : before);
-                }
+                const vector u = first + (real)t * per_width, q = u * u + square;
+                tap_weights[n][t] = 0.0;
+                if (PATCH * run + t < all_taps) tap_weights[n][t] = q < 1.0 ? filter_weight(terms, q) : 0.0;
             }
+            ints x = p.x + VECTOR_OF(int, dx), y = p.y + VECTOR_OF(int, dy);
+            if (edge_rule(k) == EDGE_REPEAT) move_inside(k->in[0].at, &x, &y, tap_weights[n]);
+            aim(k, &fetched, n, x, y);
+            rows_of[n] = row;
+            count++;
+        }
+        if (!count) break;
+        fetch(k, scratch, &fetched, count, ahead);
+        EACH_IN_BATCH(n, count) {
             // Rows are summed apart, which keeps the rounding of a large ellipse small.
-            if (++summed == all_runs) {
+            if (rows_of[n] != summing) {
                 sum = pixel_sum(sum, row_sum);
                 weights += row_weights;
                 row_sum = flat_pixel(0.0);
                 row_weights = 0.0;
-                summed = 0;
+                summing = rows_of[n];
+            }
+            pixel taps[PATCH];
+            patch_row(k, scratch, &fetched, n, 0, taps);
+            UNROLL for (int t = 0; t < PATCH; t++) {
+                const vector weight = tap_weights[n][t];
+                row_weights += weight;
+                // A NaN outside the ellipse must stay out.
+                UNROLL for (int c = 0; c < PLANES; c++) {
+                    const vector before = plane_of(row_sum, c, COLOURS), tap = plane_of(taps[t], c, COLOURS);
+                    row_sum = with_plane(row_sum, c, COLOURS, weight != 0.0 ? before + weight * tap : before);
+                }
             }
         }
     }
+    sum = pixel_sum(sum, row_sum);
+    weights += row_weights;
     const vector gain = 1.0 / weights;
     EACH_COLOUR(i) sum.c[i] *= gain;
     sum.a *= gain;

@@ -92,7 +92,7 @@ def fetching(picture: Picture, schedule: Schedule, edge: Edge, patch: int = 1, r
     Point stages before it run on every pixel fetched. Call `buffered` first if they are costly.
     """
     rows = rows or patch
-    batch = 16 // patch if picture.on_cpu else 1
+    batch = 16 // max(rows, patch // 2) if picture.on_cpu else 1
     source = picture if _reads_one_buffer(picture.stage) else buffered(picture)
     defines = {**schedule.defines, "PATCH": patch, "PATCH_ROWS": rows, "FETCH_BATCH": batch}
     held, planes = source.stage.format, source.spec.packed

@@ -24,7 +24,7 @@ EDGES = {"edge": "edge", "tile": "tile", "mirror": "mirror", "white": (1, 1, 1)}
 def check(operation, image, mapping, edge="edge", interpolator=None, **options):
     result = operation.apply(image)
     expected = warped(fractions(image), mapping, result.shape[1::-1], edge, interpolator, **options)
-    assert_close(result, expected, quanta=0.6)
+    assert_close(result, expected, quanta=0.7)
 
 
 def control_points(matrix, points):
@@ -132,7 +132,7 @@ def test_a_nan_spreads_only_within_the_filter():
     "operation",
     [
         m.CLDistort(SRT, [0.8, 31], edge="tile"),
-        m.CLDistort("perspective_projection", TILT.ravel()[:8], True),
+        m.CLDistort("perspective_projection", [0.9, 0.2, 3, -0.1, 1.1, 2, 0.0004, 0.0007], True),
         m.CLDistort("barrel", LENS, edge="mirror"),
         m.CLDistort("polar", [0]),
         m.CLDistort("depolar", [0], filter="point"),

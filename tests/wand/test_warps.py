@@ -97,6 +97,6 @@ def test_a_filter_stays_set():
 
 def test_what_is_not_accelerated():
     with to_wand(noise(9, 9)) as image:
-        for arguments in (("arc", [60]), (SRT, [5], False, "hann")):
+        for arguments in (("arc", [60]), (SRT, [5], False, "blackman")):
             with pytest.raises(magickcl.wand.NotAccelerated):
                 magickcl.wand.distort(image, *arguments)
