@@ -54,7 +54,7 @@ def _dense(side: int, matte: bool) -> Callable[[Array], Task]:
     return lambda _: Task(cl.CLConvolve(mask, matte=matte), "convolve", {"mask": mask}, wand, side // 2, taps=taps)
 
 
-def _method(name: str, kind: str = "", margin: int = 0, peers: Parameters | None = None, **options: Any) -> Any:
+def _method(name: str, /, kind: str = "", margin: int = 0, peers: Parameters | None = None, **options: Any) -> Any:
     """One of Wand's methods, and the class that has its name and parameters."""
     operation = getattr(cl, "CL" + name.title().replace("_", ""))
     return lambda _: Task(operation(**options), kind, peers or options, (name, options), margin)

@@ -41,7 +41,9 @@ INLINE void gather(const context *k, SCRATCH real *scratch, box b)
 {
     batch patches;
     vector across[FETCH_BATCH], down[FETCH_BATCH];
+    long ahead = 0;
     EACH_ROW_OF(b, y) EACH_STEP_OF(b, x, FETCH_BATCH * LANES) {
+        if (x == b.x) ahead = bytes_ahead(k, x + b.width / 2, y);
         const int count = min_int(FETCH_BATCH, (b.x + b.width - x + LANES - 1) / LANES);
         EACH_IN_BATCH(n, count) {
             const place at = place_at(x + n * LANES, y, 0);
@@ -50,7 +52,7 @@ INLINE void gather(const context *k, SCRATCH real *scratch, box b)
             across[n] = p.across;
             down[n] = p.down;
         }
-        fetch(k, scratch, &patches, count, bytes_ahead(k, x, y));
+        fetch(k, scratch, &patches, count, ahead);
         EACH_IN_BATCH(n, count) {
             pixel taps[PATCH], rows[PATCH];
             UNROLL for (int row = 0; row < PATCH; row++) {

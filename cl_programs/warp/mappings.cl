@@ -16,13 +16,20 @@
 // Clamped to FARTHEST of engine/gather.py, NaN included.
 INLINE void split_coordinate(wides value, ints *floored, vector *fraction)
 {
-    const wides limit = (wide)0x1p29;
+    const wides limit = (wide)0x1p28;
     value = value > -limit ? value : -limit;
     value = value < limit ? value : limit;
+#if defined(WIDE_DOUBLES) && !defined(DOUBLE)
+    // The sum's low bits are fixed point, with 22 for the fraction. That is far quicker than four conversions.
+    const longs fixed = AS_VECTOR_OF(long)(value + 0x1.8p30) << 10;
+    *floored = (floor_of(fixed) & 0x3fffffff) - 0x20000000;
+    *fraction = fraction_of(fixed);
+#else
     const ints integers = VECTOR_OF(int, value);
     const vector rest = VECTOR_OF(real, value - VECTOR_OF(wide, integers));
     *floored = integers + VECTOR_OF(int, rest < 0.0);
     *fraction = rest < 0.0 ? rest + 1.0 : rest;
+#endif
 }
 
 // With a Jacobian of zero, which leaves a filter at its own size.

@@ -16,7 +16,7 @@ from magickcl.spec import UCHAR, Rect
 Interpolator = Literal["nearest", "bilinear", "catrom"]
 
 #: Mappings that can't promise to stay near the image clamp their positions to this.
-FARTHEST = 2.0**29
+FARTHEST = 2.0**28
 
 _PATCHES = {"nearest": 1, "bilinear": 2, "catrom": 4}
 _MAX_PIXEL_BYTES = 64  # of whichever buffer fusion leaves the input in

@@ -149,7 +149,7 @@ CASES = {
 #: One case for each kernel entry.
 EACH_ENTRY = [
     *("convolve", "fourier", "low-rank", "running-box", "motion", "rotational", "local-contrast", "wavelet"),
-    *("bytes", "bytes-separable", "resize-blocks", "gather"),
+    *("bytes", "bytes-separable", "resize-blocks", "gather", "warp-horizon"),
     *("resize-down", "resize-up", "resize-long-down", "erode", "equalize", "byte-tables", "neighbourhood-kernel"),
     *("median-network", "median-histogram", "median-16-bit", "yuv420", "yuv-planes"),
     *("pillow-gaussian", "pillow-box-float", "pillow-box-huge"),

@@ -203,7 +203,7 @@ def test_grey_and_cmyk_come_out_as_in_imagemagick(name, colorspace):
         ("composite", (OTHER, 1, 1, "hard_mix"), "undefined"),
         ("transform_colorspace", ("hwb",), "undefined"),
         ("flop", (), "undefined"),
-        ("swirl", (40,), "undefined"),
+        ("swirl", (40,), "checker_tile"),
     ],
 )
 def test_all_else_runs_in_imagemagick(name, arguments, virtual_pixel, computed):

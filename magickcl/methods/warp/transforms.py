@@ -58,7 +58,7 @@ def through_points(arguments: tuple[float, ...], perspective: bool) -> Matrix:
         u2, v2, x2, y2 = arguments[4:]
         arguments += (u - (v2 - v), v + (u2 - u), x - (y2 - y), y + (x2 - x))
     points = [arguments[start : start + 4] for start in range(0, len(arguments), 4)]
-    rows = [(x, y, 1, 0, 0, 0, -x * u, -y * u, u) for u, _, x, y in points]
+    rows: list[tuple[float, ...]] = [(x, y, 1, 0, 0, 0, -x * u, -y * u, u) for u, _, x, y in points]
     rows += [(0, 0, 0, x, y, 1, -x * v, -y * v, v) for _, v, x, y in points]
     system, unknowns = np.array(rows), 8 if perspective and len(points) > 3 else 6
     matrix = (*_solved(system[:, :unknowns], system[:, 8]), *[0.0] * (8 - unknowns), 1.0)
