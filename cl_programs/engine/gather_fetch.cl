@@ -4,7 +4,7 @@
 // -DPATCH        the width of a patch
 // -DPATCH_ROWS   its height
 // -DFETCH_BATCH  vectors in a batch: 1 on a GPU
-// -DBYTE_PLACES  on a GPU, for a buffer of bytes that no point stage follows: a hexadecimal digit for each plane, the
+// -DBYTE_PLACES  on a GPU, for a buffer of bytes that is read as it is: a hexadecimal digit for each plane, the
 //                first lowest, which says which sample of a pixel holds it
 
 #define ints VECTOR(int)

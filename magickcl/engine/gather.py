@@ -96,13 +96,8 @@ def fetching(picture: Picture, schedule: Schedule, edge: Edge, patch: int = 1, r
     source = picture if _reads_one_buffer(picture.stage) else buffered(picture)
     defines = {**schedule.defines, "PATCH": patch, "PATCH_ROWS": rows, "FETCH_BATCH": batch}
     held, planes = source.stage.format, source.spec.packed
-    if (
-        not picture.on_cpu
-        and held
-        and held.dtype == UCHAR
-        and patch * len(planes) > 2
-        and set(planes) <= set(held.layout)
-    ):
+    is_bytes = held and held.dtype == UCHAR and set(planes) <= set(held.layout)
+    if held and is_bytes and patch * len(planes) > 2 and not picture.on_cpu:
         defines["BYTE_PLACES"] = sum(held.layout.index(letter) << 4 * plane for plane, letter in enumerate(planes))
     scratch = batch * rows * (CPU_LANES * patch + 1) * _MAX_PIXEL_BYTES if picture.on_cpu else 0
     return source.neighbourhood(schedule._replace(scratch=scratch, defines=defines), edge=edge, native=False, **size)

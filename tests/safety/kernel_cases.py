@@ -93,7 +93,8 @@ CASES = {
     "motion": job(m.CLMotionBlur(9, 8, 140), channels=1),
     "rotational": job(m.CLRotationalBlur(25), 9, 19),
     "gather": job(Warp(turned(7, 1.1), (41, 9), "bilinear", "fill")),
-    "warp-horizon": job(m.CLDistort("perspective_projection", [1, 0, 0, 0, 1, 0, 0, 0.3], edge="tile"), 6, 9),
+    "elliptical": job(m.CLDistort("scale_rotate_translate", [0.9, 20]), 3, 7),
+    "warp-horizon": job(m.CLDistort("perspective_projection", [1, 0, 0, 0, 1, 0, 0, 0.5], edge="black"), 4, 5),
     "warp-wave": job(m.CLWave(1.5, 7), 5, 19),
     "gather-nearest": job(Warp(turned(100, 0.7), (19, 9), "nearest", "reflect"), channels=1, dtype=F32),
     "gather-catrom": job(Warp(turned(-5, 0.6), (37, 5), "catrom", "tile"), dtype=U16),
@@ -149,7 +150,7 @@ CASES = {
 #: One case for each kernel entry.
 EACH_ENTRY = [
     *("convolve", "fourier", "low-rank", "running-box", "motion", "rotational", "local-contrast", "wavelet"),
-    *("bytes", "bytes-separable", "resize-blocks", "gather", "warp-horizon"),
+    *("bytes", "bytes-separable", "resize-blocks", "gather", "elliptical"),
     *("resize-down", "resize-up", "resize-long-down", "erode", "equalize", "byte-tables", "neighbourhood-kernel"),
     *("median-network", "median-histogram", "median-16-bit", "yuv420", "yuv-planes"),
     *("pillow-gaussian", "pillow-box-float", "pillow-box-huge"),

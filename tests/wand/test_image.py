@@ -37,12 +37,14 @@ CALLS = {
     "convolve": ("1,2,1,2,4,2,1,2,1",),
     "crop": (2, 1, 19, 11),
     "despeckle": (),
+    "distort": ("scale_rotate_translate", [0.9, 20], False, "point"),
     "edge": (1,),
     "emboss": (1, 1),
     "equalize": (),
     "function": ("polynomial", [0.5, 0.2]),
     "gamma": (1.6,),
     "gaussian_blur": (1, 1),
+    "implode": (0.3,),
     "level": (0.1, 0.8),
     "local_contrast": (60, 30),
     "modulate": (110, 70, 120),
@@ -51,14 +53,17 @@ CALLS = {
     "negate": (),
     "normalize": (),
     "resize": (17, 9, "triangle"),
+    "rotate": (90,),
     "rotational_blur": (20,),
     "sharpen": (1, 1),
     "sigmoidal_contrast": (True, 3, 30000),
     "statistic": ("median", 3, 3),
+    "swirl": (40,),
     "threshold": (0.4,),
     "transform_colorspace": ("hsv",),
     "unsharp_mask": (1, 1, 0.7),
     "watermark": (OTHER, 0.3, 3, 2),
+    "wave": (2, 15),
     "wavelet_denoise": (0.1,),
 }
 WANDS_OWN = [name for name in CALLS if name != "convolve"]
@@ -175,6 +180,7 @@ def test_a_cache_on_disk_gives_the_same_pixels(name, computed):
 def test_a_palette_gives_the_pixels_of_its_direct_twin_and_they_are_saved(name, computed):
     indexed = wand.image.Image(blob=picture().make_blob("gif"))
     assert indexed.type == "palette"
+    indexed.background_color = "white"  # as its twin's is
     result = after(name, indexed)
     expected = from_wand(after(name, to_wand(from_wand(indexed))))
     assert len(computed) == 2
