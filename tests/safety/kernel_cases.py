@@ -103,6 +103,9 @@ CASES = {
     "motion": job(m.CLMotionBlur(9, 8, 140), channels=1),
     "rotational": job(m.CLRotationalBlur(25), 9, 19),
     "gather": job(Warp(turned(7, 1.1), (41, 9), "bilinear", "fill")),
+    "elliptical": job(m.CLDistort("scale_rotate_translate", [0.9, 20]), 3, 7),
+    "warp-horizon": job(m.CLDistort("perspective_projection", [1, 0, 0, 0, 1, 0, 0, 0.5], edge="black"), 4, 5),
+    "warp-wave": job(m.CLWave(1.5, 7), 5, 19),
     "gather-nearest": job(Warp(turned(100, 0.7), (19, 9), "nearest", "reflect"), channels=1, dtype=F32),
     "gather-catrom": job(Warp(turned(-5, 0.6), (37, 5), "catrom", "tile"), dtype=U16),
     "local-contrast": job(m.CLLocalContrast(80, 30), 13, 29),
@@ -164,7 +167,7 @@ CASES = {
 #: One case for each kernel entry.
 EACH_ENTRY = [
     *("convolve", "fourier", "low-rank", "running-box", "motion", "rotational", "local-contrast", "wavelet"),
-    *("bytes", "bytes-separable", "resize-blocks", "gather"),
+    *("bytes", "bytes-separable", "resize-blocks", "gather", "elliptical"),
     *("resize-down", "resize-up", "resize-long-down", "erode", "equalize", "byte-tables", "neighbourhood-kernel"),
     *("median-network", "median-histogram", "median-16-bit", "yuv420", "yuv-planes"),
     *("pillow-gaussian", "pillow-box-float", "pillow-box-huge", "pillow-shrink", "pillow-transform"),
