@@ -7,6 +7,10 @@ from .masks import Mask as Mask
 from .masks import read_mask as read_mask
 from .ops.base import Chain as Chain
 from .ops.base import Operation as Operation
+from .ops.canvas import CLBorder as CLBorder
+from .ops.canvas import CLExtent as CLExtent
+from .ops.canvas import CLShave as CLShave
+from .ops.canvas import CLTrim as CLTrim
 from .ops.colour import CLColorMatrix as CLColorMatrix
 from .ops.colour import CLColorspace as CLColorspace
 from .ops.convolution import CLConvolve as CLConvolve
@@ -46,6 +50,7 @@ from .ops.linear import CLMotionBlur as CLMotionBlur
 from .ops.linear import CLSharpen as CLSharpen
 from .ops.linear import CLUnsharpMask as CLUnsharpMask
 from .ops.morphology import CLMorphology as CLMorphology
+from .ops.orientation import CLAutoOrient as CLAutoOrient
 from .ops.orientation import CLFlip as CLFlip
 from .ops.orientation import CLFlop as CLFlop
 from .ops.orientation import CLRoll as CLRoll
@@ -54,6 +59,9 @@ from .ops.orientation import CLTransverse as CLTransverse
 from .ops.overlay import CLOverlay as CLOverlay
 from .ops.resize import CLResize as CLResize
 from .ops.rotational import CLRotationalBlur as CLRotationalBlur
+from .ops.sampling import CLSample as CLSample
+from .ops.sampling import CLScale as CLScale
+from .ops.sampling import CLThumbnail as CLThumbnail
 from .ops.statistic import CLStatistic as CLStatistic
 from .ops.tone import CLBrightnessContrast as CLBrightnessContrast
 from .ops.tone import CLContrast as CLContrast

@@ -84,12 +84,16 @@ def parse(text: str) -> Geometry:
     return Geometry(width, height, x, y, flags)
 
 
+def check_has_size(text: str) -> str:
+    if not any(parse(text)[:2]):
+        raise ValueError(f"{text!r} gives no size to resize to")
+    return text
+
+
 def resized(text: str, width: int, height: int) -> tuple[int, int]:
     """The size that `-resize text` gives a `width` x `height` image."""
-    geometry = parse(text)
+    geometry = parse(check_has_size(text))
     flags = geometry.flags
-    if not (geometry.width or geometry.height):
-        raise ValueError(f"{text!r} gives no size to resize to")
     if "@" in flags:
         scale = math.sqrt((geometry.width or 0) / (width * height))
         size = (width * scale, height * scale)
@@ -116,19 +120,35 @@ def region(text: str, width: int, height: int, gravity: str | None = None) -> tu
     geometry = parse(text)
     if "@" in geometry.flags:
         raise ValueError(f"{text!r} cuts the image into several tiles; give one region, as in 100x50+0+0")
-    if geometry.flags & {"%", ":"}:
-        size = _integer_size(_relative_size(geometry, width, height))
-    else:
-        size = _integer_size((geometry.width or width, geometry.height or height))
+    x, y, *size = canvas(text, width, height, gravity)
     if ("<" in geometry.flags and size[0] < width and size[1] < height) or (
         ">" in geometry.flags and size[0] > width and size[1] > height
     ):
         return 0, 0, width, height
-    x, y = place(gravity, (width, height), size, int(geometry.x or 0), int(geometry.y or 0))
     left, top, right, bottom = max(x, 0), max(y, 0), min(x + size[0], width), min(y + size[1], height)
     if left >= right or top >= bottom:
         raise ValueError(f"the region {text!r} lies outside the {width}x{height} image")
     return left, top, right, bottom
+
+
+def canvas(text: str, width: int, height: int, gravity: str | None = None) -> tuple[int, int, int, int]:
+    """The rectangle (x, y, width, height) that `-extent text` shows. It may reach outside the image."""
+    geometry = parse(text)
+    if geometry.flags & {"%", ":"}:
+        size = _integer_size(_relative_size(geometry, width, height))
+    else:
+        size = _integer_size((geometry.width or width, geometry.height or height))
+    return *place(gravity, (width, height), size, int(geometry.x or 0), int(geometry.y or 0)), *size
+
+
+def margins(geometry: Geometry, width: int, height: int) -> tuple[int, int]:
+    """The columns and rows that `-border` adds to each side, and that `-shave` takes off."""
+    across = geometry.width or 0
+    down = geometry.height or 0 if "x" in geometry.flags else across
+    if "%" in geometry.flags:
+        across, down = across * width / 100, down * height / 100
+    check_image_size(across, down)
+    return math.floor(across + 0.5), math.floor(down + 0.5)
 
 
 def place(gravity: str | None, outer: Sequence[int], inner: Sequence[int], x: int = 0, y: int = 0) -> tuple[int, int]:

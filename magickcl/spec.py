@@ -72,6 +72,21 @@ class Rect(NamedTuple):
         return array[self.y : self.bottom, self.x : self.right]
 
 
+class View(NamedTuple):
+    """The part of a source that a result shows, in the source's pixels."""
+
+    x: float = 0
+    y: float = 0
+    across: float = 1  # the size of one of the result's pixels
+    down: float = 1
+    cropped: bool = False  # or padded: its corners are not the source's
+
+    def then(self, other: View) -> View:
+        """`other` is a view of this one's result."""
+        x, y = self.x + other.x * self.across, self.y + other.y * self.down
+        return View(x, y, self.across * other.across, self.down * other.down, self.cropped or other.cropped)
+
+
 class Spec(NamedTuple):
     """Everything about an image but its pixels."""
 

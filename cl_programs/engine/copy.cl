@@ -18,6 +18,7 @@ INLINE void each_pixel(const context *k, SCRATCH real *scratch, box b)
 
 typedef struct { uchar bytes[COPIED_BYTES]; } copied_pixel;
 typedef uchar copied_line __attribute__((ext_vector_type(64), aligned(1)));
+typedef uchar quarter_line __attribute__((ext_vector_type(16), aligned(1)));
 typedef uchar copied_piece __attribute__((ext_vector_type(PIECE_BYTES), aligned(1)));
 
 // Where a box of the stage's input, or of its output, begins in memory.
@@ -33,19 +34,67 @@ INLINE global uchar *result_of(const context *k, box b)
     return address_in(k->out, b.x, b.y, COPIED_BYTES);
 }
 
-INLINE void copy_forwards(global const uchar *from, global uchar *to, long bytes)
+INLINE void prefetch_read(global const uchar *from) { __builtin_prefetch((const void *)(size_t)from, 0, 2); }
+INLINE void prefetch_written(global uchar *to) { __builtin_prefetch((const void *)(size_t)to, 1, 2); }
+
+// A result too large for the cache is written past it, which saves reading each line first.
+#if defined(NATIVE) && defined(__x86_64__)
+INLINE int is_streamed(const context *k) { return k->out.at.pitch * k->out.at.image_height > 24 << 20; }
+INLINE void end_streaming(const context *k) { __builtin_ia32_sfence(); }
+INLINE void stream_line(global uchar *to, copied_line line)
 {
-    if (bytes < 64) {
+    __builtin_nontemporal_store(__builtin_astype(line, int16), (global int16 *)to);
+}
+#else
+INLINE int is_streamed(const context *k) { return 0; }
+INLINE void end_streaming(const context *k) {}
+INLINE void stream_line(global uchar *to, copied_line line) {}
+#endif
+
+// Bytes to copy, and where the next such run lies, which a processor doesn't foresee.
+typedef struct {
+    global const uchar *from, *next_from;
+    global uchar *to, *next_to;
+    long bytes;
+} copied_run;
+
+// `i` is at the start of a cache line of the result.
+INLINE void put_line(copied_run run, long i, copied_line line, int streams)
+{
+    prefetch_read(run.next_from + i);
+    if (streams) {
+        stream_line(run.to + i, line);
+    } else {
+        prefetch_written(run.next_to + i);
+        *(global copied_line *)(run.to + i) = line;
+    }
+}
+
+// Fewer than 64.
+INLINE void copy_few(global const uchar *from, global uchar *to, int bytes)
+{
+    if (bytes < 16) {
         NO_UNROLL for (int i = 0; i < bytes; i++) to[i] = from[i];
         return;
     }
-    for (long i = 0; i < bytes - 64; i += 64) *(global copied_line *)(to + i) = *(global const copied_line *)(from + i);
-    *(global copied_line *)(to + bytes - 64) = *(global const copied_line *)(from + bytes - 64);
+    UNROLL for (int i = 0; i < 64; i += 16)
+        *(global quarter_line *)(to + min_int(i, bytes - 16)) = *(global const quarter_line *)(from + min_int(i, bytes - 16));
+}
+
+INLINE void copy_forwards(copied_run run, int streams)
+{
+    long i = run.bytes < 64 ? 0 : -(size_t)run.to & 63;
+    prefetch_written(run.next_to);
+    prefetch_written(run.next_to + run.bytes - 1);
+    copy_few(run.from, run.to, i);
+    for (; i + 64 <= run.bytes; i += 64) put_line(run, i, *(global const copied_line *)(run.from + i), streams);
+    copy_few(run.from + i, run.to + i, run.bytes - i);
 }
 
 #define MIRRORED_BYTE(i, first) \
     (first + i < PIECE_BYTES / COPIED_BYTES * COPIED_BYTES \
          ? PIECE_BYTES - ((first + i) / COPIED_BYTES + 1) * COPIED_BYTES + (first + i) % COPIED_BYTES : -1)
+#define PIECE_BYTE(i, first) (first + i) % PIECE_BYTES
 #define EACH_OF_64(f) EACH_LANE(f, 0), EACH_LANE(f, 16), EACH_LANE(f, 32), EACH_LANE(f, 48)
 
 INLINE copied_piece mirrored_piece(copied_piece piece)
@@ -54,15 +103,29 @@ INLINE copied_piece mirrored_piece(copied_piece piece)
                                  __builtin_shufflevector(piece, piece, EACH_LANE(MIRRORED_BYTE, 0)));
 }
 
+INLINE void copy_pixel_backwards(copied_run run, long i)
+{
+    *(global copied_pixel *)(run.to + i) = *(global const copied_pixel *)(run.from + run.bytes - i - COPIED_BYTES);
+}
+
 // A piece may end in part of a pixel, which the next one overwrites.
-INLINE void copy_backwards(global const uchar *from, global uchar *to, long bytes)
+INLINE void copy_backwards(copied_run run, int streams)
 {
     const int step = PIECE_BYTES / COPIED_BYTES * COPIED_BYTES;
     long i = 0;
-    for (; step && i + PIECE_BYTES <= bytes; i += step)
-        *(global copied_piece *)(to + i) = mirrored_piece(*(global const copied_piece *)(from + bytes - i - PIECE_BYTES));
-    NO_UNROLL for (; i < bytes; i += COPIED_BYTES)
-        *(global copied_pixel *)(to + i) = *(global const copied_pixel *)(from + bytes - i - COPIED_BYTES);
+    streams = streams && step == 64 && (size_t)run.to % COPIED_BYTES == 0;
+    if (streams) NO_UNROLL for (; i < run.bytes && (size_t)(run.to + i) & 63; i += COPIED_BYTES) copy_pixel_backwards(run, i);
+    for (; step && i + PIECE_BYTES <= run.bytes; i += step) {
+        const copied_piece piece = mirrored_piece(*(global const copied_piece *)(run.from + run.bytes - i - PIECE_BYTES));
+        prefetch_read(run.next_from + i);
+        if (streams) {
+            stream_line(run.to + i, __builtin_shufflevector(piece, piece, EACH_OF_64(PIECE_BYTE)));
+        } else {
+            prefetch_written(run.next_to + i);
+            *(global copied_piece *)(run.to + i) = piece;
+        }
+    }
+    NO_UNROLL for (; i < run.bytes; i += COPIED_BYTES) copy_pixel_backwards(run, i);
 }
 
 // `count` pixels of a row, from (from_x, from_y) of the input to (x, y) of the output.
@@ -70,8 +133,10 @@ INLINE void copy_run(const context *k, int from_x, int from_y, int x, int y, int
 {
     global const uchar *from = source_of(k, box_of(from_x, from_y, count, 1));
     global uchar *to = result_of(k, box_of(x, y, count, 1));
-    if (TO_SOURCE.flip_x == TO_RESULT.flip_x) copy_forwards(from, to, (long)count * COPIED_BYTES);
-    else copy_backwards(from, to, (long)count * COPIED_BYTES);
+    const copied_run run = {from, from + (TO_SOURCE.flip_y ? -k->in[0].at.pitch : k->in[0].at.pitch),
+                            to, to + (TO_RESULT.flip_y ? -k->out.at.pitch : k->out.at.pitch), (long)count * COPIED_BYTES};
+    if (TO_SOURCE.flip_x == TO_RESULT.flip_x) copy_forwards(run, is_streamed(k));
+    else copy_backwards(run, is_streamed(k));
 }
 
 INLINE void copy_rows(const context *k, global real *scratch, box b)
@@ -91,6 +156,7 @@ INLINE void copy_rows(const context *k, global real *scratch, box b)
             }
         }
     }
+    end_streaming(k);
 }
 
 #endif

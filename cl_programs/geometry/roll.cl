@@ -18,4 +18,7 @@ INLINE void roll_pixels(const context *k, SCRATCH real *scratch, box b, int dx, 
         EACH_STEP_OF(b, x, LANES) store(k, x, y, load(k, rolled_back(x, dx, width), row));
 #endif
     }
+#ifdef COPIES_BYTES
+    end_streaming(k);
+#endif
 }

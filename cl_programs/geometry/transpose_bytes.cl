@@ -1,15 +1,15 @@
 // A CPU's transposition of pixels as they are stored.
 
 // A pixel is moved as a cell of a power of two bytes. Sixteen bytes of a row are transposed with as many rows as they
-// have cells, and a register holds several such squares side by side: those of rows that follow each other.
+// have cells, and a register holds four such squares side by side: those of rows that follow each other.
 #define CELL_BYTES (COPIED_BYTES <= 2 ? COPIED_BYTES : COPIED_BYTES <= 4 ? 4 : COPIED_BYTES <= 8 ? 8 : 16)
 #define CELLS (16 / CELL_BYTES)
-#define SQUARES 4
 // The input that one step transposes.
 #define STEP_COLUMNS CELLS
-#define STEP_ROWS (SQUARES * CELLS)
-
-typedef uchar quarter_line __attribute__((ext_vector_type(16), aligned(1)));
+#define STEP_ROWS (4 * CELLS)
+// The rows of the result that are put together in scratch memory at once. methods/orientation.py leaves room for two.
+#define BAND_ROWS (CELL_BYTES <= 4 ? 256 : 1024 / CELL_BYTES)
+#define LINES_IN_BAND (BAND_ROWS * CELL_BYTES / 64)
 
 #define AS_IT_IS(i, first) first + i
 #define WIDENED_BYTE(i, first) \
@@ -62,6 +62,21 @@ INLINE void transpose_singly(global const uchar *from, long from_pitch, global u
                 *(global const copied_pixel *)(from + x * from_pitch + (long)y * COPIED_BYTES);
 }
 
+// Rows of the result that wait in scratch memory.
+typedef struct { copied_run next; int rows; } backlog;
+
+INLINE void write_row_of(backlog *waiting, int pitch, long to_pitch, int streams)
+{
+    waiting->next.next_from = waiting->next.from;
+    waiting->next.next_to = waiting->next.to + 4 * to_pitch;
+    copy_forwards(waiting->next, streams);
+    waiting->next.from += pitch;
+    waiting->next.to += to_pitch;
+    waiting->rows--;
+}
+
+// Memory is quick only along rows. So a band is transposed into scratch memory as the source's rows are read, and
+// meanwhile the band before it is written out, row by row.
 INLINE void transpose_stored(const context *k, global uchar *scratch, box b)
 {
     global const uchar *from = source_of(k, box_of(b.y, b.x, b.height, b.width));
@@ -76,14 +91,42 @@ INLINE void transpose_stored(const context *k, global uchar *scratch, box b)
         to += (b.height - 1) * to_pitch;
         to_pitch = -to_pitch;
     }
-    // Steps keep within the block, even with the bytes that they read and write to no purpose.
-    const int spare_x = (63 + COPIED_BYTES) / COPIED_BYTES - STEP_ROWS, spare_y = (15 + COPIED_BYTES) / COPIED_BYTES - STEP_COLUMNS;
-    const int width = COPIED_BYTES > 16 ? 0 : max_int(0, b.width - spare_x) / STEP_ROWS * STEP_ROWS;
-    const int height = max_int(0, b.height - spare_y) / STEP_COLUMNS * STEP_COLUMNS;
-    for (int y = 0; y < height; y += STEP_COLUMNS)
-        NO_UNROLL for (int x = 0; x < width; x += STEP_ROWS) {
-            transpose_step(from + x * from_pitch + y * COPIED_BYTES, from_pitch, to + y * to_pitch + x * COPIED_BYTES, to_pitch);
+    // Steps keep within the block, even with the bytes that they read to no purpose.
+    const int spare = (15 + COPIED_BYTES) / COPIED_BYTES - STEP_COLUMNS;
+    if (COPIED_BYTES > 16 || b.width < STEP_ROWS || b.height < STEP_COLUMNS + spare) {
+        transpose_singly(from, from_pitch, to, to_pitch, box_of(0, 0, b.width, b.height));
+        return;
+    }
+    // An odd number of cache lines keeps the rows apart in the cache.
+    const int height = b.height - spare, pitch = ROUND_UP(b.width * COPIED_BYTES + 32, 64) | 64;
+    const int steps_across = b.width / STEP_ROWS, streams = is_streamed(k);
+    backlog waiting = {{0, 0, 0, 0, b.width * COPIED_BYTES}, 0};
+    for (int top = 0; top < height; top += BAND_ROWS) {
+        // The last step in either direction overlaps the one before.
+        const int rows = max_int(STEP_COLUMNS, min_int(BAND_ROWS, height - top)), first = min_int(top, height - rows);
+        global uchar *band = scratch + top / BAND_ROWS % 2 * BAND_ROWS * pitch;
+        int due = 0;
+        for (int left = 0; left < b.width; left += STEP_ROWS) {
+            const int x = min_int(left, b.width - STEP_ROWS);
+            global const uchar *source = from + x * from_pitch + (long)first * COPIED_BYTES;
+            global const uchar *next = source + (left + STEP_ROWS < b.width ? STEP_ROWS * from_pitch : BAND_ROWS * COPIED_BYTES - x * from_pitch);
+            NO_UNROLL for (int done = 0; done < rows; done += STEP_COLUMNS) {
+                const int y = min_int(done, rows - STEP_COLUMNS);
+                UNROLL for (int r = 0; r < CELLS; r++) {
+                    const uint line = done + r;
+                    prefetch_read(next + line / LINES_IN_BAND * from_pitch + line % LINES_IN_BAND * (64 * COPIED_BYTES / CELL_BYTES));
+                }
+                transpose_step(source + y * COPIED_BYTES, from_pitch, band + y * pitch + x * COPIED_BYTES, pitch);
+                for (due += STEP_COLUMNS; due >= steps_across && waiting.rows; due -= steps_across)
+                    write_row_of(&waiting, pitch, to_pitch, streams);
+            }
         }
-    transpose_singly(from, from_pitch, to, to_pitch, box_of(width, 0, b.width - width, height));
-    transpose_singly(from, from_pitch, to, to_pitch, box_of(0, height, b.width, b.height - height));
+        while (waiting.rows) write_row_of(&waiting, pitch, to_pitch, streams);
+        waiting.next.from = band;
+        waiting.next.to = to + first * to_pitch;
+        waiting.rows = rows;
+    }
+    while (waiting.rows) write_row_of(&waiting, pitch, to_pitch, streams);
+    end_streaming(k);
+    transpose_singly(from, from_pitch, to, to_pitch, box_of(0, height, b.width, spare));
 }

@@ -8,6 +8,7 @@ A CPU reads a large image's rows where they lie.
 from __future__ import annotations
 
 import ctypes
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from functools import cache, lru_cache
@@ -60,6 +61,8 @@ _MIN_LOOKED_UP = 1 << 17
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
+_ORIENTATION, _RESOLUTIONS = 274, (282, 283)
+_XMP_ORIENTATION = """(?:(?<=tiff:Orientation=["'])|(?<=<tiff:Orientation>))[2-8]"""
 _SWAPPED = ("I;16B",) if np.little_endian else ("I;16", "I;16L")
 
 
@@ -298,3 +301,34 @@ def filtered_as_grey(core: Core, filter: Callable[[Core], Core]) -> Core:
     grey.paste(core, whole)
     result.paste(filter(grey), whole)
     return result
+
+
+def orientation_of(image: Image.Image | Core) -> int | None:
+    """EXIF's code, which Pillow also looks for in XMP. A core has no metadata."""
+    if not isinstance(image, Image.Image):
+        return None
+    image.load()  # which turns a TIFF upright
+    code = image.getexif().get(_ORIENTATION, 1)
+    return int(code) if code in range(1, 9) else 1
+
+
+def marked_upright(image: Image.Image) -> Image.Image:
+    """For a result that was turned as its metadata says. It is changed in place."""
+    code, info = orientation_of(image), image.info
+    if code == 1:
+        return image
+    exif = image.getexif()
+    exif[_ORIENTATION] = 1
+    if code in range(5, 9):
+        if isinstance(info.get("dpi"), tuple):
+            info["dpi"] = info["dpi"][::-1]
+        if all(tag in exif for tag in _RESOLUTIONS):
+            exif.update(zip(_RESOLUTIONS, [exif[tag] for tag in reversed(_RESOLUTIONS)], strict=True))
+    if "exif" in info or info.pop("Raw profile type exif", None):
+        info["exif"] = exif.tobytes()
+    for key in ("xmp", "XML:com.adobe.xmp"):
+        if isinstance(packet := info.get(key), str):
+            info[key] = re.sub(_XMP_ORIENTATION, "1", packet)
+        elif isinstance(packet, bytes):
+            info[key] = re.sub(_XMP_ORIENTATION.encode(), b"1", packet)
+    return image

@@ -16,7 +16,7 @@ from dask.task_spec import DataNode, Task, TaskRef
 from magickcl.bridges import arrays
 from magickcl.calls import dispatch
 from magickcl.calls.dask_chunks import Chunks, Grid, histograms_of, possible_plans
-from magickcl.calls.recipe import Recipe
+from magickcl.calls.recipe import Informed, Recipe
 from magickcl.engine.plan import Plan
 from magickcl.runtime.executor import Run
 from magickcl.spec import Array, Pixels, Rect, Spec
@@ -40,10 +40,18 @@ def read(array: Any) -> Pixels:
 
 
 def apply(operation: Recipe, array: Any) -> Any:
+    """A Dask array must know its shape. So what that depends on, such as a trim's box, is computed at once."""
     spec = read(array).spec
-    plans = possible_plans(operation, spec)
+    measurements: tuple[Any, ...] = ()
+    while (plans := possible_plans(informed := Informed.by(operation, measurements), spec))[0].measures:
+        measurements += (plans[0].measurement(_lazy(informed, array, spec, plans).compute()),)
     if all(plan.changes_nothing for plan in plans):
         return array.astype(spec.dtype).copy()
+    return _lazy(informed, array, spec, plans)
+
+
+def _lazy(operation: Recipe, array: Any, spec: Spec, plans: list[Plan]) -> Any:
+    """The result, or the counts if the plans only measure."""
     source = (array if array.ndim == 3 else array[..., None]).rechunk({2: -1})
     name = f"magickcl-{tokenize(source, pickle.dumps(operation))}"
     # The operation may hold a large image, so it is a node of its own, which a worker fetches once.
@@ -67,6 +75,8 @@ def apply(operation: Recipe, array: Any) -> Any:
         graph.dependencies[label].add(held)
         if not last:
             totals.append(_total(graph, label, grid.chunks))
+    if plans[0].measures:
+        return _total(graph, name, grids[-1].chunks)
     made = plans[0].spec
     result = _array(graph, name, grids[-1].chunks, made.channels, made.dtype)
     return arrays.wrap(array, result, made)
@@ -164,4 +174,4 @@ def _count(run: Run, plan: Plan, area: Rect) -> Array:
 
 
 def _filter(run: Run, plan: Plan, area: Rect) -> Array:
-    return run.to_host(plan, area)
+    return run.count(plan, area) if plan.measures else run.to_host(plan, area)

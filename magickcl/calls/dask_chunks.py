@@ -81,7 +81,7 @@ class Grid(NamedTuple):
     @classmethod
     def fitted(cls, plans: Sequence[Plan], source: Chunks) -> Grid:
         spec = plans[0].spec
-        heights, widths = chunks = [_sizes(plans, axis, source[axis]) for axis in (0, 1)]
+        heights, widths = chunks = [_sizes(plans, axis, source) for axis in (0, 1)]
         rows = [_reads(plans, Rect(0, top, spec.width, end - top)) for top, end in pairwise(_edges(heights))]
         columns = [_reads(plans, Rect(left, 0, end - left, spec.height)) for left, end in pairwise(_edges(widths))]
         return cls(chunks, source, rows, columns)
@@ -120,20 +120,25 @@ def _merged(spans: Iterable[Span]) -> list[Span]:
     return merged
 
 
-def _sizes(plans: Sequence[Plan], axis: int, source: tuple[int, ...]) -> tuple[int, ...]:
+def _sizes(plans: Sequence[Plan], axis: int, chunks: Chunks) -> tuple[int, ...]:
     """Chunks that each read about one of the input's, unless their margins are wider than that.
 
     So a task's memory is bounded when shrinking, and the graph stays linear under a wide blur.
     """
     spec = plans[0].spec
-    size, usual = (spec.height, spec.width)[axis], max(source)
+    size = (spec.height, spec.width)[axis]
 
-    def read_for(start: int, length: int) -> int:
+    def lengths(start: int, length: int) -> list[int]:
         band = Rect(start, 0, length, spec.height) if axis else Rect(0, start, spec.width, length)
-        return sum(end - first for first, end in _reads(plans, band)[axis])
+        return [sum(end - first for first, end in spans) for spans in _reads(plans, band)]
 
-    scale = max(1.0, read_for(0, size) / size)
-    margin = max(read_for(start, 1) for start in (0, size // 2, size - 1)) // 2
+    # After a transposition, a thin band reads all along this axis of the input and little of the other.
+    thin, whole = lengths(size // 2, 1), lengths(0, size)
+    along = 1 - axis if thin[axis] == whole[axis] and thin[1 - axis] < whole[1 - axis] else axis
+    source, usual = chunks[along], max(chunks[along])
+
+    scale = max(1.0, whole[along] / size)
+    margin = max(lengths(start, 1)[along] for start in (0, size // 2, size - 1)) // 2
     joined = max(1, -(-margin // usual))
     if size == sum(source) and joined == 1:
         return tuple(filter(None, source))

@@ -8,10 +8,11 @@ from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
-from magickcl.calls.recipe import Recipe
+from magickcl.calls.recipe import Informed, Recipe
 from magickcl.engine.lowering import Adapter
 from magickcl.engine.plan import Plan
 from magickcl.errors import DeviceError, OutOfDeviceMemory
+from magickcl.methods.orientation import Orientation, UnknownOrientation
 from magickcl.runtime import placement
 from magickcl.runtime.devices import Device, selection
 from magickcl.runtime.executor import Held, Run
@@ -51,10 +52,22 @@ def planned(
     """Where to run, and what. Without a `device` it is the user's choice, or else the one expected to be quickest."""
     device, is_fixed = (device, True) if device else selection()
     stages = recipe.lowered(images, device.target, adapter)
-    plan = stages.plan(layout := layout_for(stages.spec))
+    plan = stages.plan(layout := stages.layout if stages.measures else layout_for(stages.spec))
     if is_fixed or not placement.may_gain_from_gpu(plan):
         return device, plan
     return placement.quicker(device, plan, lambda target: recipe.lowered(images, target, adapter).plan(layout))
+
+
+def measurements(
+    recipe: Recipe, images: Sequence[Held], device: Device | None = None, adapter: Adapter | None = None
+) -> tuple[Any, ...]:
+    """Makes the passes over the pixels that planning depends on, if any. `Informed.by` takes the result."""
+    found: tuple[Any, ...] = ()
+    target = (device or selection()[0]).target
+    while (informed := Informed.by(recipe, found)).lowered(images, target, adapter).measures:
+        picked, plan = planned(informed, images, lambda spec: spec.packed, device, adapter)
+        found += (plan.measurement(Run(picked, images).count(plan)),)
+    return found
 
 
 def compute(
@@ -67,6 +80,9 @@ def compute(
 ) -> tuple[Array, Spec]:
     """The result as an (H, W, samples) host array, and its description."""
     picked, plan = planned(recipe, images, layout_for, device, adapter)
+    if plan.measures:
+        informed = Informed.by(recipe, measurements(recipe, images, device, adapter))
+        return compute(informed, images, layout_for, device, adapter, on_read)
     spec = plan.spec
     if plan.changes_nothing and isinstance(images[0], Pixels):
         result = result_array((spec.height, spec.width, len(plan.format.layout)), spec.dtype)
@@ -95,5 +111,16 @@ def apply(recipe: Recipe, image: Any, on_read: Callable[[], None] | None = None)
     if hasattr(bridge, "apply"):
         return bridge.apply(recipe, image)
     images, adapter = opened(bridge, image)
-    result, spec = compute(recipe, images, partial(bridge.layout_for, image), None, adapter, on_read)
+    try:
+        result, spec = compute(recipe, images, partial(bridge.layout_for, image), None, adapter, on_read)
+    except UnknownOrientation:
+        if not (informed := with_orientation(recipe, bridge, image)):
+            raise
+        return bridge.marked_upright(apply(informed, image, on_read))
     return bridge.wrap(image, result, spec)
+
+
+def with_orientation(recipe: Recipe, bridge: Any, image: Any) -> Recipe | None:
+    """None if this kind of image has no metadata. That is read only for a recipe that has asked, as it takes time."""
+    code = bridge.orientation_of(image) if hasattr(bridge, "orientation_of") else None
+    return None if code is None else Informed(recipe, Orientation, Orientation(code))

@@ -8,11 +8,14 @@ from typing import Any
 from magickcl.calls import dispatch
 from magickcl.calls.recipe import Recipe
 from magickcl.calls.resident import DeviceImage
+from magickcl.methods.orientation import UnknownOrientation
 from magickcl.runtime import placement
 from magickcl.runtime.devices import selection
 from magickcl.runtime.executor import given
 from magickcl.runtime.job import Resident, tiling_for
 from magickcl.spec import Spec
+
+_UNMEASURED = "its size depends on the pixels; these kernels measure them, and the rest is planned afterwards"
 
 
 def explain(operation: Recipe, image: Any) -> str:
@@ -25,13 +28,18 @@ def explain(operation: Recipe, image: Any) -> str:
         plan, reason = stages.plan(stages.layout), "the image is there"
     else:
         layout_for = partial(bridge.layout_for, image)
-        device, plan = dispatch.planned(operation, images, layout_for, adapter=adapter)
+        try:
+            device, plan = dispatch.planned(operation, images, layout_for, adapter=adapter)
+        except UnknownOrientation:
+            if not (informed := dispatch.with_orientation(operation, bridge, image)):
+                raise
+            return explain(informed, image)
         reason = "it was chosen" if selection()[1] else placement.reason(plan)
     lines = [
         f"device: {device}, {device.kind}, schedule {device.target.schedule}",
         f"because: {reason}",
         f"input: {_describe(source.spec)}",
-        f"output: {_describe(plan.spec)}",
+        f"output: {_UNMEASURED if plan.measures else _describe(plan.spec)}",
         *operation.notes(),
     ]
     if plan.changes_nothing:

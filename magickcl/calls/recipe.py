@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
 from magickcl.engine.lowering import Adapter, Lowered
+from magickcl.engine.measuring import Measurements
 from magickcl.engine.picture import Picture
 from magickcl.lru import LRU
 from magickcl.target import Target
@@ -55,6 +57,29 @@ class Function(Recipe):
 
     def __init__(self, build: Callable[[Picture], Picture]) -> None:
         self.__dict__["build"] = build
+
+
+@dataclass(frozen=True)
+class Informed(Recipe):
+    """A recipe whose picture starts with a note: something learnt of the image beforehand."""
+
+    recipe: Recipe
+    kind: type
+    note: Any
+
+    @classmethod
+    def by(cls, recipe: Recipe, measurements: tuple[Any, ...]) -> Recipe:
+        return cls(recipe, Measurements, Measurements(measurements)) if measurements else recipe
+
+    @property
+    def shares_plans(self) -> bool:
+        return self.recipe.shares_plans
+
+    def build(self, image: Picture) -> Picture:
+        return self.recipe.build(image.noted(self.kind, **self.note._asdict()))
+
+    def notes(self) -> list[str]:
+        return self.recipe.notes()
 
 
 COPY = Function(lambda image: image)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from magickcl.bridges import arrays, pillow
 from magickcl.calls import dispatch
-from magickcl.calls.recipe import COPY, Function, Recipe
+from magickcl.calls.recipe import COPY, Function, Informed, Recipe
 from magickcl.engine.lowering import Adapter
 from magickcl.methods import spaces
 from magickcl.runtime.devices import Device, preferred, surviving
@@ -101,6 +101,9 @@ def upload(image: Any) -> DeviceImage:
 
 def _kept(recipe: Recipe, images: Sequence[Held], device: Device, adapter: Adapter | None = None) -> DeviceImage:
     stages = recipe.lowered(images, device.target, adapter)
+    if stages.measures:
+        informed = Informed.by(recipe, dispatch.measurements(recipe, images, device, adapter))
+        stages = informed.lowered(images, device.target, adapter)
     return DeviceImage(Run(device, images).to_device(stages.plan(stages.layout)), device)
 
 

@@ -10,11 +10,11 @@ from typing import NamedTuple, cast
 
 import magickcl
 from magickcl import geometry
+from magickcl.cli import framing
 from magickcl.cli.options import arguments_of, operation_for, options
 from magickcl.cli.settings import DEFINES, LIMITS, SETTINGS, Settings, change
 from magickcl.limits import MAX_CHAIN_LENGTH
 from magickcl.ops.base import Operation
-from magickcl.ops.by_geometry import Crop, Resize
 from magickcl.ops.choices import Operator, Space
 from magickcl.ops.fields import check_choice, check_number
 
@@ -55,17 +55,11 @@ class Command:
         return name, (*own, *self.steps[start:])
 
 
-def _resize(command: Command, text: str) -> None:
-    command.steps.append(Resize(text, command.settings.filter, command.settings.filter_blur))
+def _adding(step: Callable[..., Operation]) -> Callable[..., None]:
+    return lambda command, *texts: command.steps.append(step(command.settings, *texts))
 
 
-def _thumbnail(command: Command, text: str) -> None:
-    _resize(command, text)
-    command.settings.strip_but_profile = True
-
-
-def _crop(command: Command, text: str) -> None:
-    command.steps.append(Crop(text, command.settings.gravity))
+_resize = _adding(framing.resize)
 
 
 def _composite(command: Command) -> None:
@@ -84,7 +78,7 @@ def _composite(command: Command) -> None:
     name, own = command.take_last()
     given = geometry.parse(settings.geometry)
     if given.width or given.height:
-        own += (Resize(settings.geometry, settings.filter),)
+        own += (magickcl.CLResize(settings.geometry, settings.filter),)
     fixed = replace(settings, compose=cast(Operator, "over" if operator == "dissolve" else operator), opacity=opacity)
     command.steps.append(Overlay(name, own, fixed))
     settings.geometry = f"{int(given.x or 0):+}{int(given.y or 0):+}"  # The size was for this overlay alone.
@@ -137,8 +131,17 @@ class Action(NamedTuple):
 
 ACTIONS = {
     "resize": Action("GEOMETRY", "Resample to a size such as 50%, 800x600, 800x600> or 800x600^.", _resize),
-    "thumbnail": Action("GEOMETRY", "Resize, and leave out all metadata but the ICC profile.", _thumbnail),
-    "crop": Action("WxH+X+Y", "Keep a region.", _crop),
+    "thumbnail": Action(
+        "GEOMETRY", "Resize quickly, and leave out all metadata but the ICC profile.", _adding(framing.thumbnail)
+    ),
+    "sample": Action("GEOMETRY", "Resize by leaving out or repeating rows and columns.", _adding(framing.sample)),
+    "scale": Action("GEOMETRY", "Resize by averaging areas.", _adding(framing.scale)),
+    "crop": Action("WxH+X+Y", "Keep a region.", _adding(framing.crop)),
+    "extent": Action("WxH+X+Y", "Lay the image on a canvas of the -background colour.", _adding(framing.extent)),
+    "border": Action("WxH", "Surround the image with the -bordercolor.", _adding(framing.border)),
+    "shave": Action("WxH", "Take pixels off every side.", _adding(framing.shave)),
+    "trim": Action("", "Take off the sides that are within -fuzz of the corners' colours.", _adding(framing.trim)),
+    "roll": Action("+X+Y", "Move the image right and down, and wrap it round.", _adding(framing.roll)),
     "composite": Action("", "Lay the last image named on the others.", _composite),
     "alpha": Action(
         "METHOD", "on or set adds alpha, off discards it, and remove lays each frame on the -background.", _alpha

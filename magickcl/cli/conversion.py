@@ -9,6 +9,7 @@ from typing import Any
 
 import magickcl
 from magickcl import geometry
+from magickcl.cli import framing
 from magickcl.cli.command import Overlay
 from magickcl.cli.paths import Source, Task, source_named
 from magickcl.cli.pipeline import Pipeline, Steps
@@ -19,7 +20,6 @@ from magickcl.files.frames import ANOTHER_NAME, Frame, Request
 from magickcl.files.metadata import Loss
 from magickcl.files.replacing import replacing
 from magickcl.ops.base import Operation
-from magickcl.ops.by_geometry import Resize
 from magickcl.runtime.devices import Device
 
 # All of a file's frames together may have this many times the pixels that one image may.
@@ -124,12 +124,11 @@ class Converter:
         It leaves at least twice the size wanted, and divides both sides so that no pixel shifts.
         """
         steps = self._steps
-        first = steps[0] if steps else None
-        if isinstance(first, Resize) and not self._settings.full_size and first.method not in ("point", "box"):
-            across, down = geometry.resized(first.text, width, height)
+        if steps and not self._settings.full_size and (fixed := framing.smooth_resize(steps[0], width, height)):
+            step, (across, down) = fixed
             for factor in (8, 4, 2):
                 if width % factor == height % factor == 0 and min(width / across, height / down) >= 2 * factor:
-                    return factor, (replace(first, text=f"{across}x{down}!"), *steps[1:])
+                    return factor, (step, *steps[1:])
         return 1, steps
 
     def _each(self, frames: Iterator[Frame], steps: Steps, format: Format | None, order: Sequence[int]) -> list[Frame]:

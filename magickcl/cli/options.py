@@ -14,8 +14,13 @@ from magickcl.cli.values import in_order, positional, split_named, value_of
 from magickcl.ops.base import Operation
 from magickcl.ops.fields import rules_of
 
-# The first four have hand-written options. The others would compile text from the command line as a kernel.
-_NOT_DERIVED = ("CLResize", "CLCrop", "CLOverlay", "CLDepth", "CLPointKernel", "CLNeighbourhoodKernel")
+_NOT_DERIVED = (
+    # These have hand-written options.
+    *("CLResize", "CLSample", "CLScale", "CLThumbnail", "CLOverlay", "CLDepth"),
+    *("CLCrop", "CLExtent", "CLBorder", "CLShave", "CLTrim", "CLRoll", "CLAutoOrient"),
+    # These would compile text from the command line as a kernel.
+    *("CLPointKernel", "CLNeighbourhoodKernel"),
+)
 
 
 @cache

@@ -7,33 +7,43 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import magickcl
-from magickcl import geometry
 from magickcl.calls import dispatch
+from magickcl.calls.recipe import Informed, Recipe
 from magickcl.cli.settings import Settings
 from magickcl.engine.picture import Picture
 from magickcl.files import writing
 from magickcl.files.formats import TIFF, Format
 from magickcl.files.frames import Frame, check_area, upright
 from magickcl.files.metadata import STRIP, Metadata
-from magickcl.files.view import View
 from magickcl.lru import LRU
 from magickcl.methods import spaces
+from magickcl.methods.fill import Band
 from magickcl.methods.magick import Imitation
 from magickcl.ops.base import Operation
-from magickcl.ops.by_geometry import Crop, Resize, Step
-from magickcl.runtime.devices import Device, use
-from magickcl.spec import DOUBLE, FLOAT, Pixels, Spec
+from magickcl.ops.by_geometry import Step
+from magickcl.runtime.devices import Device, selection, use
+from magickcl.spec import DOUBLE, FLOAT, Pixels, Spec, View
 
 Steps = tuple[Operation, ...]
 
 # One image's transfers can overlap another's kernels. More would only take the device's memory.
 _ON_DEVICE = 2
 _MAX_CHAINS = 32
+
+
+class _Placement(NamedTuple):
+    """A picture's note of where its pixels lay in the frame."""
+
+    view: View | None = View()  # None if they have been turned or warped
+    transposed: bool = False
+
+    def after(self, view: View | None, transposed: bool) -> _Placement:
+        return _Placement(self.view and view and self.view.then(view), transposed)
 
 
 @dataclass(frozen=True)
@@ -55,6 +65,7 @@ class _Whole(Step):
         image = image.noted(Imitation, magick=True)
         if self.format == TIFF and self._dtype(image.spec.dtype).kind == "f" != image.spec.dtype.kind:
             image = magickcl.CLDepth(self._dtype(image.spec.dtype)).chained_to(image)  # so that nothing is clamped
+        placement = _Placement()
         for step in self.operations:
             if image.spec.colours == 1 and _is_output_space(step):
                 if step == magickcl.CLColorOut("sRGB") or step == magickcl.CLColorOut():
@@ -62,8 +73,10 @@ class _Whole(Step):
                 image = spaces.coloured(spaces.settle(image))
             before, image = image, step.chained_to(image)
             check_area(image.spec.width, image.spec.height, self.area)
+            placement = placement.after(step.view(before, image), image.transposed)
             if image.home.space != before.home.space and image.spec.declared:
                 image = image.relabelled(recoloured=True)  # The user says that the profile is wrong.
+        image = image.noted(_Placement, **placement._asdict())
         if image.spec.alpha and not self.format.alpha:
             from magickcl.ops.alpha import Flatten
 
@@ -103,10 +116,16 @@ class Pipeline:
             if _is_output_space(step) and _profile_to_apply(frame):
                 return self._through_profile(frame, steps[:place], steps[place:], format)
         before = frame.pixels.spec
-        pixels, spec = self._computed(frame.pixels, steps, format)
+        whole = self._whole(steps, format)
+        with self._turn, use(self._device):
+            measurements = dispatch.measurements(whole, [frame.pixels], self._device)
+        recipe = Informed.by(whole, measurements)
+        pixels, spec = self._computed(frame.pixels, recipe, format)
         bands = frame.bands
-        if format in (None, TIFF):
-            bands = tuple(self._computed(band, _for_bands(steps), format)[0] for band in bands)
+        if bands and format in (None, TIFF):
+            # They are trimmed as the colours are.
+            for_bands = Informed(Informed.by(self._whole(_for_bands(steps), format), measurements), Band, Band(True))
+            bands = tuple(self._computed(band, for_bands, format)[0] for band in bands)
         metadata = frame.metadata
         if spec.recoloured or before.space != spec.space or (before.colours != spec.colours and metadata.profile):
             profile = _output_profile(steps) if spec.colours == 3 else None
@@ -116,18 +135,22 @@ class Pipeline:
                 metadata = metadata.with_profile(profile)
         stored_as = None if format and self._settings.depth else frame.stored_as
         result = replace(frame, pixels=pixels, bands=bands, metadata=metadata, stored_as=stored_as)
-        return replace(result, metadata=_moved(result, steps, before, is_last=format is not None))
+        placement = recipe.lowered([frame.pixels], (self._device or selection()[0]).target).note(_Placement)
+        return replace(result, metadata=_moved(result, placement, is_last=format is not None))
 
-    def _computed(self, pixels: Pixels, steps: Steps, format: Format | None) -> tuple[Pixels, Spec]:
+    def _whole(self, steps: Steps, format: Format | None) -> _Whole:
         settings = self._settings
         whole = _Whole(steps, settings.area, format or TIFF, settings.background)
         if format:
             whole = replace(whole, depth=settings.depth, floating=settings.floating)
-        whole = self._chains.put(whole, whole)  # An operation keeps its plans.
+        return self._chains.put(whole, whole)  # An operation keeps its plans.
+
+    def _computed(self, pixels: Pixels, recipe: Recipe, format: Format | None) -> tuple[Pixels, Spec]:
+        layout_for = partial(_layout, format or TIFF)
         with self._turn, use(self._device):
-            samples, spec = dispatch.compute(whole, [pixels], partial(_layout, whole.format), self._device)
+            samples, spec = dispatch.compute(recipe, [pixels], layout_for, self._device)
         labelled = _labelled(spec) if format else spec._replace(recoloured=False)
-        return Pixels(labelled, _layout(whole.format, spec), samples), spec
+        return Pixels(labelled, layout_for(spec), samples), spec
 
     def _through_profile(self, frame: Frame, before: Steps, after: Steps, format: Format | None) -> Frame:
         """`-color-out` converts from sRGB, so pixels in another profile are brought there first, unclipped."""
@@ -200,12 +223,13 @@ def _for_bands(steps: Steps) -> Steps:
     return (*filter(suits, steps), Alpha(False))
 
 
-def _moved(result: Frame, steps: Steps, before: Spec, is_last: bool) -> Metadata:
+def _moved(result: Frame, placement: _Placement, is_last: bool) -> Metadata:
     """What says where things are, for the result's pixels."""
-    metadata = result.metadata
-    if not (metadata.paths or metadata.calibration):
-        return metadata
-    view = _view_after(steps, before.width, before.height)
+    metadata, view = result.metadata, placement.view
+    if placement.transposed:
+        metadata = metadata.transposed()
+    if view is None:
+        return metadata.without_paths("turned or warped").without_calibration("turned or warped")
     if view.cropped:
         metadata = metadata.without_paths("cropped")
     if metadata.calibration:
@@ -227,16 +251,3 @@ def _labelled(spec: Spec) -> Spec:
 
 def _layout(format: Format, spec: Spec) -> str:
     return writing.layout_for(format, _labelled(spec))
-
-
-def _view_after(steps: Steps, width: int, height: int) -> View:
-    """The part of an image of this size that the steps' result shows."""
-    x, y, across, down, cropped = View()
-    for step in steps:
-        if isinstance(step, Resize):
-            new_width, new_height = geometry.resized(step.text, width, height)
-            across, down, width, height = across * width / new_width, down * height / new_height, new_width, new_height
-        elif isinstance(step, Crop) and (box := step.box(width, height)) != (0, 0, width, height):
-            x, y, cropped = x + box[0] * across, y + box[1] * down, True
-            width, height = box[2] - box[0], box[3] - box[1]
-    return View(x, y, across, down, cropped)

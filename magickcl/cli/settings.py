@@ -29,6 +29,8 @@ class Settings(Encoding):
     compose: Operator = "over"
     geometry: str = "+0+0"
     background: tuple[float, ...] = (1.0, 1.0, 1.0, 1.0)
+    border_colour: tuple[float, ...] = (223 / 255, 223 / 255, 223 / 255, 1.0)
+    fuzz: float = 0.0
     bias: float | None = None
     scale: str | None = None
     filter_blur: float = 1.0
@@ -114,13 +116,15 @@ def _area(text: str) -> int:
 SETTINGS = {
     "channel": Setting("channel", "CHANNELS", "Limit later operations to these, such as RGB or alpha.", _channel),
     "virtual-pixel": Setting("edge", "METHOD", "What lies outside the image: edge, mirror, tile, black, ...", _edge),
-    "filter": Setting("filter", "NAME", "The filter for -resize."),
-    "gravity": Setting("gravity", "SIDE", "Where -crop and -composite measure from, such as SouthEast.", _gravity),
+    "filter": Setting("filter", "NAME", "The filter for -resize and -thumbnail."),
+    "gravity": Setting("gravity", "SIDE", "Where -crop, -extent and -composite measure from.", _gravity),
     "compose": Setting("compose", "OPERATOR", "How -composite combines the images."),
     "geometry": Setting(
         "geometry", "WxH+X+Y", "The overlay's size and offset. With no -composite, a size alone resizes.", _geometry
     ),
-    "background": Setting("background", "COLOUR", "What -flatten lays the image on; white by default.", _colour),
+    "background": Setting("background", "COLOUR", "What lies behind and around the image; white by default.", _colour),
+    "bordercolor": Setting("border_colour", "COLOUR", "For -border; #dfdfdf by default.", _colour),
+    "fuzz": Setting("fuzz", "DISTANCE", "How far colours may differ and be the same to -trim, such as 5%.", fraction),
     "bias": Setting("bias", "LEVEL", "Added to the results of convolutions, such as 50%.", fraction),
     "quality": Setting(
         "quality", "1..100", "For JPEG, WebP and AVIF; for PNG, ten times zlib's level.", _integer(0, 100)
@@ -144,7 +148,7 @@ SETTINGS = {
     "density": Setting("density", "DPI", "The resolution to record.", _density),
     "strip": Setting("strip", "", "Leave out the ICC profile, EXIF, XMP, IPTC, comments and calibration."),
     "auto-orient": Setting(None, "", "Always done: images are turned upright as they are read."),
-    "repage": Setting(None, "", "As +repage. Always done: a crop leaves no offset behind."),
+    "repage": Setting(None, "", "As +repage. Always done: a crop or a trim leaves no offset behind."),
     "coalesce": Setting(None, "", "Always done: an animation's frames are filtered whole."),
     "path": Setting("path", "FOLDER", "Write every result into this folder."),
     "format": Setting("format", "EXTENSION", "The format of the results in a folder; by default each input's."),

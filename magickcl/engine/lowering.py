@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from magickcl.engine.picture import Picture
+from magickcl.engine.measuring import Unmeasured
+from magickcl.engine.picture import Note, Picture
 from magickcl.engine.plan import Plan
-from magickcl.engine.stages import Format, Input, Neighbourhood, Point, Repeat, Stage, upstream
+from magickcl.engine.stages import Format, Histogram, Input, Neighbourhood, Point, Repeat, Stage, upstream
 from magickcl.errors import DeviceError
 from magickcl.spec import DOUBLE, FLOAT, INT, UCHAR, UINT, Spec
 from magickcl.target import Target
@@ -47,7 +48,10 @@ class Lowered:
         def lower(real: np.dtype[Any], error_budget: float = 0.0) -> Picture:
             others = tuple([Picture.of(*image, place, target, real) for place, image in enumerate(images) if place])
             first = Picture.of(*images[0], 0, target, real, error_budget, others)
-            return adapter(build, first) if adapter else build(first)
+            try:
+                return adapter(build, first) if adapter else build(first)
+            except Unmeasured as stopped:
+                return stopped.picture
 
         source = images[0][0]
         result = lower(DOUBLE if source.dtype in _NEED_DOUBLES else FLOAT, ERROR_BUDGET)
@@ -68,12 +72,18 @@ class Lowered:
             result, graph = lower(DOUBLE), []
         self._result, self._graph = result, graph
         self.spec = result.spec._replace(repainted=any(map(_repaints, stages)))
+        #: If so, its plan only counts what the rest depends on: see measuring.py.
+        self.measures = type(result.stage) is Histogram
         self._plans: dict[str, Plan] = {}
 
     @property
     def layout(self) -> str:
         """The one in which to keep the result on a device."""
         return self._result.layout if self.spec.fits(self._result.layout) else self.spec.packed
+
+    def note(self, kind: type[Note]) -> Note:
+        """What the steps left on the result."""
+        return self._result.note(kind)
 
     def plan(self, layout: str) -> Plan:
         plan = self._plans.get(layout)

@@ -243,8 +243,12 @@ class Picture(NamedTuple):
         if not self.on_cpu and bins <= 512:
             # Counted in local memory, in blocks large enough to pay for adding that to the totals.
             schedule = schedule._replace(scratch=4 * bins * counted, block=(128, 128), group=(32, 8))
+        return self.counted_by(schedule, (counted, bins), copies)
+
+    def counted_by(self, schedule: Schedule, shape: tuple[int, int], copies: int = 1) -> Histogram:
+        """32-bit counters at `k->out.memory`. They start at zero, and those of all copies and tiles are added up."""
         histogram = Histogram(self.spec, fitted(schedule, self.target), (self.stage,), Edge(), not self.on_cpu, None)
-        histogram.shape, histogram.copies = (counted, bins), copies
+        histogram.shape, histogram.copies = shape, copies
         return histogram
 
     def _reading(self, source: Any) -> Picture:

@@ -98,6 +98,7 @@ class Plan:
         as_wanted = result.format == format and result.spec[:4] == spec[:4]
         #: True if the result is the first argument, untouched.
         self.changes_nothing = as_wanted and isinstance(result, Input) and result.source == 0
+        self.measures = isinstance(result, Histogram) and result.measure is not None
         is_ready = isinstance(result, Histogram) or (as_wanted and bool(result.inputs))
         self.root = result if is_ready else Stored(spec, format, result)
         stages: list[Any] = list(graph or upstream(result))
@@ -135,6 +136,12 @@ class Plan:
         kernel, *others = self.kernels
         moves = [any(moved) for stage, _, moved in kernel.uses if isinstance(stage, Input) and stage.source == 0]
         return not (others or kernel.neighbourhood or any(moves))
+
+    def measurement(self, counts: Array) -> Hashable:
+        """For a plan that only counts what the rest of its chain depends on."""
+        assert isinstance(self.root, Histogram)
+        assert self.root.measure
+        return self.root.measure(counts)
 
     def earlier(self, stage: Stage, into: Input | None = None) -> Plan:
         """The plan for a histogram, or for a part of a Repeat."""

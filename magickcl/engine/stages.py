@@ -246,6 +246,8 @@ class Histogram(Neighbourhood):
 
     shape: tuple[int, int]
     copies: int
+    #: If the rest of a chain can't be planned without it: what makes a measurement of its counts.
+    measure: Callable[[Any], Hashable] | None = None
 
 
 class Measured(NamedTuple):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from magickcl.files.directories import ASCII, DOUBLE, Directory, Entry
-from magickcl.files.view import View
+from magickcl.spec import View
 
 PIXEL_SCALE, TIE_POINTS, TRANSFORMATION, GEO_KEYS, GDAL_METADATA, NO_DATA = 33550, 33922, 34264, 34735, 42112, 42113
 GEOTIFF = (PIXEL_SCALE, TIE_POINTS, TRANSFORMATION, GEO_KEYS, 34736, 34737, GDAL_METADATA, NO_DATA)

@@ -85,13 +85,22 @@ class Metadata:
             result = result.losing("the depth map or second picture in its XMP can't be kept", STRIP)
         if orientation == 1:
             return result
-        tags: dict[int, float] = {exif.ORIENTATION: 1}
         if orientation in exif.SIDEWAYS:
-            result = replace(result, dpi=dpi and dpi[::-1])
-            across, down = (number(self.exif.tags if self.exif else {}, tag) for tag in (282, 283))
-            if 0 < across < _MAX_DPI and 0 < down < _MAX_DPI:
-                tags |= {exif.X_RESOLUTION: down, exif.Y_RESOLUTION: across}
-        return result._patched(tags, {xmp.ORIENTATION: 1}).without_paths("turned")
+            result = result.transposed()
+        return result._patched({exif.ORIENTATION: 1}, {xmp.ORIENTATION: 1}).without_paths("turned")
+
+    def transposed(self) -> Metadata:
+        """With the resolutions across and down exchanged."""
+        across, down = (number(self.exif.tags if self.exif else {}, tag) for tag in (282, 283))
+        is_sound = 0 < across < _MAX_DPI and 0 < down < _MAX_DPI
+        tags = {exif.X_RESOLUTION: down, exif.Y_RESOLUTION: across} if is_sound else {}
+        return replace(self, dpi=self.dpi and self.dpi[::-1])._patched(tags, {})
+
+    def without_calibration(self, how: str) -> Metadata:
+        result = replace(self, calibration=None)
+        if self.calibration and self.calibration.is_physical:
+            return result.losing(f"its calibration doesn't fit the {how} picture", STRIP)
+        return result
 
     def without_paths(self, how: str) -> Metadata:
         """Paths are in fractions of the picture's size, so they survive only a resize."""

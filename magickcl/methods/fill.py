@@ -56,7 +56,7 @@ def _natural(image: Picture, rgb: Array) -> Array:
         x, y, z = np.where(relative > 216 / 24389, np.cbrt(relative), (24389 / 27 * relative + 16) / 116)
         return np.array([116 * y - 16, 500 * (x - y), 200 * (y - z)])
     if space in ("YUV", "YCbCr"):
-        return np.add(spaces.luma_chroma_of(image, space) @ rgb, (0, 0.5, 0.5))
+        return np.array(spaces.luma_chroma_of(image, space) @ rgb + (0, 0.5, 0.5))
     if space == "CMYK":
         light = rgb.max()
         return np.array([*(1 - rgb / light if light else rgb), 1 - light])

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge, Schedule
+
+_CPU_BLOCK = (512, 256)
 
 #: The arguments of `oriented` that turn each EXIF orientation upright.
 UPRIGHT = {
@@ -19,17 +23,39 @@ UPRIGHT = {
 }
 
 
+class Orientation(NamedTuple):
+    """A picture's note of how its metadata says that it lies."""
+
+    code: int | None = None  # EXIF's
+
+
+class UnknownOrientation(ValueError):
+    """The caller may look it up, and try again."""
+
+
+def upright(picture: Picture) -> Picture:
+    code = picture.note(Orientation).code
+    if code is None:
+        raise UnknownOrientation(
+            "CLAutoOrient needs the image's metadata, which arrays and resident images lack and image.filter doesn't "
+            "pass on; use operation.apply(image) on the Pillow or Wand image"
+        )
+    return oriented(picture, *UPRIGHT[code]).noted(Orientation, code=1)
+
+
 def oriented(picture: Picture, flip_x: bool, flip_y: bool, transposed: bool) -> Picture:
     """Transposed first, and then flipped. `flip_x` exchanges left and right, so with both it is a clockwise turn."""
     return (_transposed(picture) if transposed else picture).flipped(flip_x, flip_y)
 
 
 def _transposed(picture: Picture) -> Picture:
+    band = _CPU_BLOCK[1] * (4 * min(_CPU_BLOCK[0], picture.spec.height) + 256)  # see geometry/transpose_bytes.cl
     schedule = Schedule(
         call("geometry/transpose.transpose_pixels"),
         lambda area: (area.transposed(),),
-        block=(256, 64) if picture.on_cpu else (32, 32),
+        block=_CPU_BLOCK if picture.on_cpu else (32, 32),
         group=(8, 8),
+        scratch=2 * band if picture.on_cpu else 0,
     )
     result = picture.rearranged(schedule, width=picture.spec.height, height=picture.spec.width)
     return result._replace(origin=picture.origin[::-1], transposed=not picture.transposed)

@@ -16,6 +16,7 @@ from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_CHAIN_LENGTH
 from magickcl.methods import spaces
 from magickcl.ops.fields import rules_of
+from magickcl.spec import View
 
 
 class _Sized(Protocol):
@@ -43,6 +44,8 @@ class Operation(Recipe, MultibandFilter):
     keeps_headroom: ClassVar[bool] = False
     #: It mixes colours or works on layers, so it means nothing for a band that stands alone.
     mixes_channels: ClassVar[bool] = False
+    #: What the image shows may end up elsewhere, even if its size stays the same.
+    moves_pixels: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         values = self.__dict__
@@ -70,6 +73,11 @@ class Operation(Recipe, MultibandFilter):
         if self.keeps_headroom or _LastStep in result.notes:
             return result.noted(_LastStep, keeps_headroom=self.keeps_headroom)
         return result
+
+    def view(self, before: Picture, after: Picture) -> View | None:
+        """What its result `after` shows of `before`, for keeping metadata true. None if a View can't say."""
+        same_frame = before.spec[:2] == after.spec[:2] and before.origin == after.origin
+        return View() if same_frame and before.transposed == after.transposed and not self.moves_pixels else None
 
     def build(self, image: Picture) -> Picture:
         result = spaces.settle(self.added_to(image))

@@ -4,15 +4,18 @@ from typing import Literal
 
 # fmt: off
 BayerPattern = Literal["RGGB", "BGGR", "GRBG", "GBRG"]
+Backing = Literal["over", "copy", "src_over", "src"]
 Chroma = Literal["linked_lab", "independent", "linked_xyz", "linked_rgb"]
 Compose = Literal["none", "lighten", "darken", "plus", "difference", "multiply", "screen", "exclusion"]
 FilterName = Literal[
     "undefined", "point", "box", "triangle", "hermite", "catrom", "mitchell", "cubic", "spline", "robidoux",
     "robidouxsharp", "gaussian", "quadratic", "lanczos", "lanczossharp", "lanczos2", "lanczos2sharp", "sinc", "hann",
     "hamming", "blackman", "bartlett", "parzen", "welch", "cosine", "hanning", "welsh",
+    "nearest", "bilinear", "bicubic", "hamming1",
 ]
 FunctionName = Literal["polynomial", "sinusoid", "arcsin", "arctan"]
 GradientOperator = Literal["sobel", "scharr", "prewitt"]
+Gravity = Literal["north_west", "north", "north_east", "west", "center", "east", "south_west", "south", "south_east"]
 HighlightMode = Literal["clip", "lch"]
 HueModel = Literal["HSL", "HSV", "HSB"]
 Interpolation = Literal["monotone_hermite", "catmull_rom", "natural_cubic"]

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import reprlib
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from magickcl import colours
-from magickcl.ops.fields import check_number, custom
+from magickcl.ops.fields import check_numbers, custom
 
 #: Any of ImageMagick's spellings, or red, green, blue and perhaps alpha, in sRGB from 0 to 1.
 ColourLike = str | Sequence[float]
@@ -19,11 +18,7 @@ def check_colour(name: str, value: Any) -> colours.Colour:
             return colours.parse(value)
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None
-    if isinstance(value, bytes) or not isinstance(value, Collection):
-        raise TypeError(f"{name} must be a colour such as 'white' or (1, 0.5, 0), not {reprlib.repr(value)}")
-    if len(value) not in (3, 4):
-        raise ValueError(f"{name} must have red, green, blue and perhaps alpha, not {len(value)} numbers")
-    return colours.Colour(*(check_number(f"{name}[{place}]", one, 0, 1) for place, one in enumerate(value)))
+    return colours.Colour(*check_numbers(name, value, (3, 4), 0, 1))
 
 
 def colour_field(default: Any, help: str) -> Any:

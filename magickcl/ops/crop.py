@@ -11,15 +11,26 @@ from magickcl.limits import MAX_SIDE, check_image_size
 from magickcl.methods import spaces
 from magickcl.ops.base import Operation
 from magickcl.ops.fields import REQUIRED, check_number, number_list
-from magickcl.spec import Rect
+from magickcl.spec import Rect, View
 
 
 def _coordinate(name: str, value: float, low: float, high: float) -> int:
     return math.floor(check_number(name, value, low, high) + 0.5)
 
 
+class Reframing(Operation):
+    """Its result is a rectangle of the image, which may reach outside it. It takes the picture in any form."""
+
+    def prepare(self, image: Picture) -> Picture:
+        return image
+
+    def view(self, before: Picture, after: Picture) -> View:
+        x, y = after.origin[0] - before.origin[0], after.origin[1] - before.origin[1]
+        return View(x, y, cropped=bool(x or y) or before.spec[:2] != after.spec[:2])
+
+
 @dataclass(frozen=True)
-class CLCrop(Operation):
+class CLCrop(Reframing):
     """Cut out a box. Outside the image lies black, which is transparent under alpha; in CMYK, no ink."""
 
     box: tuple[int, int, int, int] = number_list(

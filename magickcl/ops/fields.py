@@ -10,7 +10,7 @@ import numbers
 import reprlib
 from collections.abc import Callable, Collection
 from dataclasses import MISSING, field, fields
-from functools import cache
+from functools import cache, partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -62,6 +62,16 @@ def check_integer(name: str, value: Any, low: float = -math.inf, high: float = m
     return int(value)
 
 
+def check_numbers(
+    name: str, values: Any, counts: Collection[int], low: float, high: float, each: Callable[..., Any] = check_number
+) -> tuple[Any, ...]:
+    if isinstance(values, str | bytes) or not isinstance(values, Collection):
+        raise TypeError(f"{name} must be a sequence of numbers, not {reprlib.repr(values)}")
+    if counts and len(values) not in counts:
+        raise ValueError(f"{name} must have {' or '.join(map(str, counts))} numbers, not {len(values)}")
+    return tuple(each(f"{name}[{place}]", value, low, high) for place, value in enumerate(values))
+
+
 def check_flag(name: str, value: Any) -> bool:
     if not isinstance(value, (int, np.bool_)) or value not in (0, 1):
         raise TypeError(f"{name} must be True or False, not {reprlib.repr(value)}")
@@ -108,14 +118,7 @@ def number_list(
     each: Callable[[str, Any, float, float], float] = check_number,
 ) -> Any:
     """A sequence of numbers, kept as a tuple."""
-
-    def check(name: str, values: Any) -> tuple[float, ...]:
-        if isinstance(values, str | bytes) or not isinstance(values, Collection):
-            raise TypeError(f"{name} must be a sequence of numbers, not {reprlib.repr(values)}")
-        if counts and len(values) not in counts:
-            raise ValueError(f"{name} must have {' or '.join(map(str, counts))} numbers, not {len(values)}")
-        return tuple(each(f"{name}[{place}]", value, low, high) for place, value in enumerate(values))
-
+    check = partial(check_numbers, counts=counts, low=low, high=high, each=each)
     return _field(default, Rule("numbers", help, check, low, high, counts=tuple(counts)))
 
 

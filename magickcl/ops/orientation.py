@@ -7,17 +7,23 @@ from typing import ClassVar
 
 from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_SIDE
-from magickcl.methods.orientation import oriented, rolled
+from magickcl.methods.orientation import oriented, rolled, upright
 from magickcl.ops.base import Operation
 from magickcl.ops.fields import integer
 
 
-class _Reflection(Operation):
-    #: The arguments of `oriented`.
-    _turn: ClassVar[tuple[bool, bool, bool]]
+class _Move(Operation):
+    """Takes the picture in whatever form it is."""
+
+    moves_pixels = True
 
     def prepare(self, image: Picture) -> Picture:
         return image
+
+
+class _Reflection(_Move):
+    #: The arguments of `oriented`.
+    _turn: ClassVar[tuple[bool, bool, bool]]
 
     def lower(self, image: Picture) -> Picture:
         return oriented(image, *self._turn)
@@ -52,14 +58,19 @@ class CLTransverse(_Reflection):
 
 
 @dataclass(frozen=True)
-class CLRoll(Operation):
+class CLAutoOrient(_Move):
+    """Turn a Pillow or Wand image upright, as its metadata says, and reset that."""
+
+    def lower(self, image: Picture) -> Picture:
+        return upright(image)
+
+
+@dataclass(frozen=True)
+class CLRoll(_Move):
     """Move the image, so that what leaves at one side comes back at the other."""
 
     x: int = integer(0, "pixels to the right", -MAX_SIDE, MAX_SIDE)
     y: int = integer(0, "pixels down", -MAX_SIDE, MAX_SIDE)
-
-    def prepare(self, image: Picture) -> Picture:
-        return image
 
     def lower(self, image: Picture) -> Picture:
         return rolled(image, self.x, self.y)

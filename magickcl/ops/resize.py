@@ -3,20 +3,31 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass
+from numbers import Integral
 from typing import Any
 
+from magickcl import geometry
 from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_RESIZE_SIDE, check_image_size
-from magickcl.methods.matte import unpremultiplied
 from magickcl.methods.resample.passes import resampled
 from magickcl.methods.resample.weights import FILTERS, Axis
+from magickcl.methods.sampling import HAMMING_1, resampled_by_alpha
 from magickcl.ops.base import Operation
 from magickcl.ops.choices import FilterName
-from magickcl.ops.fields import REQUIRED, check_integer, choice, number, number_list
-from magickcl.spec import DOUBLE
+from magickcl.ops.fields import REQUIRED, check_integer, check_numbers, choice, custom, flag, number
+from magickcl.spec import View
 
 #: The range of `blur`.
 BLURS = (0.1, 8.0)
+
+# Pillow's names where they differ. Its Hamming filter has one lobe, and ImageMagick's "hamming" four.
+_FILTERS = FILTERS | {
+    "nearest": FILTERS["point"],
+    "bilinear": FILTERS["triangle"],
+    "bicubic": FILTERS["catrom"],
+    "hamming1": HAMMING_1,
+}
+_PILLOW_CONSTANTS = dict(enumerate(("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming1")))
 
 
 def default_filter(old: tuple[int, int], new: tuple[int, int], soft: bool) -> str:
@@ -26,32 +37,66 @@ def default_filter(old: tuple[int, int], new: tuple[int, int], soft: bool) -> st
     return "mitchell" if soft or (new[0] * (1 / old[0])) * (new[1] * (1 / old[1])) > 1 else "lanczos"
 
 
+def check_size(name: str, size: Any) -> tuple[int, int]:
+    width, height = check_numbers(name, size, (2,), 1, MAX_RESIZE_SIDE, check_integer)
+    check_image_size(width, height)
+    return width, height
+
+
+def _check_size_or_geometry(name: str, size: Any) -> tuple[int, int] | str:
+    return geometry.check_has_size(size) if isinstance(size, str) else check_size(name, size)
+
+
+def _filter_name(filter: Any) -> Any:
+    if isinstance(filter, Integral) and not isinstance(filter, bool):
+        if filter not in _PILLOW_CONSTANTS:
+            raise ValueError(f"filter must be a name or one of PIL.Image.Resampling, not {filter}")
+        return _PILLOW_CONSTANTS[int(filter)]
+    return str(filter) if isinstance(filter, str) else filter
+
+
+class Resizing(Operation):
+    """Its result shows the whole image at another size."""
+
+    def view(self, before: Picture, after: Picture) -> View:
+        return View(across=before.spec.width / after.spec.width, down=before.spec.height / after.spec.height)
+
+    def prepare(self, image: Picture) -> Picture:
+        width, height = image.spec[:2]
+        if max(width, height) > MAX_RESIZE_SIDE:
+            raise ValueError(f"a {width}x{height} image is past resizing's limit of {MAX_RESIZE_SIDE} pixels a side")
+        return super().prepare(image)
+
+
 @dataclass(frozen=True)
-class CLResize(Operation):
+class CLResize(Resizing):
     """Resample to a new size, antialiased and with colour weighted by alpha, as ImageMagick's `-resize` does."""
 
-    size: tuple[int, int] = number_list(REQUIRED, "width and height", (2,), 1, MAX_RESIZE_SIDE, check_integer)
-    filter: FilterName = choice(  # type: ignore[assignment]
-        "lanczos", "ImageMagick's name for the filter; 'undefined' chooses as it does", ("undefined", *FILTERS)
+    size: tuple[int, int] | str = custom(
+        REQUIRED, "width and height, or a geometry such as '800x600^'", _check_size_or_geometry
+    )
+    filter: FilterName | int = choice(  # type: ignore[assignment]
+        "lanczos",
+        "ImageMagick's or Pillow's name, or Pillow's constant; 'undefined' chooses as ImageMagick does",
+        ("undefined", *_FILTERS),
     )
     _: KW_ONLY
     blur: float = number(1.0, "widens the filter above 1, and narrows it below", *BLURS)
+    matte: bool = flag(True, "weight colour by alpha; if not, all channels are resampled alike")
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_image_size(*self.size)
+    def size_for(self, width: int, height: int) -> tuple[int, int]:
+        """The size that it gives an image."""
+        if isinstance(self.size, str):
+            return check_size("the size", geometry.resized(self.size, width, height))
+        return self.size
 
     def lower(self, image: Picture) -> Picture:
         old = image.spec.width, image.spec.height
-        if max(old) > MAX_RESIZE_SIDE:
-            raise ValueError(f"a {old[0]}x{old[1]} image is past resizing's limit of {MAX_RESIZE_SIDE} pixels a side")
-        name = default_filter(old, self.size, image.spec.alpha) if self.filter == "undefined" else self.filter
-        filter = FILTERS[name]
-        across, down = (Axis.of(before, after, filter, self.blur) for before, after in zip(old, self.size, strict=True))
-        if not image.spec.alpha or across.taps == down.taps == 1:
-            return resampled(image, across, down, filter.support)
-        sums = resampled(image.premultiplied(), across, down, filter.support)
-        return unpremultiplied(sums, rounding=1e-13 if image.real == DOUBLE else 5e-6)
+        new = self.size_for(*old)
+        name = default_filter(old, new, image.spec.alpha) if self.filter == "undefined" else str(self.filter)
+        filter = _FILTERS[name]
+        across, down = (Axis.of(before, after, filter, self.blur) for before, after in zip(old, new, strict=True))
+        return (resampled_by_alpha if self.matte else resampled)(image, across, down, filter.support)
 
 
 class _FilterName(str):
@@ -73,7 +118,7 @@ class _FilterName(str):
 
 
 def _keep_filter(operation: CLResize, name: object) -> None:
-    operation.__dict__["filter"] = str(name) if isinstance(name, str) else name
+    operation.__dict__["filter"] = _filter_name(name)
 
 
 CLResize.filter = property(_FilterName.of, _keep_filter)  # type: ignore[assignment]

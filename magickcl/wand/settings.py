@@ -9,6 +9,7 @@ from wand.image import CHANNELS, BaseImage
 from magickcl import geometry
 from magickcl.bridges import wand as bridge
 from magickcl.bridges.wand import NotAccelerated as NotAccelerated
+from magickcl.files import photoshop
 
 #: Wand's `channel=`.
 Channel = str | int | None
@@ -39,3 +40,21 @@ def link_settings(
     if linked and (bridge.artifact(image, "intensity") or not is_luma):
         raise NotAccelerated("only the default intensity, Rec709Luma, is accelerated, and not for linear grey")
     return {"channel": bridge.channels_in(mask), "linked": linked}
+
+
+def require_no_artifacts(image: BaseImage, *names: str) -> None:
+    for name in names:
+        if bridge.artifact(image, name) is not None:
+            raise NotAccelerated(f"the artifact {name} is not accelerated")
+
+
+def require_all_channels(image: BaseImage) -> None:
+    if bridge.MAJOR >= 7 and not set(bridge.describe(image).packed) <= set(bridge.channels_of(image)):
+        raise NotAccelerated("this method is not accelerated under a channel mask")
+
+
+def require_no_clipping_path(image: BaseImage) -> None:
+    """Version 7 moves Photoshop's paths with the pixels."""
+    bridge.describe(image)
+    if bridge.MAJOR >= 7 and photoshop.split(bridge.profile(image, "8bim"))[1]:
+        raise NotAccelerated("moving the pixels of an image with a clipping path is not accelerated")

@@ -1,4 +1,4 @@
-"""Wand's crop and resize. Both change the current frame, or every frame of an animation."""
+"""Wand's crop and its ways of resizing. `crop`, `resize` and `sample` change every frame of an animation."""
 
 from __future__ import annotations
 
@@ -15,10 +15,13 @@ from magickcl.bridges.wand import NotAccelerated, api
 from magickcl.bridges.wand.format import storage_class
 from magickcl.limits import MAX_RESIZE_SIDE
 from magickcl.methods.resample.weights import FILTERS
+from magickcl.ops.base import Operation
 from magickcl.ops.choices import FilterName
 from magickcl.ops.crop import CLCrop
 from magickcl.ops.resize import BLURS, CLResize, default_filter
+from magickcl.ops.sampling import CLSample, CLScale, CLThumbnail
 from magickcl.wand.inplace import in_place
+from magickcl.wand.settings import require_all_channels, require_no_artifacts
 
 _FILTER_ARTIFACTS = ("filter", "window", "sigma", "lobes", "blur", "support", "win-support", "b", "c", "verbose")
 
@@ -58,11 +61,11 @@ def crop(
     assertions.assert_counting_number(width=width, height=height)
     if (left, top, width, height) != spec.bounds:
         for frame in bridge.frames(image):
-            _crop_frame(frame, left, top, width, height, reset_coords)
+            crop_frame(frame, left, top, width, height, reset_coords)
     return True
 
 
-def _crop_frame(frame: BaseImage, left: int, top: int, width: int, height: int, reset_coords: bool) -> None:
+def crop_frame(frame: BaseImage, left: int, top: int, width: int, height: int, reset_coords: bool) -> None:
     page_width, page_height, x, y = frame.page
     box = (max(left - x, 0), max(top - y, 0), min(left - x + width, frame.width), min(top - y + height, frame.height))
     if box[0] >= box[2] or box[1] >= box[3]:
@@ -86,6 +89,20 @@ def _filter_name(filter: str | int) -> str:
     return name
 
 
+def _size(image: BaseImage, width: int | None, height: int | None) -> tuple[int, int]:
+    spec = bridge.describe(image)
+    size = (spec.width if width is None else width, spec.height if height is None else height)
+    assertions.assert_counting_number(width=size[0], height=size[1])
+    if max(*size, spec.width, spec.height) > MAX_RESIZE_SIDE:
+        raise NotAccelerated(f"only sides of up to {MAX_RESIZE_SIDE} pixels are accelerated")
+    return size
+
+
+def _require_plain_filters(frame: BaseImage) -> None:
+    require_no_artifacts(frame, *(f"filter:{setting}" for setting in _FILTER_ARTIFACTS))
+    require_all_channels(frame)
+
+
 def resize(
     image: BaseImage,
     width: int | None = None,
@@ -94,15 +111,11 @@ def resize(
     blur: float = 1,
 ) -> bool:
     """`Image.resize`. As in Wand, `blur` counts only on ImageMagick 6."""
-    spec = bridge.describe(image)
-    size = (spec.width if width is None else width, spec.height if height is None else height)
-    assertions.assert_counting_number(width=size[0], height=size[1])
+    size = _size(image, width, height)
     assertions.assert_real(blur=blur)
     name, blur = _filter_name(filter), blur if bridge.MAJOR < 7 else 1
     if not BLURS[0] <= blur <= BLURS[1]:
         raise NotAccelerated(f"only a blur from {BLURS[0]} to {BLURS[1]} is accelerated, not {blur}")
-    if max(*size, spec.width, spec.height) > MAX_RESIZE_SIDE:
-        raise NotAccelerated(f"only sides of up to {MAX_RESIZE_SIDE} pixels are accelerated")
     for frame in bridge.frames(image):
         _resize_frame(frame, size, name, blur)
     library.MagickSetSize(image.wand, *size)
@@ -110,18 +123,49 @@ def resize(
 
 
 def _resize_frame(frame: BaseImage, size: tuple[int, int], name: str, blur: float) -> None:
-    spec = bridge.describe(frame)
-    for setting in _FILTER_ARTIFACTS:
-        if bridge.artifact(frame, f"filter:{setting}") is not None:
-            raise NotAccelerated(f"the artifact filter:{setting} is not accelerated")
-    if bridge.MAJOR >= 7 and not set(spec.packed) <= set(bridge.channels_of(frame)):
-        raise NotAccelerated("resizing under a channel mask is not accelerated")
+    _require_plain_filters(frame)
     if name == "undefined":
-        name = default_filter(frame.size, size, spec.alpha or storage_class(frame) == api.PSEUDO_CLASS)
-    page_width, page_height, x, y = frame.page
-    in_place(frame, CLResize(size, cast(FilterName, name), blur=blur))
-    across, down = size[0] / spec.width, size[1] / spec.height
+        name = default_filter(
+            frame.size, size, bridge.describe(frame).alpha or storage_class(frame) == api.PSEUDO_CLASS
+        )
+    reshape(frame, CLResize(size, cast(FilterName, name), blur=blur))
+
+
+def reshape(frame: BaseImage, operation: Operation) -> None:
+    """Runs an operation, and scales the page with the frame as ImageMagick does."""
+    (width, height), (page_width, page_height, x, y) = frame.size, frame.page
+    in_place(frame, operation)
+    across, down = frame.width / width, frame.height / height
     page = math.floor(across * page_width + 0.5), math.floor(down * page_height + 0.5)
     if bridge.MAJOR >= 7 and abs(across - down) < 2:
         across = down = min(across, down)  # version 7 scales the offset evenly unless the stretch is strong
     frame.page = (*page, math.ceil(across * x - 0.5), math.ceil(down * y - 0.5))
+
+
+def sample(image: BaseImage, width: int | None = None, height: int | None = None) -> bool:
+    """`Image.sample`."""
+    size = _size(image, width, height)
+    for frame in bridge.frames(image):
+        require_no_artifacts(frame, "sample:offset")
+        reshape(frame, CLSample(*size))
+    library.MagickSetSize(image.wand, *size)
+    return True
+
+
+def scale(image: BaseImage, columns: int = 1, rows: int = 1) -> bool:
+    """`Image.scale`."""
+    assertions.assert_counting_number(columns=columns, rows=rows)
+    require_all_channels(image)
+    reshape(image, CLScale(*_size(image, columns, rows)))
+    return True
+
+
+def thumbnail(image: BaseImage, width: int | None = None, height: int | None = None) -> bool:
+    """`Image.thumbnail`."""
+    size = _size(image, width, height)
+    if bridge.MAJOR < 7:
+        raise NotAccelerated("only ImageMagick 7's thumbnails are accelerated")
+    _require_plain_filters(image)
+    in_place(image, CLThumbnail(*size))
+    # At the same size, this only strips the metadata and describes the source.
+    return bool(api.call(library.MagickThumbnailImage, image, *size))

@@ -16,8 +16,8 @@ OPERATIONS = [one for one in catalogue.ALL if not isinstance(one, cl.CLDepth | c
 
 
 def test_the_catalogue_has_every_class():
-    # What a neighbourhood kernel does is up to its code.
-    assert set(CLASSES) - set(map(type, catalogue.ALL)) == {cl.CLNeighbourhoodKernel}
+    # What a neighbourhood kernel does is up to its code, and arrays have no orientation.
+    assert set(CLASSES) - set(map(type, catalogue.ALL)) == {cl.CLNeighbourhoodKernel, cl.CLAutoOrient}
 
 
 @pytest.mark.parametrize("operation", OPERATIONS, ids=named)
@@ -66,6 +66,10 @@ NEUTRAL = [
     cl.CLConvolve([[0, 0, 0], [0, 1, 0], [0, 0, 0]]),
     cl.CLResize((40, 24)),
     cl.CLCrop((0, 0, 40, 24)),
+    *(kind(40, 24) for kind in (cl.CLRoll, cl.CLSample, cl.CLScale, cl.CLThumbnail)),
+    cl.CLShave(),
+    cl.CLExtent(background="none"),
+    cl.CLBorder("red", 0, 0),
     cl.CLOverlay(noise(5, 5, 4), opacity=0),
     cl.CLNegate(channel="none"),
 ]

@@ -68,6 +68,11 @@ _TURNED = [[0.2, 0.7, 0.1], [0.1, 0.2, 0.7], [0.7, 0.1, 0.2]]
 
 CASES = {
     "crop": exactly(m.CLCrop((-3, 2, 41, 15))),
+    "flop": exactly(m.CLFlop() | m.CLBorder("red", 3, 1)),
+    "roll": exactly(m.CLRoll(30, -4), width=97, channels=1),
+    "transpose": exactly(m.CLTransverse(), 19, 21),
+    "transpose-fused": exactly(m.CLNegate() | m.CLTransverse() | m.CLExtent(15, 9, -2, -1), 6, 7, 2),
+    "trim": exactly(m.CLBorder("red", 2, 1) | m.CLTrim(corners=True), 3, 19),
     "depth": exactly(m.CLDepth(U16), channels=2),
     "convolve": job(m.CLConvolve(mask(3, 3), edge="mirror")),
     "convolve-holes": job(m.CLConvolve(_HOLED, edge="transparent"), channels=2, dtype=F32),
@@ -147,7 +152,7 @@ CASES = {
 #: One case for each kernel entry.
 EACH_ENTRY = [
     *("convolve", "fourier", "low-rank", "running-box", "motion", "rotational", "local-contrast", "wavelet"),
-    *("bytes", "bytes-separable", "resize-blocks", "gather"),
+    *("bytes", "bytes-separable", "resize-blocks", "gather", "flop", "roll", "transpose", "trim"),
     *("resize-down", "resize-up", "resize-long-down", "erode", "equalize", "byte-tables", "neighbourhood-kernel"),
     *("median-network", "median-histogram", "median-16-bit", "yuv420", "yuv-planes"),
     *("pillow-gaussian", "pillow-box-float", "pillow-box-huge"),

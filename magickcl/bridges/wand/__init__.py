@@ -23,6 +23,9 @@ from magickcl.bridges.wand.settings import (
     edge_of,
     encodes_intensity,
     frames,
+    marked_upright,
+    orientation_of,
+    profile,
     require_plain,
     synced,
 )

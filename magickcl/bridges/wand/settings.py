@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from typing import cast
 
 from numpy.ctypeslib import as_ctypes_type
-from wand.image import CHANNELS, BaseImage, Image
+from wand.api import library
+from wand.image import CHANNELS, BaseImage, Image, ProfileDict
 
 from magickcl.bridges.wand import api
 from magickcl.bridges.wand.cache import blank, layout_verified, locate, new_frame
@@ -30,6 +31,19 @@ def edge_of(image: BaseImage) -> EdgeName:
     if method not in EDGES:
         raise NotAccelerated(f"virtual_pixel={method!r} is not accelerated; these are: {', '.join(EDGES)}")
     return cast(EdgeName, method)
+
+
+def orientation_of(image: BaseImage) -> int:
+    """EXIF's code. ImageMagick has the same numbers, and 0 for none."""
+    api.current(image)
+    code = library.MagickGetImageOrientation(image.wand)
+    return int(code) if code in range(1, 9) else 1
+
+
+def marked_upright(image: BaseImage) -> BaseImage:
+    """ImageMagick brings the EXIF profile into line when it writes."""
+    image.orientation = "top_left"
+    return image
 
 
 def channel_mask(image: BaseImage, channel: str | int | None) -> int:
@@ -71,6 +85,12 @@ def artifact(image: BaseImage, name: str) -> str | None:
     """An artifact as ImageMagick's filters see it. Unlike `image.artifacts`, it ignores properties."""
     value: bytes | None = api.GetImageArtifact(api.current(image), name.encode())
     return None if value is None else value.decode(errors="replace")
+
+
+def profile(image: BaseImage, name: str) -> bytes:
+    """Empty if there is none. Unlike `image.profiles`, it serves the frames of a sequence too."""
+    found: bytes | None = ProfileDict(image)[name]
+    return found or b""
 
 
 def _masked(image: BaseImage) -> bool:

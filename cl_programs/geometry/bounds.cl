@@ -1,0 +1,77 @@
+// Finds the columns and rows that hold something other than a background. Both entries write counters.
+
+#include "engine/block_walk.cl"
+
+// The bits of the only pixel's four colours and alpha.
+INLINE void note_pixel(const context *k, SCRATCH real *scratch, box b)
+{
+    EACH_ROW_OF(b, y) EACH_STEP_OF(b, x, LANES) {
+        const pixel p = load(k, x, y);
+        UNROLL for (int c = 0; c < 5; c++) ((global real *)k->out.memory)[c] = plane_of(p, c, 4).s0;
+    }
+}
+
+// ImageMagick's squared distance: the mean over three colours, which alpha and black ink fade, plus that of those two.
+INLINE ivector stands_out(pixel p, global const real *background, real limit, real per_white, const int has_hue)
+{
+    vector fade = 1.0, distance = 0.0;
+    if (PLANES > COLOURS) {
+        distance = (p.a - background[4]) * (p.a - background[4]);
+        fade = p.a * per_white * (background[4] * per_white);
+    }
+    vector colours = 0.0;
+    if (COLOURS == 4) {
+        distance += (p.c[3] - background[3]) * (p.c[3] - background[3]) * fade;
+        fade *= (1.0 - p.c[3] * per_white) * (1.0 - background[3] * per_white);
+    }
+    UNROLL for (int c = 0; c < 3; c++) {
+        vector apart = vector_abs(p.c[c] - background[COLOURS == 1 ? 0 : c]);
+        if (has_hue && c == 0) apart = 2.0 * vector_min(apart, 1.0 / per_white - apart);
+        colours += apart * apart;
+    }
+    // NaN stands out, unless it is hidden.
+    return ~(3.0 * distance + (fade != 0.0 ? colours * fade : 0.0) <= 3.0 * limit);
+}
+
+#ifdef STRIPS
+#define MARK(flag) (flag) = 1
+#else
+#define MARK(flag) if (!(flag)) atomic_xchg(&(flag), 1)
+#endif
+
+INLINE void mark_columns(global uint *flags, ivector found)
+{
+    if (!any_of(found)) return;
+#ifdef STRIPS
+    typedef VECTOR(uint) any_flags __attribute__((aligned(4)));
+    *(global any_flags *)flags |= VECTOR_OF(uint, found & 1);
+#else
+    const ivector_parts lanes = {found};
+    UNROLL for (int i = 0; i < LANES; i++) if (lanes.at[i]) MARK(flags[i]);
+#endif
+}
+
+// Four lists of `length` flags: the columns and the rows that differ from `first`, the columns that differ from
+// `right`, and the rows that differ from `bottom`. The last two are marked only with `corners`.
+INLINE void mark_content(const context *k, SCRATCH real *scratch, box b, global const real *first,
+                         global const real *right, global const real *bottom, real limit, real per_white, int length,
+                         int copies, const int has_hue, const int corners)
+{
+    global uint *flags = (global uint *)k->out.memory + (long)((uint)k->worker % copies) * 4 * length;
+    EACH_ROW_OF(b, y) {
+        ivector in_row = 0, above_bottom = 0;
+        EACH_STEP_OF(b, x, LANES) {
+            const pixel p = load(k, x, y);
+            const ivector real_lanes = LANE_NUMBERS < b.x + b.width - x;
+            const ivector found = stands_out(p, first, limit, per_white, has_hue) & real_lanes;
+            mark_columns(flags + x, found);
+            in_row |= found;
+            if (corners) {
+                mark_columns(flags + 2L * length + x, stands_out(p, right, limit, per_white, has_hue) & real_lanes);
+                above_bottom |= stands_out(p, bottom, limit, per_white, has_hue) & real_lanes;
+            }
+        }
+        if (any_of(in_row)) MARK(flags[(long)length + y]);
+        if (any_of(above_bottom)) MARK(flags[3L * length + y]);
+    }
+}

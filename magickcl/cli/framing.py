@@ -1,0 +1,130 @@
+"""The options whose argument is a geometry: sizes, regions and margins."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, get_args
+
+import magickcl
+from magickcl import geometry
+from magickcl.cli.settings import Settings
+from magickcl.cli.values import QUANTUM_RANGE
+from magickcl.ops.base import Operation
+from magickcl.ops.by_geometry import ForSize
+from magickcl.ops.choices import Backing
+from magickcl.ops.fields import check_choice
+from magickcl.ops.resize import CLResize
+
+
+def resize(settings: Settings, text: str) -> Operation:
+    return CLResize(text, settings.filter, blur=settings.filter_blur)
+
+
+def sample(_: Settings, text: str) -> Operation:
+    return ForSize(_resized, (geometry.check_has_size(text), magickcl.CLSample))
+
+
+def scale(_: Settings, text: str) -> Operation:
+    return ForSize(_resized, (geometry.check_has_size(text), magickcl.CLScale))
+
+
+def _resized(width: int, height: int, text: str, kind: Any) -> Any:
+    return kind(*geometry.resized(text, width, height))
+
+
+def thumbnail(settings: Settings, text: str) -> Operation:
+    settings.strip_but_profile = True
+    if settings.filter_blur != 1:
+        return resize(settings, text)
+    model = magickcl.CLThumbnail() if settings.filter == "undefined" else magickcl.CLThumbnail(method=settings.filter)
+    return ForSize(_thumbnail, (geometry.check_has_size(text), model))
+
+
+def _thumbnail(width: int, height: int, text: str, model: Any) -> Any:
+    across, down = geometry.resized(text, width, height)
+    return replace(model, width=across, height=down)
+
+
+def smooth_resize(step: Operation, width: int, height: int) -> tuple[Operation, tuple[int, int]] | None:
+    """If the step filters an image of this size to another: a step that gives that size from any, and the size."""
+    if isinstance(step, CLResize) and step.filter not in ("point", "nearest", "box"):
+        size = step.size_for(width, height)
+        return replace(step, size=size), size
+    if isinstance(step, ForSize) and step.make is _thumbnail:
+        fixed: Any = step.operation(width, height)
+        return fixed, (fixed.width, fixed.height)
+    return None
+
+
+def crop(settings: Settings, text: str) -> Operation:
+    geometry.parse(text)
+    return ForSize(_crop, (text, settings.gravity))
+
+
+def _crop(width: int, height: int, text: str, gravity: str | None) -> Operation:
+    box = geometry.region(text, width, height, gravity)
+    if geometry.parse(text).x is None and gravity is None and box[2:] != (width, height):
+        raise ValueError(
+            f"-crop {text} would cut tiles, which is not supported; for one region, write {text}+0+0 or give -gravity"
+        )
+    return magickcl.CLCrop(box)
+
+
+def _backing(settings: Settings) -> str:
+    return check_choice("-compose, for this option,", settings.compose, get_args(Backing))
+
+
+def _parsed(text: str, flags: str) -> geometry.Geometry:
+    given = geometry.parse(text)
+    if unknown := given.flags - {"x", *flags}:
+        raise ValueError(f"the flag {min(unknown)} is not supported here")
+    return given
+
+
+def extent(settings: Settings, text: str) -> Operation:
+    _parsed(text, "%:!^")
+    return ForSize(_extent, (text, settings.gravity, settings.background, _backing(settings)))
+
+
+def _extent(width: int, height: int, text: str, gravity: str | None, colour: Any, compose: Backing) -> Operation:
+    x, y, across, down = geometry.canvas(text, width, height, gravity)
+    return magickcl.CLExtent(across, down, x, y, background=colour, compose=compose)
+
+
+def _margins(text: str) -> geometry.Geometry:
+    given = _parsed(text, "%!")
+    if given.x is not None:
+        raise ValueError("expected a width and a height, such as 10 or 10x5%, and no offset")
+    return given
+
+
+def border(settings: Settings, text: str) -> Operation:
+    return ForSize(_border, (_margins(text), settings.border_colour, _backing(settings)))
+
+
+def _border(width: int, height: int, given: geometry.Geometry, colour: Any, compose: Backing) -> Operation:
+    return magickcl.CLBorder(colour, *geometry.margins(given, width, height), compose)
+
+
+def shave(_: Settings, text: str) -> Operation:
+    return ForSize(_shave, (_margins(text),))
+
+
+def _shave(width: int, height: int, given: geometry.Geometry) -> Operation:
+    return magickcl.CLShave(*geometry.margins(given, width, height))
+
+
+def trim(settings: Settings) -> Operation:
+    return magickcl.CLTrim(fuzz=settings.fuzz * QUANTUM_RANGE, corners=True)
+
+
+def roll(_: Settings, text: str) -> Operation:
+    given = _parsed(text, "%")
+    if given.x is None or given.width or given.height:
+        raise ValueError("expected an offset with its signs, such as +10-5 or +50%+0")
+    return ForSize(_roll, (given,))
+
+
+def _roll(width: int, height: int, given: geometry.Geometry) -> Operation:
+    across, down = (width / 100, height / 100) if "%" in given.flags else (1, 1)
+    return magickcl.CLRoll(int(int(given.x or 0) * across), int(int(given.y or 0) * down))
