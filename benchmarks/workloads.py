@@ -207,6 +207,8 @@ def _geometry_and_colour() -> Iterator[Workload]:
     yield Workload("resize", "box to 1/2", _resize(0.5, "box"))
     yield Workload("resize", "lanczos to 3/2", _resize(1.5, "lanczos"))
     yield Workload("copy", "crop", _crop, neighbourhood=False)
+    for name in ("flip", "flop", "transpose"):
+        yield Workload("copy", name, _method(name, name), neighbourhood=False)
     yield Workload("copy", "negate", _method("negate", "negate"), (1, 3), neighbourhood=False)
     yield Workload("colour", "over", _over, (3, 4), neighbourhood=False)
     for space, kind in (("HSV", "hsv"), ("gray", "gray"), ("Lab", "lab"), ("YCbCr", "ycbcr")):

@@ -92,6 +92,18 @@ def crop(array: Array, box: tuple[int, ...]) -> Filter:
     return lambda image: image[box[1] : box[3], box[0] : box[2]].copy()
 
 
+def flip(array: Array) -> Filter:
+    return lambda image: cv2.flip(image, 0)
+
+
+def flop(array: Array) -> Filter:
+    return lambda image: cv2.flip(image, 1)
+
+
+def transpose(array: Array) -> Filter:
+    return cv2.transpose
+
+
 def negate(array: Array) -> Filter:
     return (lambda image: 1 - image) if array.dtype.kind == "f" else cv2.bitwise_not
 

@@ -40,6 +40,18 @@ def crop(array: Any, box: tuple[int, int, int, int]) -> Filter:
     return lambda image: image.crop(box)
 
 
+def flip(array: Any) -> Filter:
+    return ImageOps.flip
+
+
+def flop(array: Any) -> Filter:
+    return ImageOps.mirror
+
+
+def transpose(array: Any) -> Filter:
+    return lambda image: image.transpose(Image.Transpose.TRANSPOSE)
+
+
 def negate(array: Any) -> Filter:
     return ImageOps.invert
 

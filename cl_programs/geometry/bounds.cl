@@ -52,10 +52,10 @@ INLINE void mark_columns(global uint *flags, ivector found)
 }
 
 // Four lists of `length` flags: the columns and the rows that differ from `first`, the columns that differ from
-// `right`, and the rows that differ from `bottom`. The last two are marked only with `corners`.
+// `right`, and the rows that differ from either corner below. The last two need `corners`.
 INLINE void mark_content(const context *k, SCRATCH real *scratch, box b, global const real *first,
-                         global const real *right, global const real *bottom, real limit, real per_white, int length,
-                         int copies, const int has_hue, const int corners)
+                         global const real *right, global const real *below, global const real *below_right, real limit,
+                         real per_white, int length, int copies, const int has_hue, const int corners)
 {
     global uint *flags = (global uint *)k->out.memory + (long)((uint)k->worker % copies) * 4 * length;
     EACH_ROW_OF(b, y) {
@@ -68,7 +68,8 @@ INLINE void mark_content(const context *k, SCRATCH real *scratch, box b, global 
             in_row |= found;
             if (corners) {
                 mark_columns(flags + 2L * length + x, stands_out(p, right, limit, per_white, has_hue) & real_lanes);
-                above_bottom |= stands_out(p, bottom, limit, per_white, has_hue) & real_lanes;
+                above_bottom |= stands_out(p, below, limit, per_white, has_hue) & real_lanes;
+                above_bottom |= stands_out(p, below_right, limit, per_white, has_hue) & real_lanes;
             }
         }
         if (any_of(in_row)) MARK(flags[(long)length + y]);

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from typing import Any, get_args
 
@@ -13,11 +14,10 @@ from magickcl.ops.base import Operation
 from magickcl.ops.by_geometry import ForSize
 from magickcl.ops.choices import Backing
 from magickcl.ops.fields import check_choice
-from magickcl.ops.resize import CLResize
 
 
 def resize(settings: Settings, text: str) -> Operation:
-    return CLResize(text, settings.filter, blur=settings.filter_blur)
+    return magickcl.CLResize(text, settings.filter, blur=settings.filter_blur)
 
 
 def sample(_: Settings, text: str) -> Operation:
@@ -47,7 +47,12 @@ def _thumbnail(width: int, height: int, text: str, model: Any) -> Any:
 
 def smooth_resize(step: Operation, width: int, height: int) -> tuple[Operation, tuple[int, int]] | None:
     """If the step filters an image of this size to another: a step that gives that size from any, and the size."""
-    if isinstance(step, CLResize) and step.filter not in ("point", "nearest", "box"):
+    # The first test spares an import.
+    if (
+        hasattr(step, "size_for")
+        and isinstance(step, magickcl.CLResize)
+        and step.filter not in ("point", "nearest", "box")
+    ):
         size = step.size_for(width, height)
         return replace(step, size=size), size
     if isinstance(step, ForSize) and step.make is _thumbnail:
@@ -115,7 +120,8 @@ def _shave(width: int, height: int, given: geometry.Geometry) -> Operation:
 
 
 def trim(settings: Settings) -> Operation:
-    return magickcl.CLTrim(fuzz=settings.fuzz * QUANTUM_RANGE, corners=True)
+    # Recent ImageMagick 7 adds the squares of both colours' fuzz.
+    return magickcl.CLTrim(fuzz=math.sqrt(2) * settings.fuzz * QUANTUM_RANGE, corners=True)
 
 
 def roll(_: Settings, text: str) -> Operation:

@@ -23,7 +23,7 @@ def content_box(
     """The picture to go on with, and the box unless it is empty. `fuzz` is a fraction of white.
 
     Without a `colour` the background is the top left pixel. With `corners`, the right side has that of the top right
-    pixel, and the bottom that of the bottom left.
+    pixel, and the bottom must match both of its corners.
     """
     marks = partial(_marks, colour=colour, fuzz=fuzz, corners=corners)
     return measured(image, marks, partial(_box, corners=corners))
@@ -43,7 +43,8 @@ def _marks(image: Picture, colour: Sequence[float] | None, fuzz: float, corners:
         "geometry/bounds.mark_content",
         first=first,
         right=_pixel(image, width - 1, 0) if corners else first,
-        bottom=_pixel(image, 0, height - 1) if corners else first,
+        below=_pixel(image, 0, height - 1) if corners else first,
+        below_right=_pixel(image, width - 1, height - 1) if corners else first,
         limit=(fuzz * image.white) ** 2 if fuzz else 0.0,
         per_white=1 / (image.spec.white or 1),
         length=length,

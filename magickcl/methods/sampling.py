@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -9,11 +10,37 @@ import numpy as np
 from magickcl.engine.picture import Picture
 from magickcl.methods.matte import unpremultiplied
 from magickcl.methods.resample.passes import resampled
-from magickcl.methods.resample.weights import Axis, Filter
-from magickcl.spec import DOUBLE
+from magickcl.methods.resample.weights import FILTERS, Axis, Filter
+from magickcl.spec import DOUBLE, Array
 
-#: Pillow's.
-HAMMING_1 = Filter(1.0, lambda x: np.sinc(x) * (0.54 + 0.46 * np.cos(np.pi * x)))
+
+def _quadratics(*pieces: Callable[[Array], Array]) -> Filter:
+    """One piece for each whole distance, from half a pixel before it to half a pixel after."""
+    return Filter(
+        len(pieces) - 0.5, lambda x: np.piecewise(x, [np.floor(x + 0.5) == n for n in range(len(pieces))], pieces)
+    )
+
+
+#: Pillow's, by their numbers in `Image.Resampling`. Its Hamming filter has one lobe, and ImageMagick's "hamming" four.
+PILLOW_FILTERS = {
+    "nearest": FILTERS["point"],
+    "lanczos": FILTERS["lanczos"],
+    "bilinear": FILTERS["triangle"],
+    "bicubic": FILTERS["catrom"],
+    "box": FILTERS["box"],
+    "hamming1": Filter(1.0, lambda x: np.sinc(x) * (0.54 + 0.46 * np.cos(np.pi * x))),
+    # Costella's Magic Kernel Sharp.
+    "mks2013": _quadratics(
+        lambda x: 17 / 16 - 7 / 4 * x * x, lambda x: (1 - x) * (7 / 4 - x), lambda x: -((x - 2.5) ** 2) / 8
+    ),
+    "mks2021": _quadratics(
+        lambda x: 577 / 576 - 239 / 144 * x * x,
+        lambda x: 35 / 36 * (x - 1) * (x - 239 / 140),
+        lambda x: (x - 2) * (65 / 24 - x) / 6,
+        lambda x: (x - 3) * (x - 15 / 4) / 36,
+        lambda x: -((x - 4.5) ** 2) / 288,
+    ),
+}
 
 
 def resampled_by_alpha(image: Picture, across: Axis, down: Axis, support: float) -> Picture:

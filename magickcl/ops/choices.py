@@ -11,7 +11,7 @@ FilterName = Literal[
     "undefined", "point", "box", "triangle", "hermite", "catrom", "mitchell", "cubic", "spline", "robidoux",
     "robidouxsharp", "gaussian", "quadratic", "lanczos", "lanczossharp", "lanczos2", "lanczos2sharp", "sinc", "hann",
     "hamming", "blackman", "bartlett", "parzen", "welch", "cosine", "hanning", "welsh",
-    "nearest", "bilinear", "bicubic", "hamming1",
+    "nearest", "bilinear", "bicubic", "hamming1", "mks2013", "mks2021",
 ]
 FunctionName = Literal["polynomial", "sinusoid", "arcsin", "arctan"]
 GradientOperator = Literal["sobel", "scharr", "prewitt"]

@@ -11,7 +11,7 @@ from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_RESIZE_SIDE, check_image_size
 from magickcl.methods.resample.passes import resampled
 from magickcl.methods.resample.weights import FILTERS, Axis
-from magickcl.methods.sampling import HAMMING_1, resampled_by_alpha
+from magickcl.methods.sampling import PILLOW_FILTERS, resampled_by_alpha
 from magickcl.ops.base import Operation
 from magickcl.ops.choices import FilterName
 from magickcl.ops.fields import REQUIRED, check_integer, check_numbers, choice, custom, flag, number
@@ -20,14 +20,8 @@ from magickcl.spec import View
 #: The range of `blur`.
 BLURS = (0.1, 8.0)
 
-# Pillow's names where they differ. Its Hamming filter has one lobe, and ImageMagick's "hamming" four.
-_FILTERS = FILTERS | {
-    "nearest": FILTERS["point"],
-    "bilinear": FILTERS["triangle"],
-    "bicubic": FILTERS["catrom"],
-    "hamming1": HAMMING_1,
-}
-_PILLOW_CONSTANTS = dict(enumerate(("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming1")))
+_FILTERS = FILTERS | PILLOW_FILTERS
+_PILLOW_CONSTANTS = dict(enumerate(PILLOW_FILTERS))
 
 
 def default_filter(old: tuple[int, int], new: tuple[int, int], soft: bool) -> str:

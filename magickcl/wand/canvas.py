@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
+from functools import cache
 from typing import Any, get_args
 
 from wand import assertions
 from wand.api import library
 from wand.color import Color
-from wand.image import COMPOSITE_OPERATORS, GRAVITY_TYPES, BaseImage
+from wand.image import COMPOSITE_OPERATORS, GRAVITY_TYPES, BaseImage, Image
 
 from magickcl.bridges import wand as bridge
 from magickcl.bridges.wand import NotAccelerated
@@ -30,6 +32,8 @@ def _colour(image: BaseImage, color: Color | str) -> tuple[float, ...]:
         is_rgb = color.string.startswith(("srgb", "rgb", "gray"))
     if spec.space != "sRGB" or not is_rgb or not all(0 <= value <= 1 for value in values):
         raise NotAccelerated("only sRGB colours on sRGB and grey images are accelerated")
+    if bridge.MAJOR < 7 and spec.colours == 1 and len(set(values[:3])) > 1:
+        raise NotAccelerated("ImageMagick 6 would label a grey image linear when it paints it in colour")
     require_all_channels(image)
     return values
 
@@ -92,6 +96,15 @@ def shave(image: BaseImage, columns: int = 0, rows: int = 0) -> bool:
     return True
 
 
+@cache
+def _fuzz_gain() -> float:
+    """Recent versions add the squares of both colours' fuzz, and older ones take the larger."""
+    with Image(width=5, height=3, pseudo="xc:black") as probe:
+        probe[1, 1], probe[3, 1] = Color("#999"), Color("white")
+        library.MagickTrimImage(probe.wand, bridge.WHITE / 2)
+        return math.sqrt(2) if probe.width == 1 else 1.0
+
+
 def trim(
     image: BaseImage,
     color: Color | str | None = None,
@@ -115,7 +128,7 @@ def trim(
         raise NotAccelerated("trimming a colour that the image can't hold is not accelerated")
     if bridge.MAJOR < 7 and spec.alpha:
         raise NotAccelerated("on ImageMagick 6, trimming an image with alpha is not accelerated")
-    operation = CLTrim(None if color is None else colour, fuzz * Q16 / bridge.WHITE)
+    operation = CLTrim(None if color is None else colour, _fuzz_gain() * fuzz * Q16 / bridge.WHITE)
     with bridge.read(image) as pixels:
         try:
             (box,) = dispatch.measurements(operation, (pixels,), adapter=bridge.adapter)

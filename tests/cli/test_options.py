@@ -50,7 +50,8 @@ def test_an_option_makes_its_operation(text, expected):
 
 
 def test_every_operation_has_an_option_and_every_option_has_help(cli):
-    offered = {option.operation for option in options().values()} | {"CLResize", "CLCrop", "CLOverlay", "CLDepth"}
+    offered = {option.operation for option in options().values()} | {"CLOverlay", "CLDepth"}
+    offered |= {"CL" + name.title().replace("-", "") for name in option_names()}
     assert {name for name in m.__all__ if name.startswith("CL")} - offered == {"CLPointKernel", "CLNeighbourhoodKernel"}
     manual = cli("-help")
     for name in option_names():
@@ -64,7 +65,7 @@ def test_every_operation_has_an_option_and_every_option_has_help(cli):
     [
         ("in.png -blurr 2 out.png", "-blurr is not supported; the nearest is -blur"),
         ("in.png +level 10% out.png", "+level is an ImageMagick option that is not implemented"),
-        ("in.png -extent 9x9 out.png", "-extent is an ImageMagick option that is not implemented"),
+        ("in.png -splice 9x9 out.png", "-splice is an ImageMagick option that is not implemented"),
         ("in.png -define jpeg:extent=1MB out.png", "jpeg:extent is an ImageMagick define that is not implemented"),
         ("in.png -define webp:losless=true out.png", "the nearest is webp:lossless"),
         ("in.png[9x9] out.png", "use -resize or -crop"),

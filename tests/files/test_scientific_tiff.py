@@ -56,7 +56,29 @@ def on_the_ground(name, column, row):
     return tags[33922][3:5] + (centre - tags[33922][:2]) * tags[33550][:2] * (1, -1)
 
 
-@pytest.mark.parametrize("options", ["-blur 0x1", "-resize 50%x25%", "-crop 48x40+6+4 -resize 50% -crop 20x18+1+2"])
+@pytest.mark.parametrize("options", ["-flip", "-roll +1+0", "-transpose -transpose"])
+def test_a_georeference_that_cannot_follow_is_reported(cli, options):
+    geotiff(1, {33550: (30, 20, 0), 33922: (2, 1, 0, 5e5, 7e6, 0)})
+    assert "its calibration doesn't fit" in cli(f"in.tif {options} out.tif")
+    with tifffile.TiffFile("out.tif") as tiff:
+        assert 33922 not in tiff.pages[0].tags
+
+
+def test_bands_are_trimmed_with_the_colours_and_padded_with_zeros(cli):
+    samples = np.full((8, 8, 4), 9, np.uint8)
+    samples[2:4, 3:6, :3] = 200
+    tifffile.imwrite("in.tif", samples, photometric="rgb", extrasamples=[0])
+    assert cli("in.tif -trim -bordercolor red -border 1x0 out.tif") == ""
+    assert tifffile.imread("out.tif").tolist() == [[[255, 0, 0, 0], *[[200, 200, 200, 9]] * 3, [255, 0, 0, 0]]] * 2
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *("-blur 0x1", "-resize 50%x25%", "-crop 48x40+6+4 -resize 50% -crop 20x18+1+2"),
+        "-border 4 -trim -shave 2 -scale 50% -extent 40x30-3-1",
+    ],
+)
 @pytest.mark.parametrize("raster_type", [1, 2])
 @pytest.mark.parametrize(
     "placing",

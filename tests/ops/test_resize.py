@@ -165,7 +165,7 @@ def test_is_a_value():
     operation = CLResize([4, 3], filter="Box", blur=2)
     assert operation == pickle.loads(pickle.dumps(operation)) == CLResize((4, 3), "box", blur=2.0)
     assert replace(operation, size=(5, 5)) == CLResize((5, 5), "box", blur=2)
-    assert repr(operation) == "CLResize(size=(4, 3), filter='box', blur=2.0)"
+    assert repr(operation) == "CLResize(size=(4, 3), filter='box', blur=2.0, matte=True)"
 
 
 @pytest.mark.parametrize(
@@ -177,7 +177,7 @@ def test_is_a_value():
         (((4, 4, 4),), ValueError, "2 numbers"),
         (((2**21, 1),), ValueError, "1048576"),
         (((2**20, 2**20),), ValueError, "limit"),
-        (((4, 4), "bicubic"), ValueError, "filter must be one of .*catrom"),
+        (((4, 4), "trilinear"), ValueError, "filter must be one of .*catrom"),
     ],
 )
 def test_bad_arguments(arguments, error, message):

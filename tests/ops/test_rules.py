@@ -4,8 +4,14 @@ import dataclasses
 
 import numpy as np
 import pytest
+from scipy.ndimage import center_of_mass
 
 import magickcl as cl
+from magickcl.bridges import arrays
+from magickcl.engine.picture import Picture
+from magickcl.ops.crop import Reframing
+from magickcl.runtime.devices import built_in
+from magickcl.spec import FLOAT, View
 from tests.images import noise
 from tests.ops import catalogue
 from tests.ops.catalogue import named
@@ -38,6 +44,18 @@ def test_colour_under_alpha_0_never_shows(operation):
     first, second = operation.apply(image), operation.apply(other)
     visible = (first[..., -1] > 0) | (second[..., -1] > 0)
     np.testing.assert_array_equal(first[visible], second[visible])
+
+
+@pytest.mark.parametrize("operation", [one for one in OPERATIONS if not isinstance(one, Reframing)], ids=named)
+def test_what_moves_pixels_says_so(operation):
+    """Otherwise the command line would keep a georeference that has become false."""
+    image = np.full((24, 40, 4), (30, 30, 30, 255), np.uint8)
+    image[3:10, 9:16, :3] = 220
+    before = Picture.of(arrays.read(image).spec, "rgba", 0, built_in().target, FLOAT)
+    if operation.view(before, operation.chained_to(before)) == View():
+        result = operation.apply(image)[..., :-1].astype(float)
+        change = np.abs(result - result[12, 30]).sum(axis=2)
+        assert not change.any() or np.hypot(*np.subtract(center_of_mass(change), (6, 12))) < 2
 
 
 @pytest.mark.parametrize("stat", ["mean", "root_mean_square", "median", "minimum", "maximum"])

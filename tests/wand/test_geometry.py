@@ -70,7 +70,9 @@ def test_gravity(gravity):
     compare("extent", sample(), 50, 10, 1, 2, gravity)
 
 
-@pytest.mark.parametrize(("channels", "colour"), [(4, "white"), (4, "#f008"), (3, "none"), (1, "red")])
+@pytest.mark.parametrize(
+    ("channels", "colour"), [(4, "white"), (4, "#f008"), (3, "none"), (1, "red" if MAJOR >= 7 else "gray20")]
+)
 def test_colours_and_alpha(channels, colour):
     image = sample(channels)
     image.background_color = Color(colour)
