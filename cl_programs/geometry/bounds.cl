@@ -34,22 +34,28 @@ INLINE ivector stands_out(pixel p, global const real *background, real limit, re
 }
 
 #ifdef STRIPS
-#define MARK(flag) (flag) = 1
-#else
-#define MARK(flag) if (!(flag)) atomic_xchg(&(flag), 1)
-#endif
 
-INLINE void mark_columns(global uint *flags, ivector found)
+#define MARK(flag) (flag) = 1
+
+INLINE void mark_columns(global uint *flags, ivector found, ivector *marked)
 {
-    if (!any_of(found)) return;
-#ifdef STRIPS
     typedef VECTOR(uint) any_flags __attribute__((aligned(4)));
     *(global any_flags *)flags |= VECTOR_OF(uint, found & 1);
-#else
-    const ivector_parts lanes = {found};
-    UNROLL for (int i = 0; i < LANES; i++) if (lanes.at[i]) MARK(flags[i]);
-#endif
 }
+
+#else
+
+#define MARK(flag) atomic_xchg(&(flag), 1)
+
+// A block is one vector wide for each work-item, which so can remember the columns that it has marked.
+INLINE void mark_columns(global uint *flags, ivector found, ivector *marked)
+{
+    const ivector_parts fresh = {found & ~*marked};
+    UNROLL for (int i = 0; i < LANES; i++) if (fresh.at[i]) MARK(flags[i]);
+    *marked |= found;
+}
+
+#endif
 
 // Four lists of `length` flags: the columns and the rows that differ from `first`, the columns that differ from
 // `right`, and the rows that differ from either corner below. The last two need `corners`.
@@ -58,16 +64,18 @@ INLINE void mark_content(const context *k, SCRATCH real *scratch, box b, global 
                          real per_white, int length, int copies, const int has_hue, const int corners)
 {
     global uint *flags = (global uint *)k->out.memory + (long)((uint)k->worker % copies) * 4 * length;
+    ivector marked = 0, marked_right = 0;
     EACH_ROW_OF(b, y) {
         ivector in_row = 0, above_bottom = 0;
         EACH_STEP_OF(b, x, LANES) {
             const pixel p = load(k, x, y);
             const ivector real_lanes = LANE_NUMBERS < b.x + b.width - x;
             const ivector found = stands_out(p, first, limit, per_white, has_hue) & real_lanes;
-            mark_columns(flags + x, found);
+            mark_columns(flags + x, found, &marked);
             in_row |= found;
             if (corners) {
-                mark_columns(flags + 2L * length + x, stands_out(p, right, limit, per_white, has_hue) & real_lanes);
+                mark_columns(flags + 2L * length + x, stands_out(p, right, limit, per_white, has_hue) & real_lanes,
+                             &marked_right);
                 above_bottom |= stands_out(p, below, limit, per_white, has_hue) & real_lanes;
                 above_bottom |= stands_out(p, below_right, limit, per_white, has_hue) & real_lanes;
             }

@@ -11,7 +11,7 @@ from magickcl.engine.functions import call
 from magickcl.engine.measuring import measured
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Histogram, Measured, Schedule
-from magickcl.engine.stencil import CPU_LANES
+from magickcl.engine.stencil import CPU_LANES, GPU_LANES
 from magickcl.methods import spaces
 from magickcl.methods.fill import with_fill
 from magickcl.spec import Array, Rect
@@ -52,7 +52,8 @@ def _marks(image: Picture, colour: Sequence[float] | None, fuzz: float, corners:
         has_hue=image.spec.space in ("HSV", "HSL"),
         corners=corners,
     )
-    schedule = Schedule(entry, lambda area: (area,), (1 << 16, 1) if image.on_cpu else (128, 32), (32, 4), cost=30)
+    block = (1 << 16, 1) if image.on_cpu else (32 * GPU_LANES, 64)
+    schedule = Schedule(entry, lambda area: (area,), block, (32, 4), cost=30)
     return image.counted_by(schedule, (4, length), copies)
 
 

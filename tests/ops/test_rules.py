@@ -55,7 +55,7 @@ def test_what_moves_pixels_says_so(operation):
     if operation.view(before, operation.chained_to(before)) == View():
         result = operation.apply(image)[..., :-1].astype(float)
         change = np.abs(result - result[12, 30]).sum(axis=2)
-        assert not change.any() or np.hypot(*np.subtract(center_of_mass(change), (6, 12))) < 2
+        assert not change.any() or np.hypot(*np.subtract(center_of_mass(change), (6, 12))) < 3.5  # within the square
 
 
 @pytest.mark.parametrize("stat", ["mean", "root_mean_square", "median", "minimum", "maximum"])

@@ -90,6 +90,14 @@ def test_trim(fuzz):
     compare("trim", image, "#111", fuzz, reset_coords=True)
 
 
+@pytest.mark.skipif(MAJOR < 7, reason="version 6 leaves paths as they are")
+def test_a_clipping_path_is_left_to_imagemagick():
+    image = sample()
+    image.profiles["8bim"] = b"8BIM\x07\xd0\0\0\0\0\0\x1a" + bytes(26)
+    with pytest.raises(ours.NotAccelerated, match="clipping path"):
+        ours.flip(image)
+
+
 def test_what_is_left_to_imagemagick():
     flat = to_wand(np.zeros((5, 5, 3)))
     for call in (

@@ -27,7 +27,6 @@ PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 FUNCTIONS = [name for name in dir(magickcl.wand) if name.islower()]
 OTHER = object()  # stands for a second image
 CALLS = {
-    "auto_orient": (),
     "blur": (1, 1),
     "border": ("gray20", 2, 1),
     "brightness_contrast": (10, 20),
@@ -42,7 +41,7 @@ CALLS = {
     "edge": (1,),
     "emboss": (1, 1),
     "equalize": (),
-    "extent": (30, 40, 2, -3),
+    "extent": (30, 20, 2, 3),
     "flip": (),
     "flop": (),
     "function": ("polynomial", [0.5, 0.2]),
@@ -65,15 +64,15 @@ CALLS = {
     "sigmoidal_contrast": (True, 3, 30000),
     "statistic": ("median", 3, 3),
     "threshold": (0.4,),
-    "thumbnail": (17, 9),
     "transform_colorspace": ("hsv",),
     "transpose": (),
     "transverse": (),
-    "trim": (None, 25000),
     "unsharp_mask": (1, 1, 0.7),
     "watermark": (OTHER, 0.3, 3, 2),
     "wavelet_denoise": (0.1,),
 }
+# These change metadata, or leave noise as it is.
+IN_TEST_GEOMETRY = ["auto_orient", "thumbnail", "trim"]
 WANDS_OWN = [name for name in CALLS if name != "convolve"]
 # Wand has this for version 7 alone.
 RUN_BY_WAND = [name for name in WANDS_OWN if MAJOR >= 7 or name != "wavelet_denoise"]
@@ -120,7 +119,7 @@ def parameters(function):
 
 
 def test_every_function_is_tried_here():
-    assert sorted(CALLS) == FUNCTIONS
+    assert sorted([*CALLS, *IN_TEST_GEOMETRY]) == FUNCTIONS
     assert [name for name in FUNCTIONS if not hasattr(wand.image.Image, name)] == ["convolve"]
 
 

@@ -8,7 +8,7 @@ from typing import cast
 
 from numpy.ctypeslib import as_ctypes_type
 from wand.api import library
-from wand.image import CHANNELS, BaseImage, Image, ProfileDict
+from wand.image import CHANNELS, BaseImage, Image
 
 from magickcl.bridges.wand import api
 from magickcl.bridges.wand.cache import blank, layout_verified, locate, new_frame
@@ -89,8 +89,13 @@ def artifact(image: BaseImage, name: str) -> str | None:
 
 def profile(image: BaseImage, name: str) -> bytes:
     """Empty if there is none. Unlike `image.profiles`, it serves the frames of a sequence too."""
-    found: bytes | None = ProfileDict(image)[name]
-    return found or b""
+    size = ctypes.c_size_t()
+    if not (found := library.MagickGetImageProfile(image.wand, name.encode(), size)):
+        return b""
+    try:
+        return ctypes.string_at(found, size.value)
+    finally:
+        library.MagickRelinquishMemory(found)
 
 
 def _masked(image: BaseImage) -> bool:
