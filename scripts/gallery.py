@@ -32,8 +32,9 @@ EXAMPLES = [
     "CLStatistic('median', 9)",
     "CLDespeckle()",
     "CLCrop((60, 10, 180, 130))",
-    "CLFlop() | CLRoll(60, 40)",
-    "CLTranspose() | CLResize('240x160') | CLExtent(240, 160, gravity='center', background='gray20')",
+    "CLFlip() | CLFlop() | CLRoll(60, 40)",
+    "CLTranspose() | CLThumbnail(107, 160) | CLExtent(240, 160, gravity='center')",
+    "CLAutoOrient() | CLTransverse() | CLTrim(fuzz=30000)",
     "CLShave(10, 10) | CLBorder('gold', 10, 10)",
     "CLScale(30, 20) | CLSample(240, 160)",
     "CLResize((30, 20)) | CLResize((240, 160), 'point')",
@@ -95,7 +96,7 @@ def _scope() -> dict[str, Any]:
 def pair(before: Image.Image, example: str) -> Image.Image:
     both = Image.new("RGB", (2 * before.width + 4, before.height), "white")
     both.paste(before)
-    both.paste(before.filter(eval(example, _scope())), (before.width + 4, 0))
+    both.paste(eval(example, _scope()).apply(before), (before.width + 4, 0))
     return both
 
 

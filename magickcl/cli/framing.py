@@ -15,6 +15,8 @@ from magickcl.ops.by_geometry import ForSize
 from magickcl.ops.choices import Backing
 from magickcl.ops.fields import check_choice
 
+_BLOCKY = ("point", "nearest", "box")
+
 
 def resize(settings: Settings, text: str) -> Operation:
     return magickcl.CLResize(text, settings.filter, blur=settings.filter_blur)
@@ -48,16 +50,12 @@ def _thumbnail(width: int, height: int, text: str, model: Any) -> Any:
 def smooth_resize(step: Operation, width: int, height: int) -> tuple[Operation, tuple[int, int]] | None:
     """If the step filters an image of this size to another: a step that gives that size from any, and the size."""
     # The first test spares an import.
-    if (
-        hasattr(step, "size_for")
-        and isinstance(step, magickcl.CLResize)
-        and step.filter not in ("point", "nearest", "box")
-    ):
+    if hasattr(step, "size_for") and isinstance(step, magickcl.CLResize) and step.filter not in _BLOCKY:
         size = step.size_for(width, height)
         return replace(step, size=size), size
     if isinstance(step, ForSize) and step.make is _thumbnail:
         fixed: Any = step.operation(width, height)
-        return fixed, (fixed.width, fixed.height)
+        return None if fixed.method in _BLOCKY else (fixed, (fixed.width, fixed.height))
     return None
 
 
