@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from numbers import Integral
 from typing import Any, TypeVar
 
+from magickcl.methods.sampling import PILLOW_FILTERS
 from magickcl.ops.base import Operation
 
 _Class = TypeVar("_Class", bound=type[Operation])
@@ -28,6 +30,10 @@ class _FilterName(str):
 
 
 def _keep_filter(operation: Operation, name: object) -> None:
+    if isinstance(name, Integral) and not isinstance(name, bool):
+        if not 0 <= int(name) < len(PILLOW_FILTERS):
+            raise ValueError(f"filter must be a name or one of PIL.Image.Resampling, not {name}")
+        name = list(PILLOW_FILTERS)[int(name)]
     operation.__dict__["filter"] = str(name) if isinstance(name, str) else name
 
 

@@ -46,8 +46,12 @@ def _filled(image: Picture, colour: ColourLike) -> tuple[Picture, Edge]:
     return with_fill(image, cast(tuple[float, ...], colour))
 
 
+class _Warp(Operation):
+    moves_pixels = True
+
+
 @dataclass(frozen=True)
-class _WithEdge(Operation):
+class _WithEdge(_Warp):
     _: KW_ONLY
     edge: WarpEdge | None = choice(
         None, "what lies outside the image: by default `background` if that is given, or else 'edge'", _EDGES
@@ -66,7 +70,7 @@ class _WithEdge(Operation):
 
 
 @dataclass(frozen=True)
-class _Filtered(Operation):
+class _Filtered(_Warp):
     """A warp that is filtered elliptically, or else interpolated."""
 
     _: KW_ONLY
@@ -204,7 +208,7 @@ class CLImplode(_WithEdge):
 
 
 @dataclass(frozen=True)
-class CLWave(Operation):
+class CLWave(_Warp):
     """Move the columns up and down along a sine, on a canvas that is taller by twice the amplitude."""
 
     amplitude: float = number(0.0, "in pixels", -MAX_SIDE / 4, MAX_SIDE / 4)

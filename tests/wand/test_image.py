@@ -28,6 +28,7 @@ FUNCTIONS = [name for name in dir(magickcl.wand) if name.islower()]
 OTHER = object()  # stands for a second image
 CALLS = {
     "blur": (1, 1),
+    "border": ("gray20", 2, 1),
     "brightness_contrast": (10, 20),
     "color_matrix": ([[0.5, 0.3, 0.2], [0.2, 0.5, 0.3], [0.3, 0.2, 0.5]],),
     "composite": (OTHER, 3, 2),
@@ -41,6 +42,9 @@ CALLS = {
     "edge": (1,),
     "emboss": (1, 1),
     "equalize": (),
+    "extent": (30, 20, 2, 3),
+    "flip": (),
+    "flop": (),
     "function": ("polynomial", [0.5, 0.2]),
     "gamma": (1.6,),
     "gaussian_blur": (1, 1),
@@ -53,19 +57,27 @@ CALLS = {
     "negate": (),
     "normalize": (),
     "resize": (17, 9, "triangle"),
+    "roll": (5, -3),
     "rotate": (90,),
     "rotational_blur": (20,),
+    "sample": (17, 9),
+    "scale": (17, 9),
     "sharpen": (1, 1),
+    "shave": (2, 3),
     "sigmoidal_contrast": (True, 3, 30000),
     "statistic": ("median", 3, 3),
     "swirl": (40,),
     "threshold": (0.4,),
     "transform_colorspace": ("hsv",),
+    "transpose": (),
+    "transverse": (),
     "unsharp_mask": (1, 1, 0.7),
     "watermark": (OTHER, 0.3, 3, 2),
     "wave": (2, 15),
     "wavelet_denoise": (0.1,),
 }
+# These change metadata, or leave noise as it is.
+IN_TEST_GEOMETRY = ["auto_orient", "thumbnail", "trim"]
 WANDS_OWN = [name for name in CALLS if name != "convolve"]
 # Wand has this for version 7 alone.
 RUN_BY_WAND = [name for name in WANDS_OWN if MAJOR >= 7 or name != "wavelet_denoise"]
@@ -112,7 +124,7 @@ def parameters(function):
 
 
 def test_every_function_is_tried_here():
-    assert sorted(CALLS) == FUNCTIONS
+    assert sorted([*CALLS, *IN_TEST_GEOMETRY]) == FUNCTIONS
     assert [name for name in FUNCTIONS if not hasattr(wand.image.Image, name)] == ["convolve"]
 
 
@@ -208,8 +220,8 @@ def test_grey_and_cmyk_come_out_as_in_imagemagick(name, colorspace):
         ("morphology", ("distance", "euclidean"), "undefined"),
         ("composite", (OTHER, 1, 1, "hard_mix"), "undefined"),
         ("transform_colorspace", ("hwb",), "undefined"),
-        ("flop", (), "undefined"),
         ("swirl", (40,), "checker_tile"),
+        ("shear", ("red", 10), "undefined"),
     ],
 )
 def test_all_else_runs_in_imagemagick(name, arguments, virtual_pixel, computed):
