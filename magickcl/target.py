@@ -30,6 +30,11 @@ class Target(NamedTuple):
         return {"avx512": 1, "avx512vbmi": 2}.get(self.isa, 0)
 
     @property
+    def has_byte_instructions(self) -> bool:
+        """Those of cl_programs/engine/bytes.cl."""
+        return self.avx512 == 2 or "byte products" in self.overrides
+
+    @property
     def works_in_place(self) -> bool:
         """Whether kernels read and write host arrays. The GPU schedule needs aligned buffers of its own."""
         return self.shares_host_memory and self.schedule == "strips"

@@ -36,6 +36,12 @@ INLINE int16 pick_from_64(int16 table, int16 index)
     return found.all;
 }
 
+INLINE int16 pick_from_128(int16 low, int16 high, int16 index)
+{
+    const int16 in_high = (index >> 6 & 0x01010101) * 255;
+    return pick_from_64(low, index) & ~in_high | pick_from_64(high, index) & in_high;
+}
+
 INLINE int16 add_byte_products(int16 sum, int16 unsigned_bytes, int16 signed_bytes)
 {
     UNROLL for (int i = 0; i < 32; i += 8) sum += (unsigned_bytes >> i & 255) * (signed_bytes << (24 - i) >> 24);

@@ -37,6 +37,26 @@ INLINE ints patch_start(ints floored, vector fraction)
     return PATCH == 1 ? floored - VECTOR_OF(int, fraction >= 0.5) : floored - (PATCH / 2 - 1);
 }
 
+// Aims vector n of a batch at what the output's (x, y) reads, and keeps the fractions.
+INLINE void aim_at(const context *k, batch *patches, int n, int x, int y, vector across[], vector down[])
+{
+    const place at = place_at(x, y, 0);
+    const position p = mapping(at);
+    aim(k, patches, n, patch_start(p.x, p.across), patch_start(p.y, p.down));
+    across[n] = p.across;
+    down[n] = p.down;
+}
+
+INLINE pixel interpolated_patch(const context *k, SCRATCH real *scratch, const batch *patches, int n, vector across, vector down)
+{
+    pixel taps[PATCH], rows[PATCH];
+    UNROLL for (int row = 0; row < PATCH; row++) {
+        patch_row(k, scratch, patches, n, row, taps);
+        rows[row] = interpolated(taps, across);
+    }
+    return interpolated(rows, down);
+}
+
 INLINE void gather(const context *k, SCRATCH real *scratch, box b)
 {
     batch patches;
@@ -45,21 +65,8 @@ INLINE void gather(const context *k, SCRATCH real *scratch, box b)
     EACH_ROW_OF(b, y) EACH_STEP_OF(b, x, FETCH_BATCH * LANES) {
         if (x == b.x) ahead = bytes_ahead(k, x + b.width / 2, y);
         const int count = min_int(FETCH_BATCH, (b.x + b.width - x + LANES - 1) / LANES);
-        EACH_IN_BATCH(n, count) {
-            const place at = place_at(x + n * LANES, y, 0);
-            const position p = mapping(at);
-            aim(k, &patches, n, patch_start(p.x, p.across), patch_start(p.y, p.down));
-            across[n] = p.across;
-            down[n] = p.down;
-        }
+        EACH_IN_BATCH(n, count) aim_at(k, &patches, n, x + n * LANES, y, across, down);
         fetch(k, scratch, &patches, count, ahead);
-        EACH_IN_BATCH(n, count) {
-            pixel taps[PATCH], rows[PATCH];
-            UNROLL for (int row = 0; row < PATCH; row++) {
-                patch_row(k, scratch, &patches, n, row, taps);
-                rows[row] = interpolated(taps, across[n]);
-            }
-            store(k, x + n * LANES, y, interpolated(rows, down[n]));
-        }
+        EACH_IN_BATCH(n, count) store(k, x + n * LANES, y, interpolated_patch(k, scratch, &patches, n, across[n], down[n]));
     }
 }

@@ -4,8 +4,8 @@
 // -DPATCH        the width of a patch
 // -DPATCH_ROWS   its height
 // -DFETCH_BATCH  vectors in a batch: 1 on a GPU
-// -DBYTE_PLACES  on a GPU, for a buffer of bytes that is read as it is: a hexadecimal digit for each plane, the
-//                first lowest, which says which sample of a pixel holds it
+// -DBYTE_PLACES  for a buffer of bytes that is read as it is: a hexadecimal digit for each plane, the first
+//                lowest, which says which sample of a pixel holds it
 
 #define ints VECTOR(int)
 #define longs VECTOR(long)
@@ -52,10 +52,17 @@ INLINE int any_negative(ints values)
     return any < 0;
 }
 
+// The part of the image that the buffer holds.
+INLINE box held_part(const context *k)
+{
+    const frame at = k->in[0].at;
+    return overlap(at.window, box_of(0, 0, at.image_width, at.image_height));
+}
+
 INLINE void aim(const context *k, batch *b, int n, ints x, ints y)
 {
     const frame at = k->in[0].at;
-    const box held = overlap(at.window, box_of(0, 0, at.image_width, at.image_height));
+    const box held = held_part(k);
     // Offsets are 32 bits wide, so a window of over 2 GiB is read as if at an edge.
     const int fits = (at.pitch < 0 ? -at.pitch : at.pitch) * held.height + (long)held.width * SOURCE_BYTES < 1L << 31;
     const box inner = box_of(held.x, held.y, held.width - (COPY_BYTES - 1) / SOURCE_BYTES, fits ? held.height - (PATCH_ROWS - 1) : 0);

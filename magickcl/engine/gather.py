@@ -35,6 +35,7 @@ class Warp(NamedTuple):
     cost: float = 0.0  # of the mapping, in operations
     doubles: bool = False  # the mapping is accurate only if the whole plan computes in double
     is_identity: bool = False  # each pixel lies on itself
+    matrix: tuple[float, ...] = ()  # 3x3, row by row, if the mapping is affine or a perspective
 
     def reads(self, area: Rect, across: float, down: float) -> Rect:
         """The input within these distances of the area's positions, and a pixel more for the mapping's rounding."""
@@ -69,7 +70,7 @@ def affine(matrix: Sequence[float], width: int, height: int) -> Warp:
     mapping = call("engine/gather_mappings.affine", matrix=words, extra_bits=extra_bits, xx=a, xy=b, yx=d, yy=e)
     stretch = math.hypot(a, b), math.hypot(d, e)
     is_identity = max(map(abs, (a - 1, b, d, e - 1))) < 1e-14 and max(abs(c), abs(f)) < 1e-9
-    return Warp(width, height, mapping, corners, lambda _: stretch, is_identity=is_identity)
+    return Warp(width, height, mapping, corners, lambda _: stretch, is_identity=is_identity, matrix=(*matrix, 0, 0, 1))
 
 
 def gather(picture: Picture, warp: Warp, interpolator: Interpolator, edge: Edge) -> Picture:
@@ -95,21 +96,29 @@ def fetching(picture: Picture, schedule: Schedule, edge: Edge, patch: int = 1, r
     batch = 16 // max(rows, patch // 2) if picture.on_cpu else 1
     source = picture if _reads_one_buffer(picture.stage) else buffered(picture)
     defines = {**schedule.defines, "PATCH": patch, "PATCH_ROWS": rows, "FETCH_BATCH": batch}
-    held, planes = source.stage.format, source.spec.packed
-    is_bytes = held and held.dtype == UCHAR and set(planes) <= set(held.layout)
-    if held and is_bytes and patch * len(planes) > 2 and not picture.on_cpu:
-        defines["BYTE_PLACES"] = sum(held.layout.index(letter) << 4 * plane for plane, letter in enumerate(planes))
-    scratch = batch * rows * (CPU_LANES * patch + 1) * _MAX_PIXEL_BYTES if picture.on_cpu else 0
-    return source.neighbourhood(schedule._replace(scratch=scratch, defines=defines), edge=edge, native=False, **size)
+    if not picture.on_cpu and patch * source.spec.channels > 2 and (places := byte_places(source)) is not None:
+        defines["BYTE_PLACES"] = places
+    copies = batch * rows * (CPU_LANES * patch + 1) * _MAX_PIXEL_BYTES if picture.on_cpu else 0
+    schedule = schedule._replace(scratch=copies + schedule.scratch, defines=defines)
+    return source.neighbourhood(schedule, edge=edge, native=False, **size)
+
+
+def byte_places(picture: Picture) -> int | None:
+    """The value of -DBYTE_PLACES, if the picture is a buffer of bytes."""
+    held, planes = picture.stage.format, picture.spec.packed
+    if not (held and held.dtype == UCHAR and set(planes) <= set(held.layout)):
+        return None
+    return sum(held.layout.index(letter) << 4 * plane for plane, letter in enumerate(planes))
 
 
 def buffered(picture: Picture) -> Picture:
-    """Computed once and held, unrounded."""
+    """Computed once and held, unrounded and at its present scale, so that a fill for it stays right."""
     if picture.stage.format:
         return picture
     if picture.spec.white == picture.home.white and picture.stage.is_exact_in(picture.spec.dtype):
         return picture.stored()
-    return picture.relabelled(dtype=picture.real).stored().relabelled(dtype=picture.spec.dtype)
+    held = picture.rehomed(white=picture.spec.white).relabelled(dtype=picture.real).stored()
+    return held.relabelled(dtype=picture.spec.dtype)._replace(home=picture.home)
 
 
 def _reads_one_buffer(stage: Stage) -> bool:

@@ -70,6 +70,11 @@ def unpremultiplied(
     return sums.point(divide.with_error_gain(1), premultiplied=False)
 
 
+def unpremultiplied_means(means: Picture) -> Picture:
+    """For what a resize or a warp made of premultiplied pixels."""
+    return unpremultiplied(means, rounding=1e-13 if means.real == DOUBLE else 5e-6)
+
+
 def with_alpha_of(result: Picture, original: Picture) -> Picture:
     """Puts back the alpha channel, if it was set aside."""
     if result.spec.alpha or not original.spec.alpha:

@@ -96,6 +96,7 @@ CASES = {
     "fourier-float": job(m.CLConvolve(mask(11, 13)), image=noise(9, 23, 1, F32) + 1, overrides=FOURIER),
     "fourier-matte": job(m.CLConvolve(mask(11, 13)), 9, 23, 2, overrides=FOURIER),
     "bytes": job(m.CLConvolve(mask(3, 6) - 0.3, edge="mirror"), 9, 19, 1, overrides=QUICK),
+    "bytes-warp": job(m.CLDistort("SRT", [2, 20], filter="point"), 13, 21, 3, overrides=QUICK),
     "bytes-opaque": job(m.CLConvolve(mask(17, 5)), image=opaque_noise(11, 19), overrides=QUICK),
     "bytes-separable": job(m.CLBlur(0, 1.7, edge="tile"), image=opaque_noise(11, 19), overrides=QUICK),
     "bytes-translucent": job(m.CLConvolve(mask(5, 5)), 9, 19, 2, overrides=QUICK),
@@ -172,7 +173,18 @@ CASES = {
 #: One case for each kernel entry.
 EACH_ENTRY = [
     *("convolve", "fourier", "low-rank", "running-box", "motion", "rotational", "local-contrast", "wavelet"),
-    *("bytes", "bytes-separable", "resize-blocks", "gather", "elliptical", "flop", "roll", "transpose", "trim"),
+    *(
+        "bytes",
+        "bytes-separable",
+        "bytes-warp",
+        "resize-blocks",
+        "gather",
+        "elliptical",
+        "flop",
+        "roll",
+        "transpose",
+        "trim",
+    ),
     *("resize-down", "resize-up", "resize-long-down", "erode", "equalize", "byte-tables", "neighbourhood-kernel"),
     *("median-network", "median-histogram", "median-16-bit", "yuv420", "yuv-planes"),
     *("pillow-gaussian", "pillow-box-float", "pillow-box-huge", "pillow-shrink", "pillow-transform"),

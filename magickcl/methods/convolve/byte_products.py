@@ -121,9 +121,8 @@ def _schedules(taps: Taps, allowed: float, planes: int) -> Iterator[tuple[Schedu
 
 def by_bytes(request: Request) -> Estimate | None:
     image, taps, edge, _, offers = request
-    has_instructions = image.target.avx512 == 2 or "byte products" in image.target.overrides
     has_grid = any(not one.serves_alpha and one.cost < _MIN_WIDE_COST for one in offers)
-    source = stored_bytes(image) if has_instructions and not has_grid else None
+    source = stored_bytes(image) if image.target.has_byte_instructions and not has_grid else None
     if source is None or any(value not in range(256) for value in edge.fill) or not taps.total(absolute=True):
         return None
     weighted = source is not image

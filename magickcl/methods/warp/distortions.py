@@ -108,7 +108,7 @@ def _matrix(method: str, arguments: tuple[float, ...], middle: Point) -> Matrix:
 def _around(points: Sequence[Point]) -> Rect:
     """With room for the filter to fade out."""
     xs, ys = zip(*points, strict=True)
-    check_image_size(max(xs) - min(xs), max(ys) - min(ys))
+    check_image_size(round(max(xs) - min(xs), 0), round(max(ys) - min(ys), 0))
     x, y = math.floor(min(xs) - 0.5), math.floor(min(ys) - 0.5)
     return Rect(x, y, math.ceil(max(xs) - x + 0.5), math.ceil(max(ys) - y + 0.5))
 

@@ -66,7 +66,7 @@ def perspective(matrix: Sequence[float], width: int, height: int, doubles: bool)
         return (x * g - a).hypot(x * h - b).high * scale.high, (y * g - d).hypot(y * h - e).high * scale.high
 
     mapping = call("warp/mappings.perspective", values=_wide([*matrix, smallest], doubles))
-    return Warp(width, height, mapping, _hull(lambda area: mapped(area)[:2]), stretch, cost=30)
+    return Warp(width, height, mapping, _hull(lambda area: mapped(area)[:2]), stretch, cost=30, matrix=tuple(matrix))
 
 
 def barrel(canvas: Canvas, centre: Point, cubics: Sequence[Sequence[float]], inverse: bool, doubles: bool) -> Warp:

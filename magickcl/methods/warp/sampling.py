@@ -8,9 +8,9 @@ from magickcl.engine.functions import call
 from magickcl.engine.gather import Interpolator, Warp, buffered, gather
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
-from magickcl.methods.matte import unpremultiplied
+from magickcl.methods.matte import unpremultiplied_means
+from magickcl.methods.warp.byte_squares import by_squares
 from magickcl.methods.warp.elliptical import elliptical
-from magickcl.spec import DOUBLE
 
 
 class Sky(NamedTuple):
@@ -35,8 +35,12 @@ def warped(
     # Each pixel is read many times, so earlier steps are computed only once.
     source = image if interpolator in ("nearest", "bilinear") else buffered(image)
     source, edge = source.premultiplied(weighted), edge._replace(fill=as_summed(edge.fill))
-    result = gather(source, warp, interpolator, edge) if interpolator else elliptical(source, warp, filter, edge)
+    if not interpolator:
+        result = elliptical(source, warp, filter, edge)
+    else:
+        quick = by_squares(source, warp, edge) if interpolator == "bilinear" else None
+        result = quick or gather(source, warp, interpolator, edge)
     if sky:
         ground = dict(zip(("per_column", "per_row", "at_corner"), sky.ground, strict=True))
         result = result.point(call("warp/sky.with_sky", sky=as_summed(sky.fill), **ground))
-    return unpremultiplied(result, rounding=1e-13 if image.real == DOUBLE else 5e-6) if weighted else result
+    return unpremultiplied_means(result) if weighted else result
