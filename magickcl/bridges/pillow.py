@@ -156,11 +156,12 @@ class CorePixels(Pixels):
             out.byteswap(inplace=True)
 
 
-def as_core(result: Array, mode: str) -> Core:
+def as_core(result: Array, mode: str, shared: bool = False) -> Core:
+    """Unless `shared`, the core may hold a copy of the array."""
     if mode in _SWAPPED:
         result.byteswap(inplace=True)
     core = _core_over(result, mode)
-    if result.nbytes < _MIN_MAPPED_BYTES:
+    if result.nbytes < _MIN_MAPPED_BYTES and not shared:
         return core.copy()
     keep_past_release(result)
     if _MAJOR < 13 and result.flags.c_contiguous and _rows_can_be_found():
@@ -261,7 +262,7 @@ def _mode_for(source_mode: str | None, spec: Spec) -> str:
     raise ValueError(
         f"Pillow has no mode for {dtype} {what}{' with alpha' * alpha}{', premultiplied' * premultiplied}; "
         "apply the operation to a NumPy array instead"
-        + ', or first delete info["transparency"] if the alpha comes from that'
+        + '. Or avoid the alpha: give an opaque background=, or delete info["transparency"]'
         * alpha
     )
 

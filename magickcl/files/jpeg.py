@@ -113,7 +113,7 @@ def _decoded(stream: bytes, factor: int, orientation: int) -> Pixels:
         spec = Spec(image.width, image.height, 3, False, UCHAR, 255.0, "sRGB")
         layout = pillow.layout_for(None, spec)
         samples = result_array((spec.height, spec.width, len(layout)), UCHAR)
-        image.im = core = pillow.wrap(None, samples, spec).im
+        image.im = core = pillow.as_core(samples, "RGB", shared=True)
         image.load()
         if image.im is core:
             return Pixels(spec, layout, samples)
