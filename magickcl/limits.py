@@ -19,6 +19,7 @@ MAX_GPU_WINDOW_READS = 10_000_000
 MAX_ITERATIONS = 100_000
 # Operations in one chain: longer ones take the compiler minutes.
 MAX_CHAIN_LENGTH = 1024
+MAX_LAYER_DEPTH = 32
 # The longest side of an image: coordinates, with their borders, stay within 32-bit integers.
 MAX_SIDE = 2**30
 # The most pixels in a result: 64 GiB even as 8-bit grey.

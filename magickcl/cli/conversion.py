@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 import magickcl
 from magickcl import geometry
+from magickcl.calls import dispatch
 from magickcl.cli import framing
 from magickcl.cli.command import Overlay
 from magickcl.cli.paths import Source, Task, source_named
@@ -21,6 +23,7 @@ from magickcl.files.metadata import Loss
 from magickcl.files.replacing import replacing
 from magickcl.ops.base import Operation
 from magickcl.runtime.devices import Device
+from magickcl.spec import Rect
 
 # All of a file's frames together may have this many times the pixels that one image may.
 _FRAMES_FACTOR = 4
@@ -112,6 +115,8 @@ class Converter:
                     frames, steps, order = iter([merged]), steps[place + 1 :], [merged.index]
                 if len(order) > 1 and not format.frames:
                     raise ValueError(f"{format.name} holds one frame, and this has more; choose one: {source.path}[0]")
+                if len(order) > 1 and format != TIFF:
+                    frames, steps = self._trimmed_alike(frames, steps, order)
                 results = self._each(frames, steps, format, order)
             unasked = _narrowing(first, results[0], format, self._steps, self._settings) if in_place else ()
             return [writing.fitted(self._with_settings(frame, unasked), format) for frame in results]
@@ -139,6 +144,26 @@ class Converter:
             if total > limit:
                 raise ValueError(f"the frames together are past the limit of {limit} pixels; raise it with -limit area")
         return [results[index] for index in order]
+
+    def _trimmed_alike(
+        self, frames: Iterator[Frame], steps: Steps, order: Sequence[int]
+    ) -> tuple[Iterator[Frame], Steps]:
+        """An animation's frames have one size, so a trim keeps what it would keep of any of them."""
+        from magickcl.ops.canvas import EmptyTrim
+
+        place = next((place for place, step in enumerate(steps) if isinstance(step, magickcl.CLTrim)), None)
+        if place is None:
+            return frames, steps
+        ready = self._each(frames, steps[:place], None, sorted(set(order)))
+        boxes: list[Rect] = []
+        for frame in ready:
+            with suppress(EmptyTrim):
+                boxes += dispatch.measurements(steps[place], [frame.pixels], self._device)
+        if not boxes:
+            return iter(ready), steps[place:]  # whose error says so
+        lefts, tops, rights, bottoms = zip(*((box.x, box.y, box.right, box.bottom) for box in boxes), strict=True)
+        crop = magickcl.CLCrop((min(lefts), min(tops), max(rights), max(bottoms)))
+        return self._trimmed_alike(iter(ready), (crop, *steps[place + 1 :]), order)
 
     def _merged(self, frames: Sequence[Frame], flatten: Any) -> Frame:
         """As in ImageMagick, the first frame gives the size and the metadata."""

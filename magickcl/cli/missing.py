@@ -19,17 +19,17 @@ _IMAGEMAGICK = """
     font foreground format frame function fuzz fx gamma gaussian-blur geometry gravity grayscale green-primary hald-clut
     highlight-color iconic identify ift illuminant immutable implode insert integral intensity intent interlace
     interline-spacing interpolate interpolative-resize interword-spacing kerning kmeans kuwahara label lat layers level
-    level-colors limit linear-stretch liquid-rescale list local-contrast log loop lowlight-color magnify mask mattecolor
-    metric mode modulate moments monitor monochrome morph morphology mosaic motion-blur name negate noise noop normalize
-    opaque ordered-dither orient page paint path pause ping pointsize polaroid poly posterize precision preview print
-    process profile quality quantize quiet raise random-threshold range-threshold read read-mask red-primary
-    regard-warnings region remap remote render repage resample reshape resize respect-parentheses respect-parenthesis
-    reverse roll rotate rotational-blur sample sampling-factor scale scene scenes screen script seed segment
-    selective-blur separate sepia-tone set shade shadow shared-memory sharpen shave shear sigmoidal-contrast silent
-    similarity-threshold size sketch smush snaps solarize sort-pixels sparse-color splice spread statistic stegano
-    stereo stretch strip stroke strokewidth style subimage subimage-search swap swirl synchronize taint text-font
-    texture threshold thumbnail tile tile-offset tint title transparent transparent-color transpose transverse treedepth
-    trim type undercolor unique unique-colors units unsharp update use-pixmap verbose version view vignette
+    level-colors limit linear-stretch liquid-rescale list local-contrast log loop lowlight-color magnify mask matte
+    mattecolor metric mode modulate moments monitor monochrome morph morphology mosaic motion-blur name negate noise
+    noop normalize opaque ordered-dither orient page paint path pause ping pointsize polaroid poly posterize precision
+    preview print process profile quality quantize quiet raise random-threshold range-threshold read read-mask
+    red-primary regard-warnings region remap remote render repage resample reshape resize respect-parentheses
+    respect-parenthesis reverse roll rotate rotational-blur sample sampling-factor scale scene scenes screen script seed
+    segment selective-blur separate sepia-tone set shade shadow shared-memory sharpen shave shear sigmoidal-contrast
+    silent similarity-threshold size sketch smush snaps solarize sort-pixels sparse-color splice spread statistic
+    stegano stereo stretch strip stroke strokewidth style subimage subimage-search swap swirl synchronize taint
+    text-font texture threshold thumbnail tile tile-offset tint title transparent transparent-color transpose transverse
+    treedepth trim type undercolor unique unique-colors units unsharp update use-pixmap verbose version view vignette
     virtual-pixel visual watermark wave wavelet-denoise weight white-balance white-point white-threshold window
     window-group word-break write write-mask
 """

@@ -122,7 +122,7 @@ SETTINGS = {
     "filter": Setting("filter", "NAME", "The filter for -resize, -thumbnail, -rotate and -distort."),
     "interpolate": Setting("interpolate", "METHOD", "How warps read between pixels: bilinear, catrom or nearest."),
     "gravity": Setting("gravity", "SIDE", "Where -crop, -extent and -composite measure from.", _gravity),
-    "compose": Setting("compose", "OPERATOR", "How -composite combines the images."),
+    "compose": Setting("compose", "OPERATOR", "How -composite, -extent and -border combine images."),
     "geometry": Setting(
         "geometry", "WxH+X+Y", "The overlay's size and offset. With no -composite, a size alone resizes.", _geometry
     ),

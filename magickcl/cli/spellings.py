@@ -7,10 +7,11 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import magickcl
 from magickcl import geometry
 from magickcl.cli.settings import Settings
 from magickcl.cli.values import QUANTUM_RANGE, fraction, items, number
-from magickcl.ops.fields import check_choice
+from magickcl.ops.fields import check_choice, rules_of
 
 Values = dict[str, Any]
 
@@ -137,6 +138,8 @@ def _rotate(settings: Settings, text: str) -> Values:
     given = _numbers(text, 1, "<>")
     only = "landscape" if ">" in given.flags else "portrait" if "<" in given.flags else None
     degree = given.get(0, 0)
+    if degree % 90 and (settings.viewport or settings.zoom != 1):
+        raise ValueError("distort:viewport and distort:scale are for -distort; use -distort SRT to rotate with them")
     # A right angle needs no filter, so one that was set for a resize must not be refused.
     return {"degree": degree, "background": settings.background, "only": only} | (
         _filtering(settings) if degree % 90 else {}
@@ -144,7 +147,7 @@ def _rotate(settings: Settings, text: str) -> Values:
 
 
 def _distort(settings: Settings, method: str, text: str) -> Values:
-    method = {"srt": "scale_rotate_translate"}.get(method.lower(), method)
+    check_choice("method", method, ("srt", *rules_of(magickcl.CLDistort)["method"].choices))  # before its numbers
     framing = {"viewport": settings.viewport, "zoom": settings.zoom} | _filtering(settings) | _outside(settings)
     return {"method": method, "arguments": [number(item) for item in items(text)]} | framing
 

@@ -31,13 +31,17 @@ def content_box(
 
 def _marks(image: Picture, colour: Sequence[float] | None, fuzz: float, corners: bool) -> Histogram:
     # Rounded, so that the arithmetic of earlier steps doesn't make a flat background uneven.
+    is_premultiplied = image.home.premultiplied and image.spec.dtype.kind != "f"
     image = spaces.settle(image.premultiplied(False)).quantized()
     width, height = image.spec[:2]
     first: object
     if colour is None:
         first = _pixel(image, 0, 0)
     else:
-        image, (_, first) = with_fill(image, colour)
+        image, (_, fill) = with_fill(image, colour)
+        if is_premultiplied and (alpha := fill[4] / image.white):  # Such pixels were rounded while multiplied.
+            fill = (*(round(round(one * alpha) / alpha) for one in fill[:4]), fill[4])
+        first = fill
     length, copies = max(width, height) + CPU_LANES, image.target.units if image.on_cpu else 1
     entry = call(
         "geometry/bounds.mark_content",

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import colorsys
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,7 +19,7 @@ class Band(NamedTuple):
     is_band: bool = False
 
 
-def with_fill(image: Picture, colour: Sequence[float]) -> tuple[Picture, Edge]:
+def with_fill(image: Picture, colour: Any) -> tuple[Picture, Edge]:
     """The settled picture, with colour or alpha added if `colour` needs it, and an edge rule that fills with that.
 
     `colour` is sRGB and straight alpha, from 0 to 1. The fill is at the picture's present scale, and premultiplied if
@@ -52,9 +51,7 @@ def _natural(image: Picture, rgb: Array) -> Array:
     linear = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
     if space in ("Lab", "LabD50"):
         to_xyz = spaces.TO_XYZ if space == "Lab" else spaces.TO_XYZ_D50
-        relative = to_xyz @ linear / to_xyz.sum(axis=1)
-        x, y, z = np.where(relative > 216 / 24389, np.cbrt(relative), (24389 / 27 * relative + 16) / 116)
-        return np.array([116 * y - 16, 500 * (x - y), 200 * (y - z)])
+        return spaces.lab_of(to_xyz @ linear / to_xyz.sum(axis=1))
     if space in ("YUV", "YCbCr"):
         return np.array(spaces.luma_chroma_of(image, space) @ rgb + (0, 0.5, 0.5))
     if space == "CMYK":

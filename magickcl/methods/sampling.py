@@ -8,10 +8,10 @@ from functools import lru_cache
 import numpy as np
 
 from magickcl.engine.picture import Picture
-from magickcl.methods.matte import unpremultiplied
+from magickcl.methods.matte import unpremultiplied_means
 from magickcl.methods.resample.passes import resampled
 from magickcl.methods.resample.weights import FILTERS, Axis, Filter
-from magickcl.spec import DOUBLE, Array
+from magickcl.spec import Array
 
 
 def _quadratics(*pieces: Callable[[Array], Array]) -> Filter:
@@ -47,8 +47,7 @@ def resampled_by_alpha(image: Picture, across: Axis, down: Axis, support: float)
     """With colour weighted by alpha."""
     if not image.spec.alpha or across.taps == down.taps == 1:
         return resampled(image, across, down, support)
-    sums = resampled(image.premultiplied(), across, down, support)
-    return unpremultiplied(sums, rounding=1e-13 if image.real == DOUBLE else 5e-6)
+    return unpremultiplied_means(resampled(image.premultiplied(), across, down, support))
 
 
 @lru_cache(maxsize=8)

@@ -312,3 +312,9 @@ def neutral(image: Picture, level: float) -> tuple[float, ...]:
     }.get(space or "sRGB", (level,) * 3)
     scale, offset = encoding(image) or (1, 0)
     return (*(np.asarray(natural) * scale + offset), 0.0)
+
+
+def lab_of(relative: Array) -> Array:
+    """Of one colour, whose XYZ is relative to white's."""
+    x, y, z = np.where(relative > 216 / 24389, np.cbrt(relative), relative * 841 / 108 + 4 / 29)
+    return np.array([116 * y - 16, 500 * (x - y), 200 * (y - z)])

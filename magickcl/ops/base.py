@@ -75,7 +75,9 @@ class Operation(Recipe, MultibandFilter):
         return result
 
     def view(self, before: Picture, after: Picture) -> View | None:
-        """What its result `after` shows of `before`, for keeping metadata true. None if a View can't say."""
+        """Where the result `after` lies in the input `before`, so that metadata can follow. None if it is warped."""
+        if self.moves_pixels and self.added_to(before) is before:  # as in a rotation by 0
+            return View()
         same_frame = before.spec[:2] == after.spec[:2] and before.origin == after.origin
         return View() if same_frame and before.transposed == after.transposed and not self.moves_pixels else None
 

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from magickcl.calls.snapshot import mask_snapshot
+from magickcl.engine.measuring import Measurements
 from magickcl.engine.picture import Picture
-from magickcl.limits import MAX_CHAIN_LENGTH
+from magickcl.limits import MAX_CHAIN_LENGTH, MAX_LAYER_DEPTH
 from magickcl.methods import blends, spaces
+from magickcl.methods.orientation import Orientation
 from magickcl.ops.base import Chain, Operation
 from magickcl.ops.choices import Operator
 from magickcl.ops.fields import REQUIRED, choice, custom, number
@@ -41,6 +43,7 @@ class CLLayer(Operation):
     opacity: float = number(1.0, "weights the effect everywhere", 0, 1)
 
     _length: ClassVar[int]
+    _depth: ClassVar[int]
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -48,7 +51,10 @@ class CLLayer(Operation):
         length = 1 + sum(step._length if isinstance(step, CLLayer) else 1 for step in self.operation.steps)
         if length > MAX_CHAIN_LENGTH:
             raise ValueError(f"a layer of {length} operations is past the limit of {MAX_CHAIN_LENGTH}")
-        self.__dict__["_length"] = length
+        depth = 1 + max((step._depth for step in self.operation.steps if isinstance(step, CLLayer)), default=0)
+        if depth > MAX_LAYER_DEPTH:
+            raise ValueError(f"layers within layers are past the limit of {MAX_LAYER_DEPTH} deep")
+        self.__dict__.update(_length=length, _depth=depth)
 
     @property
     def shares_plans(self) -> bool:
@@ -62,6 +68,7 @@ class CLLayer(Operation):
             self.mask.require_size(image.spec, "mask", "image")
         gain = self._error_gain(image)
         top = self._layer(image if gain == 1 else image._replace(error_budget=0.0))
+        image = image.noted(Measurements, values=top.note(Measurements).values)  # less those that the layer took
         if not self.opacity or (top.stage is image.stage and top.spec == image.spec and self.operator in _REPLACING):
             return image
         if image.spec.white is None and top.spec.white is None and self.operator in _ADDITIVE:
@@ -86,6 +93,8 @@ class CLLayer(Operation):
         if top.spec[:2] != image.spec[:2]:
             sizes = ("{}x{}".format(*one.spec[:2]) for one in (image, top))
             raise ValueError("a layer's operation must keep the image's size, and this turns {} into {}".format(*sizes))
+        if top.note(Orientation) != image.note(Orientation):
+            raise ValueError("CLAutoOrient can't be a layer, as the image under it would not turn; put it first")
         if not image.spec.recoloured:
             spaces.check_standard(top, "a layer's input")
         return top

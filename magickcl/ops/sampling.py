@@ -39,17 +39,16 @@ class CLSample(_ToSize):
 class CLScale(Resizing):
     """Resize by averaging over the area that each new pixel covers, with colour weighted by alpha."""
 
-    columns: int = integer(1, "the new width", 1, MAX_RESIZE_SIDE)
-    rows: int = integer(1, "the new height", 1, MAX_RESIZE_SIDE)
+    columns: int | None = integer(None, "the new width; by default the image's", 1, MAX_RESIZE_SIDE)
+    rows: int | None = integer(None, "the new height; by default the image's", 1, MAX_RESIZE_SIDE)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_image_size(self.columns, self.rows)
+        check_image_size(self.columns or 1, self.rows or 1)
 
     def lower(self, image: Picture) -> Picture:
-        return resampled_by_alpha(
-            image, areas(image.spec.width, self.columns), areas(image.spec.height, self.rows), 0.5
-        )
+        width, height = image.spec[:2]
+        return resampled_by_alpha(image, areas(width, self.columns or width), areas(height, self.rows or height), 0.5)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 from magickcl import geometry
 from magickcl.engine.gather import Interpolator
@@ -42,10 +42,6 @@ def _interpolator(name: Interpolate) -> Interpolator:
     return "bilinear" if name == "undefined" else name
 
 
-def _filled(image: Picture, colour: ColourLike) -> tuple[Picture, Edge]:
-    return with_fill(image, cast(tuple[float, ...], colour))
-
-
 class _Warp(Operation):
     moves_pixels = True
 
@@ -65,7 +61,7 @@ class _WithEdge(_Warp):
 
     def _outside(self, image: Picture) -> tuple[Picture, Edge]:
         if self.background or self.edge == "background":
-            return _filled(image, self.background or (1.0, 1.0, 1.0, 1.0))
+            return with_fill(image, self.background or (1.0, 1.0, 1.0, 1.0))
         return with_edge(image, self.edge or "edge")
 
 
@@ -79,6 +75,9 @@ class _Filtered(_Warp):
     def __post_init__(self) -> None:
         if self.__dict__["filter"] is None:
             self.__dict__["filter"] = "undefined"
+        if (name := self.__dict__["filter"]) in ("bilinear", "bicubic", "nearest"):
+            instead = "catrom" if name == "bicubic" else name
+            raise ValueError(f"{name} is an interpolation; write filter='point', interpolate={instead!r}")
         super().__post_init__()
         if self.interpolate != "undefined" and self.__dict__["filter"] != "point":
             raise ValueError("interpolate is for filter='point'; any other filter weights a whole ellipse")
@@ -121,7 +120,7 @@ class CLRotate(_Filtered):
         if turns is not None:
             return oriented(image, turns in (1, 2), turns in (2, 3), turns % 2 == 1) if turns else image
         found = distortions.distortion("scale_rotate_translate", (self.degree,), Framing(spec.bounds, True), False)
-        image, edge = _filled(image, self.background or (0.0, 0.0, 0.0, 0.0))
+        image, edge = with_fill(image, self.background or (0.0, 0.0, 0.0, 0.0))
         return self._warped(image, found, edge)
 
 
@@ -158,6 +157,8 @@ class CLDistort(_Filtered, _WithEdge):
     )
 
     def __post_init__(self) -> None:
+        if isinstance(self.method, str) and self.method.lower() == "srt":
+            self.__dict__["method"] = "scale_rotate_translate"
         super().__post_init__()
         if len(self.arguments) > 4 * MAX_CONTROL_POINTS:
             raise ValueError(f"{len(self.arguments) // 4} control points are past the limit of {MAX_CONTROL_POINTS}")
@@ -171,12 +172,12 @@ class CLDistort(_Filtered, _WithEdge):
 
     def lower(self, image: Picture) -> Picture:
         found, sky = self.distortion(image.spec.width, image.spec.height, image.target.doubles), None
-        image, edge = self._outside(image)
         # ImageMagick blurs even what doesn't move.
         if found.warp.is_identity and found.warp[:2] == image.spec[:2] and not follows_magick(image):
             return image
+        image, edge = self._outside(image)
         if found.ground:
-            image, beyond = _filled(image, self.sky or _SKY)
+            image, beyond = with_fill(image, self.sky or _SKY)
             sky = Sky(found.ground, beyond.fill)
         return self._warped(image, found, edge, sky)
 
@@ -189,9 +190,11 @@ class CLSwirl(_WithEdge):
     method: Interpolate = _interpolation_field()
 
     def lower(self, image: Picture) -> Picture:
+        if not self.degree:
+            return image
         image, edge = self._outside(image)
         warp = mappings.swirl(image.spec.width, image.spec.height, self.degree / 360)
-        return warped(image, warp, edge, _interpolator(self.method)) if self.degree else image
+        return warped(image, warp, edge, _interpolator(self.method))
 
 
 @dataclass(frozen=True)
@@ -202,9 +205,11 @@ class CLImplode(_WithEdge):
     method: Interpolate = _interpolation_field()
 
     def lower(self, image: Picture) -> Picture:
+        if not self.amount:
+            return image
         image, edge = self._outside(image)
         warp = mappings.implode(image.spec.width, image.spec.height, self.amount)
-        return warped(image, warp, edge, _interpolator(self.method)) if self.amount else image
+        return warped(image, warp, edge, _interpolator(self.method))
 
 
 @dataclass(frozen=True)
@@ -223,7 +228,7 @@ class CLWave(_Warp):
         width, height = image.spec.width, int(image.spec.height + 2 * abs(self.amplitude))
         if width > MAX_WAVE_WIDTH:
             raise ValueError(f"an image {width} pixels wide is past a wave's limit of {MAX_WAVE_WIDTH}")
-        image, edge = _filled(image, self.background)
+        image, edge = with_fill(image, self.background)
         turns = 1 / self.wave_length if abs(self.wave_length) >= 1e-12 else 0.0
         warp = mappings.wave(width, height, self.amplitude, turns, image.target.doubles)
         return warped(image, warp, edge, _interpolator(self.method))

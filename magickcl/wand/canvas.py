@@ -27,9 +27,7 @@ def _colour(image: BaseImage, color: Color | str) -> tuple[float, ...]:
     color = Color(color) if isinstance(color, str) else color
     assertions.assert_color(color=color)
     spec = bridge.describe(image)
-    with color:
-        values = color.red, color.green, color.blue, color.alpha
-        is_rgb = color.string.startswith(("srgb", "rgb", "gray"))
+    values, is_rgb = bridge.levels_of(color), color.string.startswith(("srgb", "rgb", "gray"))
     if spec.space != "sRGB" or not is_rgb or not all(0 <= value <= 1 for value in values):
         raise NotAccelerated("only sRGB colours on sRGB and grey images are accelerated")
     if bridge.MAJOR < 7 and spec.colours == 1 and len(set(values[:3])) > 1:

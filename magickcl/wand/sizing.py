@@ -131,7 +131,7 @@ def _resize_frame(frame: BaseImage, size: tuple[int, int], name: str, blur: floa
     reshape(frame, CLResize(size, cast(FilterName, name), blur=blur))
 
 
-def scaled_page(page: tuple[int, ...], old: tuple[int, int], new: tuple[int, int]) -> tuple[int, ...]:
+def _scaled_page(page: tuple[int, ...], old: tuple[int, int], new: tuple[int, int]) -> tuple[int, ...]:
     """The page that ImageMagick gives a frame whose size has changed."""
     (width, height, x, y), across, down = page, new[0] / old[0], new[1] / old[1]
     size = math.floor(across * width + 0.5), math.floor(down * height + 0.5)
@@ -144,7 +144,7 @@ def reshape(frame: BaseImage, operation: Operation) -> None:
     """Runs an operation, and scales the page with the frame."""
     page, size = frame.page, frame.size
     in_place(frame, operation)
-    frame.page = scaled_page(page, size, frame.size)
+    frame.page = _scaled_page(page, size, frame.size)
 
 
 def sample(image: BaseImage, width: int | None = None, height: int | None = None) -> bool:

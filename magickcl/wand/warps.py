@@ -17,8 +17,8 @@ from magickcl.methods.warp.distortions import COUNTS
 from magickcl.ops.alpha import Alpha
 from magickcl.ops.base import Operation
 from magickcl.ops.warps import INTERPOLATIONS, WARP_FILTERS, CLDistort, CLImplode, CLRotate, CLSwirl, CLWave
-from magickcl.wand.inplace import in_place
-from magickcl.wand.sizing import require_plain_resampling, scaled_page
+from magickcl.wand.orientation import turn
+from magickcl.wand.sizing import require_plain_resampling, reshape
 
 
 def _accelerated(what: str, name: str, known: Sequence[str], ours: Sequence[str]) -> Any:
@@ -38,15 +38,10 @@ def _interpolation(image: BaseImage, method: str = "undefined") -> Any:
     return _accelerated("method", method, PIXEL_INTERPOLATE_METHODS, INTERPOLATIONS)
 
 
-def _levels(colour: Color) -> tuple[float, ...]:
-    with colour:
-        return colour.red, colour.green, colour.blue, colour.alpha
-
-
 def _fill(image: BaseImage, colour: Color) -> tuple[float, ...]:
     if bridge.describe(image).space not in (None, "sRGB"):
         raise NotAccelerated("a background is accelerated only in sRGB and grey")
-    return _levels(colour)
+    return bridge.levels_of(colour)
 
 
 def _outside(image: BaseImage) -> dict[str, Any]:
@@ -56,23 +51,22 @@ def _outside(image: BaseImage) -> dict[str, Any]:
 
 
 def _require_room_for_background(image: BaseImage) -> None:
-    red, green, blue, _ = _levels(image.background_color)
+    red, green, blue, _ = bridge.levels_of(image.background_color)
     if bridge.describe(image).colours == 1 and not red == green == blue:
         raise NotAccelerated("a grey image with a coloured background is not accelerated")
 
 
 def _with_alpha(image: BaseImage, operation: Operation) -> Operation:
     """ImageMagick adds alpha for a translucent background, whether or not that shows."""
-    return Alpha(True) | operation if _levels(image.background_color)[3] < 1 else operation
+    return Alpha(True) | operation if bridge.levels_of(image.background_color)[3] < 1 else operation
 
 
 def _placed(image: BaseImage, operation: Operation, corner: tuple[int, int] | None = None) -> bool:
     """Runs the operation, and scales the page with the image."""
     require_plain_resampling(image)
-    size, page = image.size, image.page
-    in_place(image, operation)
-    page = scaled_page(page, size, image.size)
-    image.page = (*page[:2], *(corner or page[2:]))
+    reshape(image, operation)
+    if corner:
+        image.page = (*image.page[:2], *corner)
     return True
 
 
@@ -120,7 +114,7 @@ def rotate(image: BaseImage, degree: float, background: Color | str | None = Non
         if turns is None:
             _rotate_frame(frame, degree, colour)
         else:
-            _turn_frame(frame, turns)
+            turn(frame, turns in (1, 2), turns in (2, 3), turns % 2 == 1)
         frame.background_color = colour
         if turns is None:
             frame.virtual_pixel = "background"
@@ -134,16 +128,6 @@ def _rotate_frame(frame: BaseImage, degree: float, colour: Color) -> None:
     operation = _distortion(frame, "scale_rotate_translate", [degree], None, **settings)
     place = operation.distortion(*frame.size).place
     _placed(frame, operation, (place.x, place.y))
-
-
-def _turn_frame(frame: BaseImage, turns: int) -> None:
-    page_width, page_height, x, y = frame.page
-    in_place(frame, CLRotate(90 * turns))
-    if turns % 2:
-        page_width, page_height, x, y = page_height, page_width, y, x
-    x = page_width - frame.width - x if page_width and turns in (1, 2) else x
-    y = page_height - frame.height - y if page_height and turns in (2, 3) else y
-    frame.page = page_width, page_height, x, y
 
 
 def swirl(image: BaseImage, degree: float = 0.0, method: str = "undefined") -> bool:

@@ -388,7 +388,7 @@ def test_ctrl_c_at_any_line_leaves_old_or_new_pixels(shared):
 
 
 def test_an_upload_has_the_scale_of_an_array():
-    array = noise(9, 11, 3)
+    array = noise(3, 9, 11)
     with to_wand(array) as image:
         uploaded = magickcl.upload(image).numpy()
     np.testing.assert_allclose(fractions(uploaded), array, atol=1e-6)

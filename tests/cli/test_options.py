@@ -125,7 +125,7 @@ def test_a_small_job_imports_only_what_it_uses(tmp_path):
     loaded = set(child.stdout.split())
     assert "magickcl.ops.tone" in loaded
     assert not loaded & {"tqdm", "tifffile", "imagecodecs", "wand", "magickcl.ops.linear", "magickcl.ops.resize"}
-    assert "magickcl.cli.layers" not in loaded
+    assert "magickcl.ops.alpha" not in loaded
 
 
 def test_a_blur_loads_no_parser_of_masks():
@@ -133,3 +133,13 @@ def test_a_blur_loads_no_parser_of_masks():
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "magickcl.masks.gaussian" in loaded
     assert not loaded & {"magickcl.masks.strings", "magickcl.masks.tables"}
+
+
+def test_an_animation_is_trimmed_as_a_whole(cli):
+    frames = [Image.new("RGB", (30, 20), "white") for _ in range(3)]
+    frames[0].paste("red", (4, 5, 9, 8))
+    frames[2].paste("blue", (12, 3, 20, 7))
+    frames[0].save("in.gif", append_images=frames[1:])
+    cli("in.gif -flop -trim out.gif")
+    with Image.open("out.gif") as result:
+        assert (result.size, result.n_frames, result.convert("RGB").getpixel((15, 4))) == ((16, 5), 3, (255, 0, 0))

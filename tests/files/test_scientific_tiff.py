@@ -64,6 +64,13 @@ def test_a_georeference_that_cannot_follow_is_reported(cli, options):
         assert 33922 not in tiff.pages[0].tags
 
 
+def test_a_move_by_nothing_keeps_the_georeference(cli):
+    geotiff(1, {33550: (30, 20, 0), 33922: (2, 1, 0, 5e5, 7e6, 0)})
+    assert cli("in.tif -rotate 0 -roll +0+0 -swirl 0 out.tif") == ""
+    with tifffile.TiffFile("out.tif") as tiff:
+        assert tiff.pages[0].tags[33922].value == (2, 1, 0, 5e5, 7e6, 0)
+
+
 def test_bands_are_trimmed_with_the_colours_and_padded_with_zeros(cli):
     samples = np.full((8, 8, 4), 9, np.uint8)
     samples[2:4, 3:6, :3] = 200

@@ -145,7 +145,7 @@ def test_trim_on_every_kind_of_image(schedule):
     expected = image[4:24, 7:38]
     np.testing.assert_array_equal(trim.apply(image), expected)
     np.testing.assert_array_equal(trim.apply(cl.upload(image)).numpy(), expected)
-    with cl.use(schedule.restricted(memory=3000 + 1000 * schedule.target.units * schedule.target.works_in_place)):
+    with cl.use(schedule.restricted(memory=5000 if schedule.target.works_in_place else 3000, units=2)):
         np.testing.assert_array_equal(trim.apply(image), expected)
     assert "depends on the pixels" in trim.explain(image)
 
@@ -155,6 +155,11 @@ def test_trims_in_a_chain_see_the_steps_before_them():
     for image in framed(), np.roll(framed(), 5, 1):  # The same plans serve other pixels.
         np.testing.assert_array_equal(chain.apply(image), noise(20, 31).swapaxes(0, 1))
     np.testing.assert_array_equal(chain.apply(da.from_array(framed(), (13, 17, 3))), noise(20, 31).swapaxes(0, 1))
+
+
+def test_a_trim_finds_a_colour_that_was_rounded_while_premultiplied():
+    image = Image.new("RGBA", (5, 4), "red").convert("RGBa")
+    assert cl.CLTrim("#3388cc80").apply(cl.CLBorder("#3388cc80", 2, 2).apply(image)).size == (5, 4)
 
 
 def test_fuzz_is_the_root_mean_square_distance():

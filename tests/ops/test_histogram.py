@@ -126,6 +126,6 @@ def test_tiles_and_chunks_share_every_pass_over_floats(schedule, operation):
     image = 100 + 900 * noise(700, 800, 1, np.float32)
     whole = operation.apply(image)
     np.testing.assert_array_equal(operation.apply(da.from_array(image, 300)).compute(scheduler="sync"), whole)
-    with magickcl.use(schedule.restricted(max_allocation=2_000_000)):
+    with magickcl.use(schedule.restricted(max_allocation=2_000_000, units=2)):
         assert "tiles: 1 " not in operation.explain(image)
         np.testing.assert_array_equal(operation.apply(image), whole)

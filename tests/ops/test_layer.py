@@ -209,3 +209,28 @@ def nested(count):
 def test_bad_arguments(attempt, error, words):
     with pytest.raises(error, match=words):
         attempt()
+
+
+def test_a_trim_in_a_layer_keeps_its_box_to_itself():
+    image = np.zeros((20, 30, 3), np.uint8)
+    image[5:12, 10:20] = 200
+    for opacity in 0, 1:
+        inner = CLLayer(magickcl.CLTrim() | magickcl.CLExtent(30, 20, background="black"), "lighten", opacity=opacity)
+        rest = magickcl.CLBorder("black", 4, 4) | magickcl.CLTrim()
+        np.testing.assert_array_equal((inner | rest).apply(image), rest.apply(inner.apply(image)))
+
+
+def test_a_layer_cannot_turn_the_image_upright():
+    image = Image.new("RGB", (4, 4))
+    image.getexif()[274] = 3
+    with pytest.raises(ValueError, match="put it first"):
+        CLLayer(magickcl.CLAutoOrient(), opacity=0).apply(image)
+
+
+def test_layers_nest_only_so_deep():
+    operation = CLNegate()
+    for _ in range(32):
+        operation = CLLayer(operation)
+    np.testing.assert_array_equal(operation.apply(noise(3, 5)), 255 - noise(3, 5))
+    with pytest.raises(ValueError, match="limit of 32 deep"):
+        CLLayer(operation)

@@ -3,11 +3,13 @@
 import pickle
 import time
 
+import dask.array as da
 import numpy as np
 import pytest
 from PIL import Image
 
 import magickcl as m
+from conftest import device_for
 from tests.engine.test_gather import in_tiles
 from tests.images import assert_close, fractions, noise
 from tests.reference import warps as reference
@@ -206,3 +208,41 @@ def test_the_command_line(cli):
         cli(f"in.png {options} out.png")
         with Image.open("out.png") as written:
             np.testing.assert_array_equal(written, operation.apply(image))
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_bytes_are_warped_in_squares(channels):
+    image, device = noise(90, 150, channels), device_for("strips").restricted(overrides=("byte products",))
+    # Squares at the border, and all of the third, are too wide for one window.
+    turns = [turning(angle, scale, 75, 45) for angle, scale in [(31, 1), (-135, 0.75), (5, 0.4), (90, 2.5)]]
+    with m.use(device):
+        for matrix in (*turns, tilt := TILT * [[1], [1], [0.3]] + np.diag([0, 0, 0.7])):
+            method, numbers = ("perspective", tilt.ravel()[:8]) if matrix is tilt else ("affine", matrix[:2].T.ravel())
+            operation = m.CLDistort(f"{method}_projection", numbers, filter="point", edge="white")
+            assert "BAND_PITCH" in operation.explain(image)
+            check(operation, image, projective(matrix), (1,) * channels, "bilinear")
+            whole = operation.apply(image)
+            np.testing.assert_array_equal((operation | m.CLCrop((7, 3, 140, 81))).apply(image), whole[3:81, 7:140])
+            np.testing.assert_array_equal(operation.apply(da.from_array(image, (37, 53, channels))), whole)
+        np.testing.assert_array_equal(Image.fromarray(image.squeeze()).filter(operation), whole.squeeze())
+
+
+@pytest.mark.parametrize(
+    "warp", [m.CLRotate(20, "white"), m.CLFlip() | m.CLWave(3, 9), m.CLExtent(80, 50, -4, -4)], ids=repr
+)
+def test_a_fill_is_right_after_a_step_in_another_space(warp):
+    assert (m.CLVibrance() | warp).apply(noise(H, W))[0, 0].tolist() == [255, 255, 255]
+
+
+def test_a_warp_that_moves_nothing_adds_no_alpha():
+    for operation in (
+        m.CLSwirl(0, background="none"),
+        m.CLImplode(0, edge="transparent"),
+        m.CLDistort("SRT", [0], background="none"),
+    ):
+        np.testing.assert_array_equal(operation.apply(noise(H, W)), noise(H, W))
+
+
+def test_pillows_interpolations_are_not_taken_for_filters():
+    with pytest.raises(ValueError, match="filter='point', interpolate='catrom'"):
+        m.CLRotate(10, filter=Image.Resampling.BICUBIC)

@@ -95,6 +95,16 @@ def test_a_filter_stays_set():
         np.testing.assert_allclose(from_wand(ours), from_wand(theirs), rtol=0, atol=2 * QUANTA)
 
 
+@pytest.mark.parametrize("background", [None, "white"])
+def test_filters_are_accelerated_after_a_rotation(background):
+    with to_wand(noise(20, 30, 4)) as ours:
+        ours.rotate(20, background)
+        with ours.clone() as theirs:
+            magickcl.wand.gaussian_blur(ours, 2, 1)
+            theirs.gaussian_blur(2, 1)
+            np.testing.assert_allclose(*(premultiplied(from_wand(one)) for one in (ours, theirs)), rtol=0, atol=QUANTA)
+
+
 def test_what_is_not_accelerated():
     with to_wand(noise(9, 9)) as image:
         for arguments in (("arc", [60]), (SRT, [5], False, "blackman")):

@@ -23,6 +23,7 @@ from magickcl.bridges.wand.settings import (
     edge_of,
     encodes_intensity,
     frames,
+    levels_of,
     marked_upright,
     orientation_of,
     profile,

@@ -8,6 +8,7 @@ from typing import cast
 
 from numpy.ctypeslib import as_ctypes_type
 from wand.api import library
+from wand.color import Color
 from wand.image import CHANNELS, BaseImage, Image
 
 from magickcl.bridges.wand import api
@@ -16,10 +17,21 @@ from magickcl.bridges.wand.format import describe, stored_samples
 from magickcl.methods.edges import EDGES, EdgeName
 
 _CHANNELS = {"r": "red", "g": "green", "b": "blue", "k": "black", "a": "alpha"}
+_PLAIN_BACKGROUNDS: dict[tuple[float, ...], str] = {
+    (0, 0, 0, 0): "transparent",
+    (0, 0, 0, 1): "black",
+    (1, 1, 1, 1): "white",
+}
 
 
 class NotAccelerated(ValueError):
     """A valid request that only ImageMagick itself can carry out."""
+
+
+def levels_of(colour: Color) -> tuple[float, ...]:
+    """Red, green, blue and alpha, from 0 to 1."""
+    with colour:
+        return colour.red, colour.green, colour.blue, colour.alpha
 
 
 def edge_of(image: BaseImage) -> EdgeName:
@@ -28,6 +40,8 @@ def edge_of(image: BaseImage) -> EdgeName:
     method = image.virtual_pixel
     if method == "undefined":
         return "edge"
+    if method == "background" and describe(image).space == "sRGB":  # as `rotate` leaves it
+        method = _PLAIN_BACKGROUNDS.get(levels_of(image.background_color), method)
     if method not in EDGES:
         raise NotAccelerated(f"virtual_pixel={method!r} is not accelerated; these are: {', '.join(EDGES)}")
     return cast(EdgeName, method)

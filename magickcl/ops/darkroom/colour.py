@@ -7,6 +7,7 @@ import colorsys
 import numpy as np
 
 from magickcl.colorimetry import D65, PRIMARIES
+from magickcl.methods.spaces import lab_of
 from magickcl.spec import Array
 
 D50 = np.array([0.9642, 1.0, 0.8249])
@@ -32,9 +33,7 @@ def hsl_colour(hue: float, saturation: float, lightness: float) -> Array:
 
 
 def lab_of_linear(colour: Array) -> Array:
-    relative = _COMMON_TO_XYZ_D50 @ colour / D50
-    x, y, z = np.where(relative > 216 / 24389, np.cbrt(relative), relative * 841 / 108 + 4 / 29)
-    return np.array([116 * y - 16, 500 * (x - y), 200 * (y - z)])
+    return lab_of(_COMMON_TO_XYZ_D50 @ colour / D50)
 
 
 def illuminant(kelvin: float) -> Array:

@@ -49,7 +49,9 @@ def run(command: Sequence[str | Path], folder: Path) -> str:
         stack.callback(child.kill)
         _end_with_this_process(child, lifeline)
         output = wait_for_output(child).decode(errors="replace")
-        return output + (f"\n{signal.Signals(-child.returncode).name}" if child.returncode < 0 else "")
+    if child.returncode == -signal.SIGINT:  # Ctrl-C came before the child had a session of its own.
+        return run(command, folder)
+    return output + (f"\n{signal.Signals(-child.returncode).name}" if child.returncode < 0 else "")
 
 
 def wait_for_output(child: subprocess.Popen[bytes]) -> bytes:
