@@ -72,14 +72,11 @@ class Lowered:
             result, graph = lower(DOUBLE), []
         self._result, self._graph = result, graph
         self.spec = result.spec._replace(repainted=any(map(_repaints, stages)))
+        #: The one in which to keep the result on a device.
+        self.layout = result.layout if self.spec.fits(result.layout) else self.spec.packed
         #: If so, its plan only counts what the rest depends on: see measuring.py.
         self.measures = type(result.stage) is Histogram
         self._plans: dict[str, Plan] = {}
-
-    @property
-    def layout(self) -> str:
-        """The one in which to keep the result on a device."""
-        return self._result.layout if self.spec.fits(self._result.layout) else self.spec.packed
 
     def note(self, kind: type[Note]) -> Note:
         """What the steps left on the result."""

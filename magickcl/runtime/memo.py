@@ -3,9 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from typing import NamedTuple
 
+from magickcl.engine.arguments import Packed
 from magickcl.engine.plan import Plan
+from magickcl.engine.stages import Stage
 from magickcl.engine.tiling import Tiling
+
+
+class Ready(NamedTuple):
+    """What running a plan as one tile needs at each call."""
+
+    shape: Hashable
+    arguments: list[Packed]
+    to_borrow: list[Stage]  # the inputs, and the result, that are worth using where they lie
 
 
 class Memo:
@@ -14,7 +25,7 @@ class Memo:
     max_gain: float | None = None
     has_room = False
     #: See runtime/reuse.py.
-    shape: Hashable = None
+    ready: Ready | None = None
     #: The last few, by all that they depend on. See runtime/job.py.
     tilings: tuple[tuple[object, Tiling], ...] = ()
 

@@ -5,7 +5,7 @@ For small or resident images, tiling and binding would take as long as the launc
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from magickcl.engine.plan import Plan
@@ -15,7 +15,7 @@ from magickcl.runtime.binding import BoundTile, Built, View, borrowed, can_borro
 from magickcl.runtime.devices import Device
 from magickcl.runtime.interface import Program
 from magickcl.runtime.job import Resident
-from magickcl.runtime.memo import memo_of
+from magickcl.runtime.memo import Ready, memo_of
 from magickcl.runtime.memory import Lease, result_array
 from magickcl.runtime.streams import Resources
 from magickcl.spec import Array, Pixels
@@ -26,10 +26,16 @@ _MAX_BYTES, _MIN_BUDGET_TO_KEEP = 1 << 20, 256 << 20
 _MIN_BORROWED_PIXELS = 1 << 13
 
 
-def _shape(plan: Plan) -> Hashable:
-    memo = memo_of(plan)
-    memo.shape = memo.shape or plan.shape()
-    return memo.shape
+def _ready(plan: Plan) -> Ready:
+    memo = plan.memo or memo_of(plan)
+    if memo.ready is None:
+        several = plan.inputs if len(plan.inputs) > 1 else ()
+        stages = (*plan.inputs, plan.root)
+        worth = [one for one in stages if one in several or one.spec.width * one.spec.height >= _MIN_BORROWED_PIXELS]
+        arguments = [kernel.packed({}) for kernel in plan.attempts]
+        memo.ready = Ready(plan.shape(), arguments, worth if plan.target.works_in_place else [])
+    ready: Ready = memo.ready
+    return ready
 
 
 def run_whole(plan: Plan, sources: Sequence[Any], resources: Resources) -> Array | None:
@@ -37,15 +43,15 @@ def run_whole(plan: Plan, sources: Sequence[Any], resources: Resources) -> Array
     spec, target, context = plan.spec, plan.target, resources.context
     if plan.histograms or target.memory < _MIN_BUDGET_TO_KEEP:
         return None
+    shape, arguments, to_borrow = _ready(plan)
     lent: dict[Stage, Any] = {}
     for stage, source in zip(plan.inputs, sources, strict=True):
         if not isinstance(source, Pixels):
             return None
-        is_worth_it = stage.spec.width * stage.spec.height >= _MIN_BORROWED_PIXELS or len(sources) > 1
-        if is_worth_it and target.works_in_place and can_borrow(source):
+        if stage in to_borrow and can_borrow(source):
             lent[stage] = source.array
-    key = _shape(plan), *map(lent.__contains__, plan.inputs)
-    if spec.width * spec.height >= _MIN_BORROWED_PIXELS and target.works_in_place:
+    key = (shape, *map(lent.__contains__, plan.inputs)) if lent else shape
+    if plan.root in to_borrow:
         lent[plan.root] = None
     idle: list[BoundTile] = resources.kept_tiles.get(key) or []
     try:
@@ -69,7 +75,7 @@ def run_whole(plan: Plan, sources: Sequence[Any], resources: Resources) -> Array
             if None in bound.views:
                 return None
         stream = resources.take_stream()
-        bound.run(stream, [kernel.packed({}) for kernel in plan.attempts], sources)
+        bound.run(stream, arguments, sources)
         resources.give_stream(stream)
         bound.views = own
     result: Array = lent[plan.root] if plan.root in lent else bound.result.copy()
@@ -88,13 +94,14 @@ def keep_launches(plan: Plan, tile: Tile, bound: BoundTile, resources: Resources
     """After a plan has run as one tile on resident images."""
     if all(tile.windows[stage] == stage.spec.bounds for stage in plan.slots):
         kept = _KeptLaunches(bound.launches, [view.frame for view in bound.views], tile.slot_bytes)
-        resources.kept_launches.put(_shape(plan), kept)
+        resources.kept_launches.put(plan.shape(), kept)
 
 
 def run_kept_launches(plan: Plan, sources: Sequence[Resident], device: Device) -> Resident | None:
     """`sources` are in the order of the plan's inputs."""
     resources = sources[0].resources
-    kept: _KeptLaunches | None = resources.kept_launches.get(_shape(plan))
+    shape, arguments, _ = _ready(plan)
+    kept: _KeptLaunches | None = resources.kept_launches.get(shape)
     if kept is None:
         return None
     with resources.context.busy, resources.resident_lock:
@@ -108,7 +115,6 @@ def run_kept_launches(plan: Plan, sources: Sequence[Resident], device: Device) -
             for stage, frame in zip(plan.formats, kept.frames, strict=True)
         ]
         workspace = leases[WORKSPACE].block.buffer if WORKSPACE in leases else None
-        arguments = [kernel.packed({}) for kernel in plan.attempts]
         launch_all(resources.resident_stream, kept.launches, arguments, views, workspace)
         result.complete = resources.submit_resident_work()
     return result
