@@ -79,7 +79,7 @@ def gather(picture: Picture, warp: Warp, interpolator: Interpolator, edge: Edge)
     schedule = Schedule(
         call("engine/gather.gather"),
         lambda area: (warp.reads(area, patch / 2, patch / 2),),
-        block=(512, 16) if picture.on_cpu else (32, 16),
+        block=(512, 16) if picture.on_cpu else (128, 16),
         group=(8, 16),
         cost=20 + 5 * patch**2 * picture.spec.channels,
         defines={"ROWS_AHEAD": 2} if picture.on_cpu else {},

@@ -216,7 +216,7 @@ def test_grey_and_cmyk_come_out_as_in_imagemagick(name, colorspace):
 @pytest.mark.parametrize(
     "name, arguments, virtual_pixel",
     [
-        ("blur", (0, 2), "background"),
+        ("blur", (0, 2), "checker_tile"),
         ("morphology", ("distance", "euclidean"), "undefined"),
         ("composite", (OTHER, 1, 1, "hard_mix"), "undefined"),
         ("transform_colorspace", ("hwb",), "undefined"),
@@ -300,7 +300,7 @@ def test_a_default_mask_of_64_bits_links_the_channels(name, monkeypatch):
 
 def test_convolve_has_nothing_to_fall_back_on():
     image = Image(image=picture())
-    image.virtual_pixel = "background"
+    image.virtual_pixel = "checker_tile"
     with pytest.raises(NotAccelerated, match="virtual_pixel"):
         image.convolve([[1, 2]])
 
