@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from wand.color import Color
-from wand.image import Image
+from wand.image import FILTER_TYPES, Image
 
 import magickcl.wand
 from magickcl.bridges.wand.resampling import filter_of
@@ -41,7 +41,7 @@ def compare(name, arguments, settings=None, channels=3, bound=ONE_STEP):
     assert (abs(pixels[0] - pixels[1]) > QUANTA).mean() < 0.01
 
 
-@pytest.mark.parametrize("filter", WARP_FILTERS)
+@pytest.mark.parametrize("filter", [name for name in WARP_FILTERS if name in FILTER_TYPES])  # Wand 0.7.0 lacks one
 def test_filters(filter):
     compare("distort", (SRT, [0.8, 17], False, filter))
 
