@@ -24,8 +24,7 @@ from magickcl.lru import LRU
 from magickcl.methods import spaces
 from magickcl.methods.fill import Band
 from magickcl.methods.magick import Imitation
-from magickcl.ops.base import Operation
-from magickcl.ops.by_geometry import Step
+from magickcl.ops.base import Operation, Step
 from magickcl.runtime.devices import Device, selection, use
 from magickcl.spec import DOUBLE, FLOAT, Pixels, Spec, View
 

@@ -21,6 +21,8 @@ UPRIGHT = {
     7: (True, True, True),
     8: (False, True, True),
 }
+#: The same for 0 to 3 clockwise quarter turns.
+QUARTER_TURNS = tuple(UPRIGHT[code] for code in (1, 6, 3, 8))
 
 
 class Orientation(NamedTuple):

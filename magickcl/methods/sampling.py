@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache
 
 import numpy as np
 
@@ -50,15 +49,21 @@ def resampled_by_alpha(image: Picture, across: Axis, down: Axis, support: float)
     return unpremultiplied_means(resampled(image.premultiplied(), across, down, support))
 
 
-@lru_cache(maxsize=8)
 def centres(size: int, new_size: int) -> Axis:
     """The pixel under each new one's centre. Of two, it is the first."""
+    return Axis.cached(("centres", size, new_size), lambda: _centres(size, new_size))
+
+
+def _centres(size: int, new_size: int) -> Axis:
     return Axis(size, ((2 * np.arange(new_size) + 1) * size - 1) // (2 * new_size), np.ones((new_size, 1)))
 
 
-@lru_cache(maxsize=8)
 def areas(size: int, new_size: int) -> Axis:
     """Each pixel by the share of the new one that it covers."""
+    return Axis.cached(("areas", size, new_size), lambda: _areas(size, new_size))
+
+
+def _areas(size: int, new_size: int) -> Axis:
     # In units that make the edges of both kinds of pixel whole numbers.
     starts = np.arange(new_size) * size
     taps = int(((starts + size - 1) // new_size - starts // new_size).max()) + 1

@@ -113,8 +113,15 @@ class Operation(Recipe, MultibandFilter):
         return Chain(self.steps + other.steps) if isinstance(other, Operation) else NotImplemented
 
 
+class Step(Operation):
+    """Takes the picture in whatever form it is: it only moves pixels, or calls operations that prepare it."""
+
+    def prepare(self, image: Picture) -> Picture:
+        return image
+
+
 @dataclass(frozen=True)
-class Chain(Operation):
+class Chain(Step):
     """Operations one after another, as in separate calls but rounded only once. Made by `a | b`."""
 
     operations: tuple[Operation, ...] = ()
@@ -130,9 +137,6 @@ class Chain(Operation):
     @property
     def steps(self) -> tuple[Operation, ...]:
         return self.operations
-
-    def prepare(self, image: Picture) -> Picture:
-        return image
 
     def lower(self, image: Picture) -> Picture:
         for step in self.operations:

@@ -8,18 +8,11 @@ from typing import TYPE_CHECKING
 
 from magickcl import geometry
 from magickcl.engine.picture import Picture
-from magickcl.ops.base import Operation
+from magickcl.ops.base import Operation, Step
 from magickcl.spec import View
 
 if TYPE_CHECKING:
     from magickcl.ops.overlay import CLOverlay
-
-
-class Step(Operation):
-    """Leaves the picture's form to the operations that it calls."""
-
-    def prepare(self, image: Picture) -> Picture:
-        return image
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import ClassVar
 from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_SIDE, check_image_size
 from magickcl.methods import spaces
-from magickcl.ops.base import Operation
+from magickcl.ops.base import Step
 from magickcl.ops.fields import REQUIRED, check_number, number_list
 from magickcl.spec import Rect, View
 
@@ -18,11 +18,8 @@ def _coordinate(name: str, value: float, low: float, high: float) -> int:
     return math.floor(check_number(name, value, low, high) + 0.5)
 
 
-class Reframing(Operation):
-    """Its result is a rectangle of the image, which may reach outside it. It takes the picture in any form."""
-
-    def prepare(self, image: Picture) -> Picture:
-        return image
+class Reframing(Step):
+    """Its result is a rectangle of the image, which may reach outside it."""
 
     def view(self, before: Picture, after: Picture) -> View:
         x, y = after.origin[0] - before.origin[0], after.origin[1] - before.origin[1]

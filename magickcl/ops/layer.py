@@ -68,7 +68,8 @@ class CLLayer(Operation):
             self.mask.require_size(image.spec, "mask", "image")
         gain = self._error_gain(image)
         top = self._layer(image if gain == 1 else image._replace(error_budget=0.0))
-        image = image.noted(Measurements, values=top.note(Measurements).values)  # less those that the layer took
+        if (unused := top.note(Measurements)) != image.note(Measurements):  # The layer has trimmed.
+            image = image.noted(Measurements, values=unused.values)
         if not self.opacity or (top.stage is image.stage and top.spec == image.spec and self.operator in _REPLACING):
             return image
         if image.spec.white is None and top.spec.white is None and self.operator in _ADDITIVE:

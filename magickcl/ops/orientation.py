@@ -8,17 +8,12 @@ from typing import ClassVar
 from magickcl.engine.picture import Picture
 from magickcl.limits import MAX_SIDE
 from magickcl.methods.orientation import oriented, rolled, upright
-from magickcl.ops.base import Operation
+from magickcl.ops.base import Step
 from magickcl.ops.fields import integer
 
 
-class _Move(Operation):
-    """Takes the picture in whatever form it is."""
-
+class _Move(Step):
     moves_pixels = True
-
-    def prepare(self, image: Picture) -> Picture:
-        return image
 
 
 class _Reflection(_Move):

@@ -14,7 +14,7 @@ from magickcl.limits import MAX_CONTROL_POINTS, MAX_SIDE, MAX_WAVE_WIDTH, check_
 from magickcl.methods.edges import EDGES, with_edge
 from magickcl.methods.fill import with_fill
 from magickcl.methods.magick import follows_magick
-from magickcl.methods.orientation import oriented
+from magickcl.methods.orientation import QUARTER_TURNS, oriented
 from magickcl.methods.warp import distortions, mappings
 from magickcl.methods.warp.distortions import Distortion, Framing
 from magickcl.methods.warp.elliptical import ROUND_FILTERS
@@ -118,7 +118,7 @@ class CLRotate(_Filtered):
         if self.only and not (spec.width > spec.height if self.only == "landscape" else spec.width < spec.height):
             return image
         if turns is not None:
-            return oriented(image, turns in (1, 2), turns in (2, 3), turns % 2 == 1) if turns else image
+            return oriented(image, *QUARTER_TURNS[turns])
         found = distortions.distortion("scale_rotate_translate", (self.degree,), Framing(spec.bounds, True), False)
         image, edge = with_fill(image, self.background or (0.0, 0.0, 0.0, 0.0))
         return self._warped(image, found, edge)

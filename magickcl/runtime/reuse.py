@@ -94,7 +94,7 @@ def keep_launches(plan: Plan, tile: Tile, bound: BoundTile, resources: Resources
     """After a plan has run as one tile on resident images."""
     if all(tile.windows[stage] == stage.spec.bounds for stage in plan.slots):
         kept = _KeptLaunches(bound.launches, [view.frame for view in bound.views], tile.slot_bytes)
-        resources.kept_launches.put(plan.shape(), kept)
+        resources.kept_launches.put(_ready(plan).shape, kept)
 
 
 def run_kept_launches(plan: Plan, sources: Sequence[Resident], device: Device) -> Resident | None:

@@ -18,7 +18,12 @@ from magickcl.methods.magick import Q16
 from magickcl.ops.canvas import CLBorder, CLExtent, CLShave, CLTrim, EmptyTrim
 from magickcl.ops.choices import Backing, Gravity
 from magickcl.wand.inplace import in_place
-from magickcl.wand.settings import require_all_channels, require_no_artifacts, require_no_clipping_path
+from magickcl.wand.settings import (
+    COMPOSE_ARTIFACTS,
+    require_all_channels,
+    require_no_artifacts,
+    require_no_clipping_path,
+)
 from magickcl.wand.sizing import crop_frame, reshape
 
 
@@ -39,7 +44,7 @@ def _colour(image: BaseImage, color: Color | str) -> tuple[float, ...]:
 def _backing(image: BaseImage, operator: str) -> Any:
     if operator not in get_args(Backing):
         raise NotAccelerated(f"compose={operator!r} is not accelerated; these are: {', '.join(get_args(Backing))}")
-    require_no_artifacts(image, "compose:clamp", "compose:sync", "compose:clip-to-self", "compose:outside-overlay")
+    require_no_artifacts(image, "compose:clamp", *COMPOSE_ARTIFACTS)
     return operator
 
 

@@ -19,9 +19,8 @@ from magickcl.ops.as_magick import AsMagick
 from magickcl.ops.crop import CLCrop
 from magickcl.ops.overlay import MagickComposite
 from magickcl.wand.inplace import computed, in_place
-from magickcl.wand.settings import Channel
+from magickcl.wand.settings import COMPOSE_ARTIFACTS, Channel, require_no_artifacts
 
-_SETTINGS = ("compose:sync", "compose:clip-to-self", "compose:outside-overlay")
 _DIVISIONS = ("divide_src", "divide_dst")
 
 
@@ -93,9 +92,7 @@ def _composite(
     assertions.string_in_list(COMPOSITE_OPERATORS, "wand.image.COMPOSITE_OPERATORS", operator=operator)
     if arguments:
         assertions.assert_string(arguments=arguments)
-    for name in _SETTINGS:
-        if bridge.artifact(image, name) is not None:
-            raise NotAccelerated(f"the {name} artifact is not accelerated")
+    require_no_artifacts(image, *COMPOSE_ARTIFACTS)
     base = bridge.describe(image)
     both = {base.space, bridge.describe(other).space}
     if len(both) > 1 and (unknown := both - set(spaces.SPACES)):

@@ -42,6 +42,10 @@ def link_settings(
     return {"channel": bridge.channels_in(mask), "linked": linked}
 
 
+#: These change how ImageMagick composites, and none is accelerated.
+COMPOSE_ARTIFACTS = ("compose:sync", "compose:clip-to-self", "compose:outside-overlay")
+
+
 def require_no_artifacts(image: BaseImage, *names: str) -> None:
     for name in names:
         if bridge.artifact(image, name) is not None:

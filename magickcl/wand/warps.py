@@ -13,6 +13,7 @@ from wand.image import DISTORTION_METHODS, FILTER_TYPES, PIXEL_INTERPOLATE_METHO
 from magickcl.bridges import wand as bridge
 from magickcl.bridges.wand import NotAccelerated
 from magickcl.bridges.wand.resampling import filter_of, set_filter
+from magickcl.methods.orientation import QUARTER_TURNS
 from magickcl.methods.warp.distortions import COUNTS
 from magickcl.ops.alpha import Alpha
 from magickcl.ops.base import Operation
@@ -114,7 +115,7 @@ def rotate(image: BaseImage, degree: float, background: Color | str | None = Non
         if turns is None:
             _rotate_frame(frame, degree, colour)
         else:
-            turn(frame, turns in (1, 2), turns in (2, 3), turns % 2 == 1)
+            turn(frame, *QUARTER_TURNS[turns])
         frame.background_color = colour
         if turns is None:
             frame.virtual_pixel = "background"
