@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from magickcl.colorimetry import CURVES
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
 from magickcl.methods import spaces
@@ -48,7 +49,7 @@ def with_fill(image: Picture, colour: Any) -> tuple[Picture, Edge]:
 def _natural(image: Picture, rgb: Array) -> Array:
     """In the natural values of the picture's space."""
     space = image.spec.space
-    linear = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
+    linear = CURVES["sRGB"].to_linear(rgb)
     if space in ("Lab", "LabD50"):
         to_xyz = spaces.TO_XYZ if space == "Lab" else spaces.TO_XYZ_D50
         return spaces.lab_of(to_xyz @ linear / to_xyz.sum(axis=1))
