@@ -78,6 +78,13 @@ def _maps_bytes(fused: Fused, formats: Mapping[Stage, Format]) -> bool:
         and formats[source] == formats[fused.root]
         and formats[source].dtype == UCHAR
         and all(stage.spec[:4] == source.spec[:4] for stage in (*between, fused.root))
-        and all(isinstance(stage, Point) and stage.call.function.channelwise for stage in between)
+        and all(isinstance(stage, Point) and _is_curve(stage) for stage in between)
         and bool(between)
     )
+
+
+def _is_curve(stage: Point) -> bool:
+    """On one channel, any function is, unless it knows where the pixel lies."""
+    function = stage.call.function
+    sees_place = function.snippets or any(one.type == "place" for one in function.parameters)
+    return function.channelwise or (stage.spec.channels == 1 and not sees_place)
