@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ _AMBIGUOUS = ("HSV", "HSL", "CMYK")
 # A matrix's rows and columns, as ImageMagick 7 has them.
 _BLACK, _ALPHA, _OFFSET = 3, 4, 5
 _LARGEST_WEIGHT = 1e12
+
+_Matrix = tuple[tuple[float, ...], ...]
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,7 @@ def _grey(image: Picture) -> Picture:
     return image.point(call("points/colour.weigh_grey", red=red, green=green, blue=blue), colours=1)
 
 
-def _matrix(name: str, value: Any) -> tuple[tuple[float, ...], ...]:
+def _matrix(name: str, value: Any) -> _Matrix:
     try:
         weights = as_mask(value).weights
     except (TypeError, ValueError) as error:
@@ -103,27 +106,36 @@ class CLColorMatrix(Operation):
         return spaces.ready_to_magnify(super().prepare(image))
 
     def lower(self, image: Picture) -> Picture:
-        rows, spec = np.eye(6), image.spec
-        rows[: len(self.matrix), : len(self.matrix[0])] = self.matrix
-        for channel, present in ((_BLACK, spec.colours == 4), (_ALPHA, spec.alpha), (_OFFSET, True)):
-            if not present:
-                rows[:, channel] = 0
-            if not present or channel == _OFFSET:
-                rows[channel] = np.eye(6)[channel]
-        changes = rows != np.eye(6)
-        if not changes.any():
+        spec = image.spec
+        if not (mixing := _mixing(self.matrix, spec.colours, spec.alpha)):
             return image
-        # Grey stays grey if the three results are the same for every input.
-        on_grey = np.column_stack([rows[:3, :3].sum(axis=1), rows[:3, 3:]])
-        stays_grey = spec.colours == 1 and np.allclose(on_grey, on_grey[0], rtol=0, atol=1e-12)
-        colours = 1 if stays_grey else max(3, spec.colours)
+        function, rows, colours = mixing
         if colours != spec.colours:
             image = spaces.without_profile(image)
-        if rows[:_OFFSET, _OFFSET].any():
-            rows[:, _OFFSET] *= image.white
-        if changes[_BLACK:].any() or changes[:, _BLACK:_OFFSET].any():
-            return image.point(call("points/colour.mix_channels", rows=rows[:_OFFSET]), colours=colours)
-        return spaces.mixed(image, rows[:3, :3], rows[:3, _OFFSET], colours)
+        weights = [weight for *row, offset in rows for weight in (*row, offset and offset * image.white)]
+        return image.point(call(function, rows=weights), colours=colours)
+
+
+@lru_cache(maxsize=64)
+def _mixing(matrix: _Matrix, colours: int, alpha: bool) -> tuple[str, list[list[float]], int] | None:
+    """A function, its rows that each end in an offset, and the result's colours. None if nothing would change."""
+    rows, identity = np.eye(6), np.eye(6)
+    rows[: len(matrix), : len(matrix[0])] = matrix
+    for channel, present in ((_BLACK, colours == 4), (_ALPHA, alpha), (_OFFSET, True)):
+        if not present:
+            rows[:, channel] = 0
+        if not present or channel == _OFFSET:
+            rows[channel] = identity[channel]
+    changes = rows != identity
+    if not changes.any():
+        return None
+    # Grey stays grey if the three results are the same for every input.
+    on_grey = np.column_stack([rows[:3, :3].sum(axis=1), rows[:3, 3:]])
+    stays_grey = colours == 1 and np.allclose(on_grey, on_grey[0], rtol=0, atol=1e-12)
+    colours = 1 if stays_grey else max(3, colours)
+    if changes[_BLACK:].any() or changes[:, _BLACK:_OFFSET].any():
+        return "points/colour.mix_channels", rows[:_OFFSET].tolist(), colours
+    return "points/spaces.mix_colours", rows[:3, [0, 1, 2, _OFFSET]].tolist(), colours
 
 
 @dataclass(frozen=True)
