@@ -1,5 +1,5 @@
 // Counts pixels into bins. The hook `bins_of(p)` returns a pixel whose first COUNTED planes are bin
-// numbers, each counted in a histogram of its own. Workers use `copies` separate sets of counters.
+// numbers, each counted in a histogram of its own. There are `copies` sets of counters, and a worker uses OWN_COPIES.
 // If a GPU schedule has local memory, it must hold one set: each group counts there first.
 
 INLINE ivector bin_numbers(pixel p, const int plane, int bins)
@@ -9,7 +9,7 @@ INLINE ivector bin_numbers(pixel p, const int plane, int bins)
 
 INLINE global uint *own_counters(const context *k, int bins, int copies)
 {
-    return (global uint *)k->out.memory + (long)((uint)k->worker % copies) * COUNTED * bins;
+    return (global uint *)k->out.memory + (long)((uint)k->worker * OWN_COPIES % copies) * COUNTED * bins;
 }
 
 #ifdef STRIPS
@@ -24,14 +24,14 @@ INLINE int is_flat(ivector bin)
 #endif
 }
 
-INLINE void count_vector(global uint *histogram, const ivector_parts *bin, int pixels)
+INLINE void count_vector(global uint *histogram, int bins, const ivector_parts *bin, int pixels)
 {
     if (pixels < LANES) {
         NO_UNROLL for (int i = 0; i < pixels; i++) histogram[bin->at[i]]++;
     } else if (is_flat(bin->all)) {
         histogram[bin->at[0]] += LANES;  // separate increments would each wait for the one before
     } else {
-        UNROLL for (int i = 0; i < LANES; i++) histogram[((const volatile integer *)bin)[i]]++;
+        UNROLL for (int i = 0; i < LANES; i++) (histogram + i % OWN_COPIES * COUNTED * bins)[((const volatile integer *)bin)[i]]++;
     }
 }
 
@@ -52,7 +52,7 @@ INLINE void count_pixels(const context *k, SCRATCH real *scratch, box b, int bin
                 UNROLL for (int c = 0; c < COUNTED; c++) found[c][n].all = bin_numbers(p, c, bins);
             }
             NO_UNROLL for (int x = start, n = 0; x < end; x += LANES, n++)
-                UNROLL for (int c = 0; c < COUNTED; c++) count_vector(counters + c * bins, found[c] + n, end - x);
+                UNROLL for (int c = 0; c < COUNTED; c++) count_vector(counters + c * bins, bins, found[c] + n, end - x);
         }
     }
 }

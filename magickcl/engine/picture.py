@@ -265,14 +265,16 @@ class Picture(NamedTuple):
 
     def histogram(self, bins_of: Call, bins: int, counted: int) -> Histogram:
         """Histograms over the whole image, for `Measured`. `bins_of` puts `counted` bin numbers in a pixel."""
-        copies = self.target.units if self.on_cpu else max(1, min(64, (1 << 18) // (bins * counted)))
+        # Neighbours often share a bin, and an increment would wait for the one before. So a core spreads them out.
+        spread = 4 if bins <= 512 else 1
+        copies = spread * self.target.units if self.on_cpu else max(1, min(64, (1 << 18) // (bins * counted)))
         schedule = Schedule(
             call("engine/histogram.count_pixels", bins=bins, copies=copies),
             lambda area: (area,),
             block=(1 << 16, 1) if self.on_cpu else (128, 32),
             group=(32, 4),
             cost=50,
-            defines={"COUNTED": counted},
+            defines={"COUNTED": counted, "OWN_COPIES": spread if self.on_cpu else 1},
             hooks={"bins_of": bins_of},
         )
         if not self.on_cpu and bins <= 512:

@@ -130,6 +130,8 @@ class Plan:
             key += kernel.offset, int(kernel.cost**2).bit_length(), kernel.own_bytes, schedule.block, schedule.phases
             if kernel.margins:
                 key.append(kernel.bounds)
+        if isinstance(root := self.root, Histogram):
+            key += root.shape, root.copies
         return tuple(key)
 
     @property

@@ -128,10 +128,14 @@ class Tiler:
         sizes = {stage: self._bytes(stage, window) for stage, window in windows.items()}
         allocated = sum(size for stage, size in sizes.items() if stage not in self._in_place)
         pixels = max((stage.spec.width * stage.spec.height for stage in plan.slots), default=0)
-        if allocated > max_bytes or (plan.template.crops and pixels > 2 * area.width * area.height):
+        is_wasteful = plan.template.crops and pixels > 2 * area.width * area.height
+        if allocated > max_bytes or is_wasteful or self._overflows(area):
             return None
         tile = self._tile(area, windows, list(self._launches(windows, plan.target.units, _MAX_WORKSPACE)))
         return None if WORKSPACE in tile.slot_bytes else Tiling([tile], 1, allocated, self._in_place, sizes)
+
+    def _overflows(self, area: Rect) -> bool:
+        return isinstance(self._plan.root, Histogram) and area.width * area.height > _MAX_COUNTED
 
     def _reads_widely(self) -> bool:
         return any(kernel.schedule.error or kernel.retry for kernel in self._plan.kernels)
@@ -246,8 +250,7 @@ class Tiler:
     def _fit(self, area: Rect, budget: int) -> Iterator[tuple[Rect, dict[Stage, Rect], int]]:
         size, _, largest, windows = self._measure(area)
         max_buffer = self._plan.target.max_allocation * _USABLE
-        overflows = isinstance(self._plan.root, Histogram) and area.width * area.height > _MAX_COUNTED
-        if size <= budget and largest <= max_buffer and not overflows:
+        if size <= budget and largest <= max_buffer and not self._overflows(area):
             yield area, windows, size
         elif self._plan.is_whole or (area.width <= 16 and area.height <= 4):
             cause = "needs the whole image at once" if self._plan.is_whole else "reads much or all of the image"

@@ -51,11 +51,11 @@ def level_histograms(image: Picture, operation: IntensityOperation, cumulative: 
     return image.histogram(bins_of, levels + hides, histogram_count(image, operation)), levels
 
 
-def _equalizing_tables(counts: Array) -> Array:
-    """For each histogram, the share of pixels up to each bin. Black ones don't count, so black stays black."""
-    above_black = np.cumsum(counts, axis=1) - counts[:, :1]
-    total = above_black[:, -1:]
-    return np.where(total > 0, above_black / np.maximum(total, 1), np.linspace(0, 1, counts.shape[1]))
+def _equalizing_table(counts: Array) -> Array:
+    """The share of pixels up to each bin. Black ones don't count, so black stays black."""
+    above_black = counts.cumsum() - counts[0]
+    table: Array = above_black / above_black[-1] if above_black[-1] else np.linspace(0, 1, len(counts))
+    return table
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class CLEqualize(IntensityOperation):
             (image, histogram), bins = spread(image, self.by_intensity, counted), Q16 + 1
         else:
             histogram, bins = level_histograms(image, self, cumulative=True)
-        tables = Measured(histogram, lambda counts: white * _equalizing_tables(counts[:, :bins]))
+        tables = Measured(histogram, lambda counts: [white * _equalizing_table(one[:bins]) for one in counts])
         shape = {"bins": bins, "counted": counted, "keeps_nan": unbounded}
         to_bins = 1 if unbounded else (bins - 1) / white
         return image.point(call("histogram/levels.equalize", to_bins=to_bins, tables=tables, **shape))

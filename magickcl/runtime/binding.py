@@ -142,6 +142,7 @@ class BoundTile:
         self._reads: list[tuple[int, Rect, Array]] = []
         self._uploads: list[tuple[Buffer, Array]] = []
         self._download: tuple[Array, Buffer] | None = None
+        self._counters: Array | None = None
         #: The result's rows or counters after `run`, if it is staged.
         self.result: Any = None
         for number, source in enumerate(plan.inputs):
@@ -176,6 +177,8 @@ class BoundTile:
         for number, piece, rows in self._reads:
             source: Pixels = sources[number]
             source.read(piece, rows)
+        if self._counters is not None:
+            self._counters.fill(0)
         transfers = []
         try:
             for buffer, memory in self._uploads:
@@ -216,7 +219,7 @@ class BoundTile:
         root = plan.root
         if isinstance(root, Histogram):
             pitch, (buffer, memory) = 0, self._staging(largest, largest)
-            memory[:] = 0
+            self._counters = memory
             self.result = memory.view(np.uint32).reshape(root.copies, *root.shape)
             if not self._shared:
                 self._uploads.append((buffer, memory))

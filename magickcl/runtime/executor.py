@@ -43,13 +43,8 @@ class Run:
 
     def to_host(self, plan: Plan, area: Rect | None = None, on_read: Callable[[], None] | None = None) -> Array:
         """The result, or `area` of it, as a new (H, W, samples) array."""
-        if area is None:
-            sources = [given(stage, self._sources, self._device) for stage in plan.inputs]
-            try:
-                if (whole := reuse.run_whole(plan, sources, self._resources)) is not None:
-                    return whole
-            except OutOfDeviceMemory:
-                pass
+        if area is None and (whole := self._as_one_tile(plan)) is not None:
+            return whole
         area = area or plan.spec.bounds
         result = result_array((area.height, area.width, len(plan.format.layout)), plan.format.dtype)
 
@@ -99,6 +94,8 @@ class Run:
 
     def count(self, plan: Plan, area: Rect | None = None) -> Array:
         """The counters of a plan whose root is a Histogram."""
+        if area is None and (whole := self._as_one_tile(plan)) is not None:
+            return plan.merged(whole)
 
         def compute(built: Built) -> Array:
             parts: list[Array] = []
@@ -106,6 +103,20 @@ class Run:
             return plan.merged(parts)
 
         return self._attempt(compute, plan)
+
+    def _as_one_tile(self, plan: Plan) -> Array | None:
+        if plan.histograms:
+            self._count_for(plan)
+        sources = [given(stage, self._sources, self._device) for stage in plan.inputs]
+        try:
+            return reuse.run_whole(plan, sources, self._resources, self.counts)
+        except OutOfDeviceMemory:
+            return None
+
+    def _count_for(self, plan: Plan) -> None:
+        for histogram in plan.histograms:
+            if histogram not in self.counts:
+                self.counts[histogram] = self.count(plan.earlier(histogram))
 
     def _job(self, built: Built, result: Array | Resident | list[Array], area: Rect) -> Job:
         sources: dict[Stage, Held] = {stage: self._inputs[stage] for stage in built.plan.inputs}
@@ -116,9 +127,7 @@ class Run:
 
     def _attempt(self, compute: Callable[[Built], T], plan: Plan) -> T:
         """Runs what `plan` depends on and then `compute`, with smaller tiles while memory runs out."""
-        for histogram in plan.histograms:
-            if histogram not in self.counts:
-                self.counts[histogram] = self.count(plan.earlier(histogram))
+        self._count_for(plan)
         for stage in plan.inputs:
             if stage not in self._inputs:
                 self._inputs[stage] = given(stage, self._sources, self._device) or self._repeat(plan, stage)

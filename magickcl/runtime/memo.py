@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from magickcl.engine.arguments import Packed
@@ -15,7 +15,7 @@ class Ready(NamedTuple):
     """What running a plan as one tile needs at each call."""
 
     shape: Hashable
-    arguments: list[Packed]
+    arguments: Sequence[Packed]  # empty if they depend on the pixels
     to_borrow: list[Stage]  # the inputs, and the result, that are worth using where they lie
 
 

@@ -5,11 +5,11 @@ For small or resident images, tiling and binding would take as long as the launc
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from magickcl.engine.plan import Plan
-from magickcl.engine.stages import Stage
+from magickcl.engine.stages import Histogram, Stage
 from magickcl.engine.tiling import WORKSPACE, Launch, Tile, Tiler
 from magickcl.errors import OutOfDeviceMemory
 from magickcl.runtime.binding import BoundTile, Built, borrowed, can_borrow, launch_all
@@ -31,18 +31,21 @@ def _ready(plan: Plan) -> Ready:
     memo = plan.memo or memo_of(plan)
     if memo.ready is None:
         several = plan.inputs if len(plan.inputs) > 1 else ()
-        stages = (*plan.inputs, plan.root)
+        stages = plan.inputs if isinstance(plan.root, Histogram) else (*plan.inputs, plan.root)
         worth = [one for one in stages if one in several or one.spec.width * one.spec.height >= _MIN_BORROWED_PIXELS]
-        arguments = [kernel.packed({}) for kernel in plan.attempts]
+        arguments = [] if plan.histograms else [kernel.packed({}) for kernel in plan.attempts]
         memo.ready = Ready(plan.shape(), arguments, worth if plan.target.works_in_place else [])
     ready: Ready = memo.ready
     return ready
 
 
-def run_whole(plan: Plan, sources: Sequence[Any], resources: Resources) -> Array | None:
-    """The result as a host array, or None if that needs tiles. `sources` are in the order of the plan's inputs."""
+def run_whole(plan: Plan, sources: Sequence[Any], resources: Resources, counts: Mapping[Stage, Array]) -> Array | None:
+    """The result or the counters in a host array, or None if that needs tiles.
+
+    `sources` are in the order of the plan's inputs, and `counts` has the histograms that it depends on.
+    """
     spec, target, context = plan.spec, plan.target, resources.context
-    if plan.histograms or target.memory < _MIN_BUDGET_TO_KEEP:
+    if target.memory < _MIN_BUDGET_TO_KEEP:
         return None
     shape, arguments, to_borrow = _ready(plan)
     lent: dict[Stage, Any] = {}
@@ -60,10 +63,12 @@ def run_whole(plan: Plan, sources: Sequence[Any], resources: Resources) -> Array
     except IndexError:
         if not (tiling := Tiler(plan, in_place=lent).whole(min(_MAX_BYTES, target.max_allocation // 2))):
             return None
-        built = Built.of(plan, context, {})
+        built = Built.of(plan, context, counts)
+        arguments = built.arguments
         with context.busy:
             bound = BoundTile(built, tiling.tiles[0], dict.fromkeys(lent), resources, target.memory, tiling.largest)
             idle = resources.kept_tiles.put(key, idle)
+    arguments = arguments or [kernel.packed(counts) for kernel in plan.attempts]
     if plan.root in lent:
         lent[plan.root] = result_array((spec.height, spec.width, len(plan.format.layout)), spec.dtype)
     with context.busy:

@@ -12,8 +12,21 @@ from magickcl.spec import Array
 
 def _kapur(shares: Array) -> Array:
     """The entropy of the darker part plus that of the lighter."""
-    occupied, darker = np.flatnonzero(shares), np.cumsum(shares)[:, None]
-    is_dark = occupied <= np.arange(len(shares))[:, None]
+    terms = shares * np.log(shares, out=np.zeros(len(shares)), where=shares > 0)
+    darker, lighter = np.cumsum([shares, terms], axis=1), np.cumsum([shares[::-1], terms[::-1]], axis=1)[:, ::-1]
+    totals, sums = np.stack([darker, np.pad(lighter[:, 1:], ((0, 0), (0, 1)))], axis=1)
+    divisors = np.where(totals > 0, totals, 1)
+    scores: Array = (np.log(divisors) - sums / divisors).sum(axis=0)
+    # Those are rounded in another way, so the splits that could win are scored again.
+    best = scores.max(), scores.max(where=totals.all(axis=0), initial=0)
+    close = np.flatnonzero((abs(scores[:, None] - best) < 1e-4).any(axis=1))
+    scores[close] = _entropies(shares, close)
+    return scores
+
+
+def _entropies(shares: Array, splits: Array) -> Array:
+    occupied, darker = np.flatnonzero(shares), np.cumsum(shares)[splits, None]
+    is_dark = occupied <= splits[:, None]
     totals = np.where(is_dark, darker, 1 - darker)
     within = np.divide(shares[occupied], totals, out=np.ones(totals.shape), where=totals > 0)
     terms = -within * np.log(within)
