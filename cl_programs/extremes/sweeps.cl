@@ -39,8 +39,8 @@ enum { FILL = 0, FLIP_IN = 64, KEEP = 128, FLIP_OUT = 192 };
 
 // NaN wins in either place, so that the order of taps, which can depend on the tiling, does not matter.
 #if HDRI
-INLINE packet packet_min(packet a, packet b) { return (a < b) | (a != a) ? a : b; }
-INLINE packet packet_max(packet a, packet b) { return (a > b) | (a != a) ? a : b; }
+INLINE packet packet_min(packet a, packet b) { return a == a ? (a < b ? a : b) : a; }
+INLINE packet packet_max(packet a, packet b) { return a == a ? (a > b ? a : b) : a; }
 #else
 INLINE packet packet_min(packet a, packet b) { return a < b ? a : b; }
 INLINE packet packet_max(packet a, packet b) { return a > b ? a : b; }
