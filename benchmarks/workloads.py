@@ -330,7 +330,9 @@ def _geometry_and_colour() -> Iterator[Workload]:
 
 
 def _profiles() -> Iterator[Workload]:
-    def converted(source: bytes, target: bytes, array: Array) -> Task:
+    def converted(names: tuple[str, str], array: Array) -> Task:
+        made = {"table": icc.scanner, "CMYK": icc.press}
+        source, target = (made[name]() if name in made else named(name) for name in names)
         start = cl.CLAssume("CMYK" if array.shape[2] == 4 else None)
         # ImageCms interpolates across the edge of sRGB's gamut.
         return Task(start | cl.CLProfile(target, source), "profile", {"source": source, "target": target}, tolerance=8)
@@ -338,15 +340,9 @@ def _profiles() -> Iterator[Workload]:
     def inks(width: int, height: int, channels: int, dtype: str) -> Array:
         return cl.CLProfile(icc.press()).apply(photograph(width, height, 3, dtype))
 
-    srgb = named("sRGB")
-    for name, source, target in (
-        ("Display P3 to sRGB", named("Display P3"), srgb),
-        ("Adobe RGB to sRGB", named("Adobe RGB"), srgb),
-        ("table to sRGB", icc.scanner(), srgb),
-        ("sRGB to CMYK", srgb, icc.press()),
-    ):
-        yield Workload("profiles", name, partial(converted, source, target), (3,), ("uint8",), False)
-    yield Workload("profiles", "CMYK to sRGB", partial(converted, icc.press(), srgb), (4,), ("uint8",), False, inks)
+    for names in (("Display P3", "sRGB"), ("Adobe RGB", "sRGB"), ("table", "sRGB"), ("sRGB", "CMYK")):
+        yield Workload("profiles", " to ".join(names), partial(converted, names), (3,), ("uint8",), False)
+    yield Workload("profiles", "CMYK to sRGB", partial(converted, ("CMYK", "sRGB")), (4,), ("uint8",), False, inks)
 
 
 def _warps() -> Iterator[Workload]:

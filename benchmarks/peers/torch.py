@@ -35,7 +35,7 @@ def wait(_: Any) -> None:
 
 def convolve(array: Array, mask: Array) -> Filter:
     (height, width, channels), half = array.shape, len(mask) // 2
-    weights = torch.tensor(mask, dtype=torch.float32).cuda()
+    weights = torch.tensor(mask.copy(), dtype=torch.float32).cuda()
     if len(mask) < 9:
         return lambda planes: functional.conv2d(
             planes, weights.expand(channels, 1, -1, -1), padding=half, groups=channels
