@@ -32,7 +32,14 @@ INLINE total first_total(axis a, global const word *line, int shift, int mask, i
 
 INLINE total sweep(axis a, global word *line, int shift, int mask, span s, total sum)
 {
-    NO_UNROLL for (int x = s.first; x < s.end; x++) {
+    NO_UNROLL for (long x = s.first; x < s.end; x++) {
+        // Away from the ends of the line, nothing needs clamping.
+        const long plain_end = x < a.reach ? x : min_int(s.end, a.size - a.reach);
+        NO_UNROLL for (; x < plain_end; x++) {
+            global word *slot = line + ((x - a.reach - shift) & mask);
+            *slot = slide_box(&sum, *slot, line[(x + a.reach - shift) & mask], a.reach, a.inner, a.outer);
+        }
+        if (x == s.end) break;
         const word behind = line[(max_int(x - a.reach, 0) - shift) & mask];
         const word ahead = line[(min_int(x + a.reach, a.size - 1) - shift) & mask];
         line[(x - a.reach - shift) & mask] = slide_box(&sum, behind, ahead, a.reach, a.inner, a.outer);
