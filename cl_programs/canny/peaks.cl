@@ -58,7 +58,7 @@ INLINE void mark_peaks(lane_flags *bits, global const real *smooth, global const
     }
 }
 
-// `lower` is a weak edge's share of the greatest strength. The arguments from `left` on are those of convolve().
+// `lower` is a weak edge's share of the greatest strength. The arguments from `left` on go to convolve().
 INLINE void find_peaks(const context *k, global real *scratch, box unused, int image_width, int image_height, int band,
                        real lower, int left, int top, int width, int height, int capacity, global const real *weights)
 {
@@ -81,7 +81,7 @@ INLINE void find_peaks(const context *k, global real *scratch, box unused, int i
         const frame held = {0, STEP * sizeof(real), b, image_width, image_height};
         aside.out.memory = (global uchar *)smooth, aside.out.at = held;
         aside.area = box_of(b.x, b.y, STRIP, b.height);
-        convolve(&aside, strengths + (BAND + 4) * STEP, b, left, top, width, height, capacity, weights);
+        convolve(&aside, strengths + (BAND + 4) * STEP, b, left, top, width, height, capacity, image_height, weights);
         find_strengths(k, smooth, strengths, b, box_of(0, 0, image_width, image_height));
         // Positive floats sort as their bits do. A double may have been rounded up.
         const real least = limit_of(0.999 * lower, as_float(atomic_max(greatest, as_int(best))));

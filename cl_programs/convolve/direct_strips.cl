@@ -132,7 +132,7 @@ done:
 }
 
 INLINE void convolve(const context *k, global real *scratch, box b, int left, int top, int width, int height,
-                     int capacity, global const real *weights)
+                     int capacity, int image_height, global const real *weights)
 {
     width = FIXED(width, MASK_WIDTH);
     height = FIXED(height, MASK_HEIGHT);
@@ -148,7 +148,14 @@ INLINE void convolve(const context *k, global real *scratch, box b, int left, in
         global real *line = scratch + TERMS * window_step;
         const int line_pitch = PITCH + ROUND_UP(width, LANES);
         for (; s.filled < s.top + rows && !stopped(k); s.filled++) {
-            fill_row(k, line, line_pitch, b.x - left, y - top + s.filled - s.top, b.width + width - 1);
+            const int row = y - top + s.filled - s.top;
+            // Under these rules, the rows beyond an edge are all alike. On a small image they may be most of the rows.
+            if (TERMS == 1 && s.filled > 0 && edge_rule(k) < EDGE_TILE && (row < 0 || row > image_height)) {
+                global vector *to = (global vector *)(scratch + s.filled * ROW_STEP);
+                NO_UNROLL for (int i = 0; i < ROW_STEP / LANES; i++) to[i] = to[i - ROW_STEP / LANES];
+                continue;
+            }
+            fill_row(k, line, line_pitch, b.x - left, row, b.width + width - 1);
             NO_UNROLL for (int c = 0; c < PLANES; c++)
                 EACH_TERM(t)
                     NO_UNROLL for (int x = 0; x < b.width; x += ROWS * LANES)

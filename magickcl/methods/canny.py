@@ -27,7 +27,7 @@ def _flooded(image: Picture, smoothing: Taps, shares: dict[str, float], edge: Ed
     width, height = image.spec[:2]
     band = min(max(_MIN_BAND, -(-height // (4 * image.target.units))), _MAX_BAND)
     bands, blur = -(-height // band), direct_schedule(image, [smoothing])
-    strip, sizes = blur.block[0], {"image_width": width, "image_height": height, "band": band}
+    strip, sizes = blur.block[0], {"image_width": width, "band": band}
     size = round_up(width, 64) // 32 + width, height + 1  # see canny/peak_rows.cl
     thinning = blur._replace(
         entry=call("canny/peaks.find_peaks", lower=shares["lower"], **sizes, **blur.entry.values),

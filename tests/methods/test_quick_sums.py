@@ -171,6 +171,14 @@ def test_thin_images(cpu, size):
         assert_close(operation.apply(image), operation.apply(fractions(image).astype(np.float32)).astype(float))
 
 
+@pytest.mark.parametrize(("size", "sigma"), [((120, 160), 40), ((1, 20_000), 100), ((3000, 7), 60), ((150, 130), 400)])
+def test_a_blur_wider_than_a_small_image_takes_the_coarse_grid(cpu, size, sigma):
+    image, blur = noise(*size), CLBlur(0, sigma)
+    image[0], image[:, -1] = 255, 0  # Most of the mask reads the edges.
+    assert "resample" in blur.explain(image)
+    assert_close(blur.apply(image), blur.apply(fractions(image).astype(np.float32)).astype(float))
+
+
 def test_a_float_transform_gives_up_on_shadows_that_no_sample_saw(schedule):
     image, mask = noise(700, 900, 1, np.float32) + 1, dense(31, 31)
     image[401:432, 603:634] *= 1e-4

@@ -204,3 +204,10 @@ def test_a_symmetric_mask_does_not_overflow_on_the_largest_floats(schedule):
     image = noise(40, 70, 1, np.float32)
     image[10:30, 20:50] = -3.4e38
     np.testing.assert_allclose(CLConvolve(bell(13, 2)).apply(image), convolve(fractions(image), bell(13, 2)), rtol=1e-5)
+
+
+def test_a_box_taller_than_the_image_takes_running_sums():
+    image, box = noise(40, 600), np.ones((101, 255))
+    with magickcl.use(device_for("strips")):
+        assert RUNNING in CLConvolve(box).explain(image)
+        assert_close(CLConvolve(box).apply(image), convolve(fractions(image), normalized(box), slide=quick_slide))

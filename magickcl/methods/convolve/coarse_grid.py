@@ -28,6 +28,8 @@ _LEAD = 2
 _MAX_REACH = 12
 # Cell sizes to try, in standard deviations of the mask, and the largest in pixels.
 _STEPS, _LARGEST_STEP = (0.69, 0.6, 0.5, 0.4), 256
+# Of the direct sums for the narrowest Gaussian that this serves.
+_USUAL_COST = 60
 # Where less is opaque, dividing by alpha would enlarge the error.
 _MIN_OPACITY = 0.99
 # Undoes three smoothings by the spline: the series of (x / sin x)¹² in sin² x, which is a second difference.
@@ -69,8 +71,11 @@ def _fitted(line: Array, origin: int, step: int) -> _Fit:
     return _Fit(step, weights, float(abs(achieved - shifted).sum(axis=1).max()))
 
 
-def _fit(line: Array, origin: int, allowed: float) -> _Fit | None:
-    """With the largest cells that keep to the `allowed` error. `line` sums to 1."""
+@lru_cache(maxsize=16)
+def _fit(weights: bytes, origin: int, allowed: float) -> _Fit | None:
+    """With the largest cells that keep to the `allowed` error. Images of any size share it."""
+    line = np.frombuffer(weights)
+    line = line / line.sum()
     offsets = np.arange(len(line)) - origin
     deviation = (line @ offsets**2 - (line @ offsets) ** 2) ** 0.5
     for step in dict.fromkeys(min(_LARGEST_STEP, int(deviation * share)) for share in _STEPS):
@@ -113,15 +118,15 @@ def on_fine_grid(image: Picture, line: Array, step: int) -> Picture:
 def by_coarse_grid(request: Request) -> Estimate | None:
     image, taps, edge, _, _ = request
     row, column = taps.grid[0], taps.column
-    source = stored_bytes(image) if column is not None and edge.rule == "repeat" else None
+    weight = max(1, request.offers[0].cost / _USUAL_COST)
+    source = stored_bytes(image, weight) if column is not None and edge.rule == "repeat" else None
     allowed = _MIN_OPACITY * image.error_budget / 2
     if column is None or source is None or not allowed:
         return None
     if min(row.min(), column.min()) < 0 or not 0 < taps.total() <= 1 + 1e-6:
         return None
-    across = _fit(row / row.sum(), taps.x, allowed)
-    same = taps.x == taps.y and np.array_equal(row, column)
-    down = across if same or across is None else _fit(column / column.sum(), taps.y, allowed)
+    across = _fit(row.astype(np.float64).tobytes(), taps.x, allowed)
+    down = across and _fit(column.astype(np.float64).tobytes(), taps.y, allowed)
     if across is None or down is None:
         return None
     width, height = image.spec.width, image.spec.height

@@ -118,7 +118,7 @@ def _strips(image: Picture, footprint: Footprint, defines: dict[str, int], argum
     else:
         strip, line = Strip.around(image, width - 1, height, rows, 1024 if height <= _SMALL else 512), 0
     return Schedule(
-        call("convolve/direct_strips.convolve", capacity=strip.capacity, **arguments),
+        call("convolve/direct_strips.convolve", capacity=strip.capacity, image_height=image.spec.height, **arguments),
         footprint.needs(),
         block=(strip.width, round_up(4 * height, rows)),
         scratch=strip.bytes * defines.get("LOW_RANK", 1) + line,
