@@ -99,6 +99,15 @@ INLINE byte_map map_of(global const uchar *tables, global uchar *different)
     return map;
 }
 
+INLINE table_bytes mapped_part(const byte_map *map, global const uchar *different, global const uchar *run, const int part)
+{
+    const table_bytes index = ((global const table_bytes *)run)[part];
+    table_bytes found = (index & map->kept[part]) ^ map->flipped[part];
+    NO_UNROLL for (int number = 0; number < map->tables; number++)
+        found = map->table[part] == (char)number ? look_up_many(different + 256 * number, index) : found;
+    return found;
+}
+
 INLINE void through_tables(const context *k, global real *scratch, box b)
 {
     global uchar *tables = (global uchar *)scratch, *ramp = tables + 256 * Samples, *mapped = ramp + 256 * Samples;
@@ -120,16 +129,17 @@ INLINE void through_tables(const context *k, global real *scratch, box b)
     EACH_ROW_OF(b, y) {
         global const uchar *from = row_of(k->in[0], y) + (long)column_of(k->in[0], b.x) * Samples;
         global uchar *to = address_in(k->out, b.x, y, Samples);
-        int i = 0;
-        for (; i <= last_run; i += LOOKED_UP * Samples)
-            UNROLL for (int part = 0; part < Samples; part++) {
-                const table_bytes index = ((global const table_bytes *)(from + i))[part];
-                table_bytes found = (index & map.kept[part]) ^ map.flipped[part];
-                NO_UNROLL for (int number = 0; number < map.tables; number++)
-                    found = map.table[part] == (char)number ? look_up_many(different + 256 * number, index) : found;
-                ((global table_bytes *)(to + i))[part] = found;
-            }
-        NO_UNROLL for (; i < count; i += Samples)
-            UNROLL for (int s = 0; s < Samples; s++) to[i + s] = tables[256 * s + from[i + s]];
+#define EACH_PART UNROLL for (int part = 0; part < Samples; part++)
+        if (last_run < 0) {
+            NO_UNROLL for (int i = 0; i < count; i += Samples)
+                UNROLL for (int s = 0; s < Samples; s++) to[i + s] = tables[256 * s + from[i + s]];
+            continue;
+        }
+        // The last run may overlap the one before. It is copied first, since the result may replace the input.
+        EACH_PART ((global table_bytes *)mapped)[part] = ((global const table_bytes *)(from + last_run))[part];
+        for (int i = 0; i < count; i += LOOKED_UP * Samples) {
+            global const uchar *run = i < last_run ? from + i : mapped;
+            EACH_PART ((global table_bytes *)(to + min_int(i, last_run)))[part] = mapped_part(&map, different, run, part);
+        }
     }
 }
