@@ -18,6 +18,8 @@ from magickcl.target import Target
 
 #: What approximate methods may add to the error of an 8-bit result, in levels. With the rounding it stays under one.
 ERROR_BUDGET = 0.45
+# Where a chain's error is at most this many budgets, finer approximations are tried with these shares of one.
+_MAX_EXCESS, _SMALLER_SHARES = 4, (0.6, 0.3)
 
 # Float's 24 bits can't hold these to within one quantum.
 _NEED_DOUBLES = frozenset((UINT, INT, DOUBLE))
@@ -56,7 +58,11 @@ class Lowered:
         source = images[0][0]
         result = lower(DOUBLE if source.dtype in _NEED_DOUBLES else FLOAT, ERROR_BUDGET)
         # Only now is it known whether later steps enlarge an approximation's error, or keep more than 8 bits of it.
-        if result.stage.error > (ERROR_BUDGET * (1 + 1e-9) if result.spec.dtype == UCHAR else 0):
+        allowed = ERROR_BUDGET * (1 + 1e-9) if result.spec.dtype == UCHAR else 0
+        for share in _SMALLER_SHARES:
+            if allowed < result.stage.error < _MAX_EXCESS * allowed:
+                result = lower(result.real, share * ERROR_BUDGET)
+        if result.stage.error > allowed:
             result = lower(result.real)
 
         graph = stages = upstream(result.stage)

@@ -215,6 +215,13 @@ class Picture(NamedTuple):
         picture.stage.exact_in = picture.stage.bounded_by = dtype
         return picture
 
+    def known_bilevel(self) -> Picture:
+        """Notes that its new stage makes only black and white, so that the quick methods of integers may follow."""
+        dtype, white = self.spec.dtype, self.spec.white
+        if dtype in LIMITS and white == self.home.white == LIMITS[dtype][1]:
+            self.stage.exact_in = self.stage.bounded_by = dtype
+        return self
+
     def clamped(self) -> Picture:
         """The same without the rounding, at its present scale."""
         white, stored_white = self.spec.white, self.home.white

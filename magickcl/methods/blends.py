@@ -102,7 +102,10 @@ def composited(base: Picture, top: Picture, operator: str, opacity: float = 1.0)
         return base
     values = _blend_values(base, operator) | {"top_share": top_share, "base_share": base_share}
     values["black_by_black"] = base.note(Division).black_by_black * base.white
-    return base.point(call("points/overlay.composite", opacity=opacity, **values), top.with_alpha())
+    # An error in alpha would be divided by.
+    gain = 1 if operator == "over" and not (base.spec.alpha or top.stage.error) else math.inf
+    function = call("points/overlay.composite", opacity=opacity, **values)
+    return base.point(function.with_error_gain(gain), top.with_alpha())
 
 
 def colours_blended(base: Picture, top: Picture, operator: str, opacity: float, error_gain: float) -> Picture:

@@ -1,4 +1,4 @@
-"""Whether a picture suits the quick methods that compute on 8-bit samples as they are stored."""
+"""Whether a picture suits the quick methods for 8-bit samples."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from magickcl.spec import UCHAR
 _MIN_PIXELS = 1 << 17
 
 
-def stored_bytes(image: Picture, weight: float = 1) -> Picture | None:
-    """On a CPU: the picture if its values are the bytes of a large image, or what it was before being premultiplied.
+def in_byte_range(image: Picture, weight: float = 1) -> Picture | None:
+    """On a CPU: the picture if it is large and its values lie in 8 bits' range, or else it before being premultiplied.
 
     Work that costs `weight` times as much as usual makes a smaller image count as large.
     """
@@ -19,5 +19,11 @@ def stored_bytes(image: Picture, weight: float = 1) -> Picture | None:
         return None
     if (straight := image.stage.straight) and straight.spec.white == 255:
         image = image._replace(stage=straight)
-    held = image.stage.source_format
-    return image if held and held.dtype == UCHAR else None
+    return image if image.stage.is_bounded_by(UCHAR) else None
+
+
+def stored_bytes(image: Picture) -> Picture | None:
+    """The same, if those values are the bytes of a buffer."""
+    source = in_byte_range(image)
+    held = source and source.stage.source_format
+    return source if held and held.dtype == UCHAR else None

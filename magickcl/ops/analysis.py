@@ -51,7 +51,8 @@ class CLAdaptiveThreshold(ToneOperation):
             offset = (math.floor(offset * area + 1e-6) + 0.5) / area
             rounding = 3e-7 if area > 4096 else 0.0
         limits = {"offset": offset, "rounding": rounding}
-        return sums.point(call("points/above_mean.above_mean", gain=1 / area, white=image.white, **limits), image)
+        compare = call("points/above_mean.above_mean", gain=1 / area, white=image.white, **limits)
+        return sums.point(compare, image).known_bilevel()
 
 
 @dataclass(frozen=True)

@@ -211,4 +211,4 @@ class CLAutoThreshold(IntensityOperation):
         else:
             split = call("histogram/automatic.measured_threshold_each", white=white, levels=levels, counted=counted)
         # Black and white are the same with and without gamma.
-        return image._replace(stage=source.point(split).stage)
+        return image._replace(stage=source.point(split).stage).known_bilevel()

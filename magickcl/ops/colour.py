@@ -79,7 +79,7 @@ def _grey(image: Picture) -> Picture:
     if image.spec.colours == 1:
         return image
     red, green, blue = spaces.LUMA_709
-    return image.point(call("points/colour.weigh_grey", red=red, green=green, blue=blue), colours=1)
+    return image.point(call("points/colour.weigh_grey", red=red, green=green, blue=blue).with_error_gain(1), colours=1)
 
 
 def _matrix(name: str, value: Any) -> _Matrix:

@@ -31,8 +31,11 @@ def straight_line(image: Picture, slope: float, offset: float) -> Picture:
     """`offset` is a fraction of white."""
     if (slope, offset) == (1, 0):
         return image
-    line = call("points/tone.tone_line", start=0.0, start_rest=0.0, slope=slope, offset=offset and offset * image.white)
-    return image.point(line.with_error_gain(abs(slope)))
+    return _line(image, slope, offset and offset * image.white, {"start": 0.0, "start_rest": 0.0})
+
+
+def _line(image: Picture, slope: float, offset: float, start: dict[str, float]) -> Picture:
+    return image.point(call("points/tone.tone_line", slope=slope, offset=offset, **start).with_error_gain(abs(slope)))
 
 
 def _levelled(image: Picture, black: float, white: float, gamma: float, clamp: bool) -> Picture:
@@ -42,7 +45,7 @@ def _levelled(image: Picture, black: float, white: float, gamma: float, clamp: b
             call("points/tone.tone_power", white=image.white, slope=slope / image.white, power=1 / gamma, **start)
         )
     elif (black, white) != (0, 1):
-        image = image.point(call("points/tone.tone_line", slope=slope, offset=0.0, **start))
+        image = _line(image, slope, 0.0, start)
     return image.point(call("engine/pixels.clamp_all", low=0.0, high=image.white)) if clamp else image
 
 
@@ -97,9 +100,9 @@ class CLNegate(ToneOperation):
     grayscale: bool = flag(False, "change only the pixels that are grey")
 
     def lower(self, image: Picture) -> Picture:
-        return image.point(
-            call("points/tone.negate_greys" if self.grayscale else "points/tone.negate", white=image.white)
-        )
+        if self.grayscale:
+            return image.point(call("points/tone.negate_greys", white=image.white))
+        return image.point(call("points/tone.negate", white=image.white).with_error_gain(1))
 
 
 @dataclass(frozen=True)
@@ -115,7 +118,7 @@ class CLThreshold(IntensityOperation):
         level = _split(source, level=self.threshold * (Q16 + 1) / Q16)
         result = source.point(call(function, white=image.white, **level))
         # Black and white are the same with and without gamma.
-        return image._replace(stage=result.stage)
+        return image._replace(stage=result.stage).known_bilevel()
 
 
 @dataclass(frozen=True)
@@ -144,7 +147,7 @@ class CLBrightnessContrast(ToneOperation):
             return image
         slope = 1 + self.contrast / 100 if self.contrast < 0 else 100 * safe_reciprocal(100 - self.contrast)
         pivot = _split(image, start=0.5 - self.brightness / 100)
-        return image.point(call("points/tone.tone_line", slope=slope, offset=image.white / 2, **pivot))
+        return _line(image, slope, image.white / 2, pivot)
 
 
 @dataclass(frozen=True)
@@ -246,4 +249,7 @@ class CLModulate(Operation):
             turns=turn != 0,
             keeps_hue=not follows_magick(image),
         )
-        return image.point(modulate)
+        # In HSL, an error near white or black can become a strong colour.
+        is_linear, saturation = self.colorspace != "HSL" and not turn, self.saturation / 100
+        gain = self.brightness / 100 * (saturation + abs(1 - saturation)) if is_linear else math.inf
+        return image.point(modulate.with_error_gain(gain))

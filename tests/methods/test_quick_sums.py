@@ -5,7 +5,24 @@ import pytest
 
 import magickcl
 from conftest import device_for
-from magickcl import CLBlur, CLConvolve, CLCrop, CLDepth, CLGamma, CLMorphology, CLPointKernel, CLSharpen, CLUnsharpMask
+from magickcl import (
+    CLBlur,
+    CLBrightnessContrast,
+    CLColorspace,
+    CLConvolve,
+    CLCrop,
+    CLDepth,
+    CLGamma,
+    CLLevel,
+    CLModulate,
+    CLMorphology,
+    CLNegate,
+    CLOverlay,
+    CLPointKernel,
+    CLSharpen,
+    CLStatistic,
+    CLUnsharpMask,
+)
 from magickcl.masks import blur_weights
 from tests.images import assert_close, fractions, noise
 from tests.reference.convolution import convolve, quick_slide
@@ -147,6 +164,28 @@ def test_a_step_that_could_enlarge_the_error_rules_them_out(cpu, name, after):
 def test_sharpening_allows_for_its_gain(cpu, operation):
     image = noise(*SIZE) // 8 + 100
     assert_close(operation.apply(image), operation.apply(fractions(image)), 0.95)
+
+
+@pytest.mark.parametrize(
+    "chain",
+    [
+        CLGamma(2) | CLBlur(0, 9) | CLBrightnessContrast(-20, 10),
+        CLBlur(0, 9) | CLLevel(0.2, 0.8) | CLNegate(),
+        CLBlur(0, 9) | CLModulate(90, 120, colorspace="HSV") | CLOverlay(noise(200, 300, 4)) | CLColorspace("gray"),
+    ],
+)
+def test_the_grid_serves_between_steps_that_add_little_error(cpu, chain):
+    image = np.kron(noise(13, 25) // 128 * 255, np.ones((24, 24, 1), np.uint8))
+    assert "resample" in chain.explain(image)
+    exact = chain.apply(image.astype(np.uint16) * 257)
+    assert abs(chain.apply(image) - exact / 257).max() <= 0.96
+
+
+def test_a_median_rounds_first_only_if_no_later_step_could_tell(cpu):
+    image, chain = noise(40, 70), CLColorspace("gray") | CLStatistic("median", 15)
+    assert "quantize" in chain.explain(image)
+    assert (chain.apply(image) == CLStatistic("median", 15).apply(CLColorspace("gray").apply(image))).all()
+    assert "quantize" not in (chain | CLGamma(3)).explain(image)
 
 
 def test_a_repeated_step_rules_them_out(cpu):

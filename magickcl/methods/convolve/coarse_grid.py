@@ -19,7 +19,7 @@ from magickcl.methods.convolve.opaque import where_opaque
 from magickcl.methods.convolve.taps import Estimate, Request, Taps
 from magickcl.methods.resample.passes import enlargement, resampled
 from magickcl.methods.resample.weights import FILTERS, Axis
-from magickcl.methods.stored_bytes import stored_bytes
+from magickcl.methods.stored_bytes import in_byte_range
 from magickcl.spec import Array
 
 # Cells before the first pixel. The first of them holds only what lies beyond the edge, so it can be repeated.
@@ -119,7 +119,7 @@ def by_coarse_grid(request: Request) -> Estimate | None:
     image, taps, edge, _, _ = request
     row, column = taps.grid[0], taps.column
     weight = max(1, request.offers[0].cost / _USUAL_COST)
-    source = stored_bytes(image, weight) if column is not None and edge.rule == "repeat" else None
+    source = in_byte_range(image, weight) if column is not None and edge.rule == "repeat" else None
     allowed = _MIN_OPACITY * image.error_budget / 2
     if column is None or source is None or not allowed:
         return None

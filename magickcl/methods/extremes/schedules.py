@@ -33,12 +33,14 @@ class _Layout(NamedTuple):
 
 
 def sweepable(image: Picture, *, exact: bool = True) -> Picture:
-    """The picture in a buffer that sweeps can read: its own if it has one, else one of reals, so as not to round.
+    """The picture in a buffer that sweeps can read: its own if it has one, else one that needs no rounding.
 
     `exact` is False if the work needs fractions, or signed arithmetic that could overflow.
     """
     held, spec = image.stage.format, image.spec
-    dtype = held.dtype if held and held.dtype != HALF and (exact or held.dtype.kind == "f") else image.real
+    dtype = held.dtype if held else spec.dtype if image.stage.is_exact_in(spec.dtype) else image.real
+    if dtype == HALF or not (exact or dtype.kind == "f"):
+        dtype = image.real
     if held and held.dtype == dtype and image.stage.spec[:4] == spec[:4]:
         letters = held.layout.replace("x", "")
         # Padding and opacity are put right by bit masks, which must repeat with every packet.

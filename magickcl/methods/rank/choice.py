@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from magickcl.engine.functions import call
+from magickcl.engine.lowering import ERROR_BUDGET
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
 from magickcl.engine.stencil import Footprint, stencil
@@ -12,7 +13,7 @@ from magickcl.errors import DeviceError
 from magickcl.limits import MAX_GPU_WINDOW_READS
 from magickcl.methods.extremes.shapes import rectangle_extreme
 from magickcl.methods.rank.schedules import Question, natively
-from magickcl.spec import HALF
+from magickcl.spec import HALF, UCHAR
 
 _NOTHING = Edge("fill", (math.nan,) * 5)
 
@@ -40,11 +41,24 @@ def _network_finds_extremes(image: Picture, size: int) -> bool:
     return narrow and size <= 25 and not image.on_cpu
 
 
+def _may_round_first(image: Picture) -> bool:
+    """Bytes are ranked far sooner than fractions, and rounding keeps their order.
+
+    So the result is the same, unless a later step computes with it. The whole error budget is claimed for that case.
+    """
+    has_fractions = image.stage.is_bounded_by(UCHAR) and not image.stage.is_exact_in(UCHAR)
+    return has_fractions and image.spec.dtype == UCHAR and image.error_budget >= ERROR_BUDGET
+
+
 def ranked(image: Picture, footprint: Footprint, rank: int, edge: Edge = Edge()) -> Picture:
     """The value that has `rank` others before it in the sorted window. `image` has its stored scale."""
     size = footprint.width * footprint.height
     if size == 1:
         return image
+    if _may_round_first(image):
+        result = ranked(image.quantized(), footprint, rank, edge)
+        result.stage.error += ERROR_BUDGET
+        return result
     if rank in (0, size - 1) and not _network_finds_extremes(image, size):
         return rectangle_extreme(image, footprint, edge, maximum=rank > 0)
     found = natively(image, Question(footprint, edge, False, rank))
