@@ -41,11 +41,30 @@ INLINE void add_columns(vector sum[ROWS], const local real *at, const int lead, 
             if (v >= height) break;
             read_row(&rows[(turn + ROWS - 1) % ROWS], at + (v + ROWS - 1) * PITCH, count);
             row_values mask;
-            if (columns == 1) mask.at[0] = weights[v * pitch];
-            else UNROLL for (int i = 0; i * LANES < columns; i++) mask.vectors[i] = ((global const vector *)(weights + v * pitch))[i];
+            UNROLL for (int i = 0; i * LANES < columns; i++) mask.vectors[i] = ((global const vector *)(weights + v * pitch))[i];
             UNROLL for (int u = 0; u < columns; u++)
                 if (COUNTS(mask.at[u])) EACH_ROW(r) sum[r] += mask.at[u] * vector_from(&rows[(turn + r) % ROWS], lead + u);
         }
+}
+
+// Up to ROWS taps of a column. The ring holds the rows that the first needs, less one.
+INLINE void add_taps_down(vector sum[ROWS], vector ring[ROWS], const local real *at, global const real *weights, int pitch, int count)
+{
+    UNROLL for (int turn = 0; turn < ROWS; turn++) {
+        if (turn >= count) break;
+        ring[(turn + ROWS - 1) % ROWS] = *(const local vector *)(at + (turn + ROWS - 1) * PITCH);
+        const real weight = weights[turn * pitch];
+        if (COUNTS(weight)) EACH_ROW(r) sum[r] += weight * ring[(turn + r) % ROWS];
+    }
+}
+
+// As add_columns(), for one. Whole turns of the ring have no branch, so their loads overlap.
+INLINE void add_column(vector sum[ROWS], const local real *at, int height, global const real *weights, const int pitch)
+{
+    vector ring[ROWS];
+    UNROLL for (int r = 0; r < ROWS - 1; r++) ring[r] = *(const local vector *)(at + r * PITCH);
+    NO_UNROLL for (; height >= ROWS; height -= ROWS, at += ROWS * PITCH, weights += ROWS * pitch) add_taps_down(sum, ring, at, weights, pitch, ROWS);
+    add_taps_down(sum, ring, at, weights, pitch, height);
 }
 
 INLINE void fill_plane(const context *k, local real *tile, box from, int plane)
@@ -70,9 +89,12 @@ INLINE void convolve(const context *k, local real *tile, box b, int left, int to
     const int pitch = ROUND_UP(width, 4), x = get_local_id(0) * LANES, y = get_local_id(1) * ROWS;
     local real *mine = tile + y * PITCH + x;
     vector out[PLANES][ROWS];
-#if defined(MASK_WIDTH) && TILE_PLANES == PLANES
-    fill_tile(k, tile, tile_for(b, -left, -top, width, height), 0, PLANES);
+    const box from = tile_for(b, -left, -top, width, height);
+#if TILE_PLANES > 1 || (defined(MASK_WIDTH) && PLANES == 1)
+    fill_tile(k, tile, from, 0, PLANES);
     barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+#if defined(MASK_WIDTH) && TILE_PLANES == PLANES
     UNROLL for (int c = 0; c < PLANES; c++) {
         EACH_ROW(r) out[c][r] = 0.0;
         add_columns(out[c], mine + c * PLANE_STEP, LEAD, MASK_WIDTH, MASK_HEIGHT, weights, pitch);
@@ -82,26 +104,28 @@ INLINE void convolve(const context *k, local real *tile, box b, int left, int to
         vector total[ROWS], sum[ROWS];
         EACH_ROW(r) total[r] = sum[r] = 0.0;
 #if defined(MASK_WIDTH)
-        fill_plane(k, tile, tile_for(b, -left, -top, width, height), c);
+        fill_plane(k, tile, from, c);
         add_columns(total, mine, LEAD, MASK_WIDTH, MASK_HEIGHT, weights, pitch);
 #elif defined(SEPARABLE)
         EACH_TERM(t) {
             global const real *row = weights + t * (pitch + ROUND_UP(height, 4));
-            // The row pass overwrites the tile, which is twice the block's height.
-            fill_plane(k, tile, tile_for(b, -left, -top, width, height), c);
+            // The row pass overwrites the tile, which is up to twice the block's height.
+            if (TILE_PLANES == 1) fill_plane(k, tile, from, c);
+            else mine = tile + c * PLANE_STEP + y * PITCH + x;
             NO_UNROLL for (int down = 0; down < 2 * TILE_HEIGHT; down += TILE_HEIGHT) {
                 vector across[ROWS];
+                const int is_read = down + y < from.height;
                 EACH_ROW(r) across[r] = 0.0;
-                if (down + y < TILE_HEIGHT + height - 1) {
+                if (is_read) {
                     NO_UNROLL for (int u = 0; u < width - TAIL; u += 8)
                         add_columns(across, mine + down * PITCH + u, LEAD, 8, 1, row + u, 0);
                     add_columns(across, mine + down * PITCH + width - TAIL, LEAD, TAIL, 1, row + width - TAIL, 0);
                 }
                 barrier(CLK_LOCAL_MEM_FENCE);
-                EACH_ROW(r) *(local vector *)(mine + (down + r) * PITCH) = across[r];
+                if (is_read) EACH_ROW(r) *(local vector *)(mine + (down + r) * PITCH) = across[r];
             }
             barrier(CLK_LOCAL_MEM_FENCE);
-            add_columns(total, mine, 0, 1, height, row + pitch, 1);
+            add_column(total, mine, height, row + pitch, 1);
         }
 #else
         NO_UNROLL for (int v = 0; v < height; v += PART_Y)
@@ -110,11 +134,16 @@ INLINE void convolve(const context *k, local real *tile, box b, int left, int to
                 const int full = PART_X > 1 ? min_int(PART_X, width - TAIL - start) : 0;
                 global const real *part = weights + v * pitch + start;
                 fill_plane(k, tile, tile_for(b, start - left, v - top, full < PART_X ? full + TAIL : PART_X, rows), c);
-                NO_UNROLL for (int u = 0; u < full; u += 8) {
+                int u = 0;
+                // Steps that are unrolled together share the pixels at which they overlap.
+                NO_UNROLL for (; PART_Y == 1 && u + 32 <= full; u += 32)
+                    UNROLL for (int i = 0; i < 32; i += 8) add_columns(sum, mine + u + i, LEAD, 8, 1, part + u + i, 0);
+                NO_UNROLL for (; u < full; u += 8) {
                     add_columns(sum, mine + u, LEAD, 8, rows, part + u, pitch);
                     if (PART_Y > 1) add_compensated(total, sum);
                 }
-                if (full < PART_X) add_columns(sum, mine + full, LEAD, TAIL, rows, part + full, pitch);
+                if (PART_X == 1) add_column(sum, mine, rows, part, 4);
+                else if (full < PART_X) add_columns(sum, mine + full, LEAD, TAIL, rows, part + full, pitch);
                 add_compensated(total, sum);
             }
 #endif

@@ -153,6 +153,7 @@ CASES = {
     "resize-long-across": job(m.CLResize((2, 2)), 2, 2101, 1),
     "resize-long-down": job(m.CLResize((3, 2)), 2101, 3, 1),
     "overlay": job(m.CLOverlay(noise(7, 19, 4, U16, seed=2), -3, 6, "multiply", 0.7), channels=4),
+    "erode-small": exactly(m.CLMorphology("erode", "Square:1"), dtype=F32),
     "erode": exactly(m.CLMorphology("erode", "Disk:3", edge="mirror")),
     "dilate-rectangle": exactly(m.CLMorphology("dilate", "Rectangle:7x19+6+0", edge="white"), channels=1, dtype=U16),
     "thinning": exactly(m.CLMorphology("thinning", "3x3:0,0,0 -,1,- 1,1,1", edge="tile"), channels=1, dtype=F32),

@@ -17,6 +17,8 @@ from magickcl.spec import DOUBLE, round_up
 
 # Masks up to this size have their size compiled in.
 _SMALL = 9
+# The margin of a GPU's tile for a narrow separable mask.
+_NARROW = 16
 # See cl_programs/convolve/direct_strips.cl. A power of two changes no rounding.
 _HEADROOM = 4
 
@@ -145,9 +147,13 @@ def _tiles(image: Picture, footprint: Footprint, defines: dict[str, int], argume
             shapes = [(*preferred, 2, planes), (16, 8, 2, planes), *shapes]
     elif height == 1:
         # A line needs a margin only along itself, which can then be longer.
-        shapes, piece, margin = [(part // 2, 8, 4, 1)], (4 * part, 1), (4 * part + GPU_LANES, 0)
+        shapes, piece, margin = [(4 * part, 1, 4, 1)], (4 * part, 1), (4 * part + GPU_LANES, 0)
     elif width == 1:
-        shapes, piece, margin = [(8, part, 4, 1)], (1, 3 * part), (0, 3 * part)
+        shapes, piece, margin = [(8, part // 2, 8, 1)], (1, 4 * part - 8), (0, 4 * part - 8)
+    elif "SEPARABLE" in defines and image.real != DOUBLE and max(lead + width, height) <= _NARROW + 1:
+        # With so little margin there may be room for all the planes, and then each pixel is read once.
+        margin = (_NARROW, _NARROW)
+        shapes = [(16, 8, 4, planes), (8, 16, 2, planes)] * ("LOW_RANK" not in defines) + shapes
     for across, down, rows, held in shapes:
         if "SEPARABLE" in defines:  # its block must stay as tall as the margin
             down, across = fitted_group(image.target, down, across)

@@ -11,15 +11,17 @@ import numpy as np
 from magickcl.engine.functions import call
 from magickcl.engine.picture import Picture
 from magickcl.engine.stages import Edge
-from magickcl.engine.stencil import GPU_LANES, Footprint
+from magickcl.engine.stencil import GPU_LANES, Footprint, stencil
 from magickcl.methods.extremes.schedules import sweepable, swept, too_little_memory
 from magickcl.methods.extremes.sweeps import Op, Program, Tap
-from magickcl.spec import Array, Rect
+from magickcl.spec import FLOAT, Array, Rect
 
 # A shape with more run lengths than this builds only powers of two, and reads two of them for each run.
 _MAX_LENGTHS = 8
 # Runs repeated on more rows than these are reduced down the columns: by doubling, then by van Herk's method.
 _TALL, _VERY_TALL = 5, 16
+# A GPU sweeps floats one at a time, so it is quicker to compare this many directly.
+_MAX_DIRECT = 9
 
 
 class Shape(NamedTuple):
@@ -177,6 +179,9 @@ def rectangle_extreme(image: Picture, footprint: Footprint, edge: Edge, *, maxim
     if width == height == 1:
         return image
     footprint = Footprint(left, top, width, height)
+    if not image.on_cpu and image.spec.dtype == FLOAT and width * height <= _MAX_DIRECT:
+        extreme = call("extremes/window.window_extreme", maximum=maximum, **footprint._asdict())
+        return stencil(image, extreme, footprint, edge)
     if result := _in_one_kernel(image, rectangle(footprint), edge, maximum, only_if_roomy=True):
         return result
     # A CPU's cost for a line does not depend on its length.
