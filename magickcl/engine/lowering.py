@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from magickcl.target import Target
 #: What approximate methods may add to the error of an 8-bit result, in levels. With the rounding it stays under one.
 ERROR_BUDGET = 0.45
 # Where a chain's error is at most this many budgets, finer approximations are tried with these shares of one.
-_MAX_EXCESS, _SMALLER_SHARES = 4, (0.6, 0.3)
+_MAX_EXCESS, _SHARES = 4, (1, 0.6, 0.3)
 
 # Float's 24 bits can't hold these to within one quantum.
 _NEED_DOUBLES = frozenset((UINT, INT, DOUBLE))
@@ -28,6 +29,31 @@ _repaints = attrgetter("repaints")
 Build = Callable[[Picture], Picture]
 #: A bridge's own steps around an operation's. It must be hashable.
 Adapter = Callable[[Build, Picture], Picture]
+
+
+class Spending(NamedTuple):
+    """A picture's note."""
+
+    #: The error budget is kept for the methods that gain the most by it.
+    is_sparing: bool = False
+
+
+def _within_budget(lower: Callable[[float, bool], Picture]) -> Picture:
+    """Only afterwards is it known whether later steps enlarge an approximation's error, or keep over 8 bits of it."""
+    for is_sparing in (False, True):
+        for share in _SHARES:
+            result = lower(share * ERROR_BUDGET, is_sparing)
+            if not result.stage.error or is_within_budget(result):
+                return result
+            if result.spec.dtype != UCHAR:
+                return lower(0.0, False)
+            if result.stage.error > _MAX_EXCESS * ERROR_BUDGET:
+                break
+    return lower(0.0, False)
+
+
+def is_within_budget(image: Picture) -> bool:
+    return image.spec.dtype == UCHAR and image.stage.error <= ERROR_BUDGET * (1 + 1e-9)
 
 
 def _asks_for_doubles(stages: list[Stage]) -> bool:
@@ -47,23 +73,17 @@ class Lowered:
     def __init__(
         self, build: Build, images: Sequence[tuple[Spec, str]], target: Target, adapter: Adapter | None = None
     ) -> None:
-        def lower(real: np.dtype[Any], error_budget: float = 0.0) -> Picture:
+        def lower(real: np.dtype[Any], error_budget: float = 0.0, is_sparing: bool = False) -> Picture:
             others = tuple([Picture.of(*image, place, target, real) for place, image in enumerate(images) if place])
             first = Picture.of(*images[0], 0, target, real, error_budget, others)
+            first = first.noted(Spending, is_sparing=True) if is_sparing else first
             try:
                 return adapter(build, first) if adapter else build(first)
             except Unmeasured as stopped:
                 return stopped.picture
 
         source = images[0][0]
-        result = lower(DOUBLE if source.dtype in _NEED_DOUBLES else FLOAT, ERROR_BUDGET)
-        # Only now is it known whether later steps enlarge an approximation's error, or keep more than 8 bits of it.
-        allowed = ERROR_BUDGET * (1 + 1e-9) if result.spec.dtype == UCHAR else 0
-        for share in _SMALLER_SHARES:
-            if allowed < result.stage.error < _MAX_EXCESS * allowed:
-                result = lower(result.real, share * ERROR_BUDGET)
-        if result.stage.error > allowed:
-            result = lower(result.real)
+        result = _within_budget(partial(lower, DOUBLE if source.dtype in _NEED_DOUBLES else FLOAT))
 
         graph = stages = upstream(result.stage)
         if any([isinstance(stage.source, Repeat) for stage in graph if type(stage) is Input]):  # noqa: C419  # quicker

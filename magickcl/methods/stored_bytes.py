@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from magickcl.engine.lowering import Spending
 from magickcl.engine.picture import Picture
 from magickcl.spec import UCHAR
 
@@ -23,7 +24,7 @@ def in_byte_range(image: Picture, weight: float = 1) -> Picture | None:
 
 
 def stored_bytes(image: Picture) -> Picture | None:
-    """The same, if those values are the bytes of a buffer."""
-    source = in_byte_range(image)
+    """The same, if those values are the bytes of a buffer. The methods that need this gain less than the coarse grid."""
+    source = None if image.note(Spending).is_sparing else in_byte_range(image)
     held = source and source.stage.source_format
     return source if held and held.dtype == UCHAR else None

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from magickcl.engine.functions import call
+from magickcl.engine.lowering import is_within_budget
 from magickcl.engine.picture import Picture
 from magickcl.methods import spaces
 from magickcl.methods.bands import Band, as_band
@@ -42,7 +43,13 @@ class CLDepth(Operation):
         if image.home.white is None and WHITES[dtype] is None:  # Neither has a scale, so the values stay.
             return image.relabelled(dtype=dtype).quantized()
         if (dtype, full_scale(dtype)) == (image.spec.dtype, image.home.white):
-            return spaces.settle(image).in_home_alpha().quantized()
+            image = spaces.settle(image).in_home_alpha()
+            if not (image.stage.error and is_within_budget(image)):
+                return image.quantized()
+            # These are the pixels that a call of its own would return, so the steps after it start a new budget.
+            result = image.clamped().quantized()
+            result.stage.error = 0.0
+            return result
         return spaces.in_quantum(image, dtype, spaces.is_magicks(image))
 
 

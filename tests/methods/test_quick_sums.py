@@ -18,6 +18,7 @@ from magickcl import (
     CLMorphology,
     CLNegate,
     CLOverlay,
+    CLResize,
     CLPointKernel,
     CLSharpen,
     CLStatistic,
@@ -170,15 +171,23 @@ def test_sharpening_allows_for_its_gain(cpu, operation):
     "chain",
     [
         CLGamma(2) | CLBlur(0, 9) | CLBrightnessContrast(-20, 10),
+        CLResize("90%") | CLBlur(0, 9),
         CLBlur(0, 9) | CLLevel(0.2, 0.8) | CLNegate(),
         CLBlur(0, 9) | CLModulate(90, 120, colorspace="HSV") | CLOverlay(noise(200, 300, 4)) | CLColorspace("gray"),
     ],
 )
 def test_the_grid_serves_between_steps_that_add_little_error(cpu, chain):
     image = np.kron(noise(13, 25) // 128 * 255, np.ones((24, 24, 1), np.uint8))
-    assert "resample" in chain.explain(image)
+    assert chain.explain(image).count("resample") >= 2
     exact = chain.apply(image.astype(np.uint16) * 257)
     assert abs(chain.apply(image) - exact / 257).max() <= 0.96
+
+
+def test_rounding_in_a_chain_makes_it_the_same_as_separate_calls(cpu):
+    image, first, second = noise(*SIZE), CLBlur(0, 9), CLGamma(3)
+    chain = first | CLDepth(np.uint8) | second
+    assert "resample" in chain.explain(image)
+    assert (chain.apply(image) == second.apply(first.apply(image))).all()
 
 
 def test_a_median_rounds_first_only_if_no_later_step_could_tell(cpu):

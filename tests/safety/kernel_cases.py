@@ -234,7 +234,7 @@ EACH_ENTRY = [
     *("bytes-fixed-point", "bytes-own-signed", "bytes-own-wide", "bytes-resize", "partial-sums", "colour", "extremes"),
     *("flop", "roll", "transpose", "trim"),
     *("resize-down", "resize-up", "resize-long-down", "erode", "equalize", "byte-tables", "neighbourhood-kernel"),
-    *("clahe", "canny", "distance"),
+    *("erode-small", "clahe", "canny", "distance"),
     *("median-network", "median-histogram", "median-16-bit", "yuv420", "yuv-planes"),
     *("pillow-gaussian", "pillow-box-float", "pillow-box-huge", "pillow-transform"),
     *("pillow-shrink", "pillow-shrink-bytes"),
