@@ -149,7 +149,7 @@ INLINE void convolve(const context *k, global real *scratch, box b, int left, in
         const int line_pitch = PITCH + ROUND_UP(width, LANES);
         for (; s.filled < s.top + rows && !stopped(k); s.filled++) {
             const int row = y - top + s.filled - s.top;
-            // Under these rules, the rows beyond an edge are all alike. On a small image they may be most of the rows.
+            // Under these rules, the rows beyond an edge are all like the first of them. On a small image they may be most rows.
             if (TERMS == 1 && s.filled > 0 && edge_rule(k) < EDGE_TILE && (row < 0 || row > image_height)) {
                 global vector *to = (global vector *)(scratch + s.filled * ROW_STEP);
                 NO_UNROLL for (int i = 0; i < ROW_STEP / LANES; i++) to[i] = to[i - ROW_STEP / LANES];

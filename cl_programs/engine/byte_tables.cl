@@ -1,4 +1,4 @@
-// Turns an 8-bit CPU kernel whose point stages are all CHANNELWISE into look-up tables: it runs the stages on the
+// Turns an 8-bit CPU kernel whose point stages each see one channel at a time into look-up tables: it runs them on the
 // 256 possible values of each sample, and then maps the image through the results.
 
 #include "engine/copy.cl"
@@ -19,6 +19,7 @@
 #endif
 typedef char table_bytes __attribute__((ext_vector_type(LOOKED_UP), aligned(1)));
 #define AS_TABLE_BYTES(value) __builtin_astype(value, table_bytes)
+#define EACH_PART UNROLL for (int part = 0; part < Samples; part++)
 
 // AVX2 picks from 16 entries, or gives zero for a negative index. So each half of a table is held as the differences
 // between its rows of 16, and those up to the wanted row add up to it.
@@ -90,7 +91,7 @@ INLINE byte_map map_of(global const uchar *tables, global uchar *different)
             for (int i = 0; i < 256; i += 64) *(global copied_line *)(different + 256 * number + i) = *(global const copied_line *)(table + i);
             map.tables += number == map.tables;
         }
-        UNROLL for (int part = 0; part < Samples; part++) {
+        EACH_PART {
             const table_bytes here = slots_in(part) == (char)s;
             map.kept[part] |= here & (char)kept, map.flipped[part] |= here & (char)flipped, map.table[part] |= here & number;
         }
@@ -123,22 +124,21 @@ INLINE void through_tables(const context *k, global real *scratch, box b)
     for (int i = 0; i < 256; i++)
         UNROLL for (int s = 0; s < Samples; s++) tables[256 * s + i] = mapped[i * Samples + s];
 
-    global uchar *different = ramp;
+    global uchar *different = ramp, *last = mapped;
     const byte_map map = map_of(tables, different);
     const int count = b.width * Samples, last_run = map.tables <= MOST_TABLES ? count - LOOKED_UP * Samples : -1;
     EACH_ROW_OF(b, y) {
         global const uchar *from = row_of(k->in[0], y) + (long)column_of(k->in[0], b.x) * Samples;
         global uchar *to = address_in(k->out, b.x, y, Samples);
-#define EACH_PART UNROLL for (int part = 0; part < Samples; part++)
         if (last_run < 0) {
             NO_UNROLL for (int i = 0; i < count; i += Samples)
                 UNROLL for (int s = 0; s < Samples; s++) to[i + s] = tables[256 * s + from[i + s]];
             continue;
         }
         // The last run may overlap the one before. It is copied first, since the result may replace the input.
-        EACH_PART ((global table_bytes *)mapped)[part] = ((global const table_bytes *)(from + last_run))[part];
+        EACH_PART ((global table_bytes *)last)[part] = ((global const table_bytes *)(from + last_run))[part];
         for (int i = 0; i < count; i += LOOKED_UP * Samples) {
-            global const uchar *run = i < last_run ? from + i : mapped;
+            global const uchar *run = i < last_run ? from + i : last;
             EACH_PART ((global table_bytes *)(to + min_int(i, last_run)))[part] = mapped_part(&map, different, run, part);
         }
     }

@@ -47,7 +47,8 @@ def _within_budget(lower: Callable[[float, bool], Picture]) -> Picture:
                 return result
             if result.spec.dtype != UCHAR:
                 return lower(0.0, False)
-            if result.stage.error > _MAX_EXCESS * ERROR_BUDGET:
+            # A smaller share also stops a median from rounding first, which may leave the budget to a later blur.
+            if result.stage.error > _MAX_EXCESS * ERROR_BUDGET and not (is_sparing and share == 1):
                 break
     return lower(0.0, False)
 

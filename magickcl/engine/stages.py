@@ -82,8 +82,8 @@ class Stage:
         finite, error = spec.dtype.kind != "f", 0.0
         for source in inputs:
             finite = finite and source.finite
-            if source.error:
-                error = max(error, source.error * error_gain)
+            if source.error:  # A step that shrinks some channels may leave others, such as alpha, as they are.
+                error = max(error, source.error * max(error_gain, 1))
         self.finite, self.error = finite, error
 
     def is_exact_in(self, dtype: np.dtype[Any]) -> bool:

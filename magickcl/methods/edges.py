@@ -25,3 +25,11 @@ def with_edge(image: Picture, name: str) -> tuple[Picture, Edge]:
     # Black is zero even where there is no agreed white.
     white = image.white if name != "black" else image.spec.white or 1.0
     return image, Edge("fill", (*(white * value for value in spaces.neutral(image, _LEVELS[name])), white))
+
+
+def as_pixel(image: Picture, edge: Edge) -> Edge:
+    """For a filter that picks among pixels: on integers, a grey edge is a whole level like any of them."""
+    if image.spec.dtype.kind == "f":
+        return edge
+    level = image.white / image.home.white if image.home.white else 1
+    return edge._replace(fill=tuple(round(value / level) * level for value in edge.fill))

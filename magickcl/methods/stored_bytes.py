@@ -24,7 +24,7 @@ def in_byte_range(image: Picture, weight: float = 1) -> Picture | None:
 
 
 def stored_bytes(image: Picture) -> Picture | None:
-    """The same, if those values are the bytes of a buffer. The methods that need this gain less than the coarse grid."""
+    """The same, if those values are the bytes of a buffer. Methods that need this gain less than the coarse grid."""
     source = None if image.note(Spending).is_sparing else in_byte_range(image)
     held = source and source.stage.source_format
     return source if held and held.dtype == UCHAR else None

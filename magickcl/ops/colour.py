@@ -117,7 +117,7 @@ class CLColorMatrix(Operation):
 
 
 @lru_cache(maxsize=64)
-def _mixing(matrix: _Matrix, colours: int, alpha: bool) -> tuple[str, list[list[float]], int] | None:
+def _mixing(matrix: _Matrix, colours: int, alpha: bool) -> tuple[str, _Matrix, int] | None:
     """A function, its rows that each end in an offset, and the result's colours. None if nothing would change."""
     rows, identity = np.eye(6), np.eye(6)
     rows[: len(matrix), : len(matrix[0])] = matrix
@@ -134,8 +134,10 @@ def _mixing(matrix: _Matrix, colours: int, alpha: bool) -> tuple[str, list[list[
     stays_grey = colours == 1 and np.allclose(on_grey, on_grey[0], rtol=0, atol=1e-12)
     colours = 1 if stays_grey else max(3, colours)
     if changes[_BLACK:].any() or changes[:, _BLACK:_OFFSET].any():
-        return "points/colour.mix_channels", rows[:_OFFSET].tolist(), colours
-    return "points/spaces.mix_colours", rows[:3, [0, 1, 2, _OFFSET]].tolist(), colours
+        function, rows = "points/colour.mix_channels", rows[:_OFFSET]
+    else:
+        function, rows = "points/spaces.mix_colours", rows[:3, [0, 1, 2, _OFFSET]]
+    return function, tuple(map(tuple, rows.tolist())), colours
 
 
 @dataclass(frozen=True)

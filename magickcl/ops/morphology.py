@@ -13,7 +13,7 @@ from magickcl.engine.stages import Edge
 from magickcl.limits import MAX_ITERATIONS
 from magickcl.masks import Mask, MaskLike, as_masks
 from magickcl.methods import distance, spaces
-from magickcl.methods.edges import EdgeName, with_edge
+from magickcl.methods.edges import EdgeName, as_pixel, with_edge
 from magickcl.methods.extremes.morphology import COMPOSES, Count, Extreme, difference_at_once, matched, members, united
 from magickcl.methods.magick import follows_magick
 from magickcl.methods.matte import hidden_as_black, without_hidden_colour
@@ -131,6 +131,7 @@ class CLMorphology(ChannelOperation):
 
     def _applied(self, image: Picture) -> Picture:
         image, edge = with_edge(image, self.edge)
+        edge = edge if self.method in LINEAR else as_pixel(image, edge)
         if self.method == "distance":
             return distance.transformed(image, self._masks[0], edge)
         count = Count(max(image.spec[:2]), True) if self.iterations < 0 else Count(self.iterations, False)

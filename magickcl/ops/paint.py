@@ -36,7 +36,9 @@ def _with_colours(image: Picture, *colours: ColourLike) -> tuple[Picture, Array]
 
 def _lines(image: Picture, starts: Array, slopes: Array, offsets: Array) -> Picture:
     lines = call("points/paint.paint_lines", starts=starts, slopes=slopes, offsets=offsets)
-    return image.point(lines.with_error_gain(abs(slopes[:3]).max()))
+    return image.point(
+        lines.with_error_gain(abs(slopes if image.spec.alpha else slopes[: max(3, image.spec.colours)]).max())
+    )
 
 
 @dataclass(frozen=True)

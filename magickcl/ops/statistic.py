@@ -14,7 +14,7 @@ from magickcl.engine.stencil import Footprint
 from magickcl.limits import MAX_MASK_SIDE, check_mask_size
 from magickcl.methods.convolve.choice import weighted_sum
 from magickcl.methods.convolve.taps import Taps
-from magickcl.methods.edges import EdgeName, with_edge
+from magickcl.methods.edges import EdgeName, as_pixel, with_edge
 from magickcl.methods.magick import follows_magick
 from magickcl.methods.matte import unpremultiplied, without_hidden_colour
 from magickcl.methods.rank.choice import commonest, off_peak, ranked, searched
@@ -117,10 +117,8 @@ class CLStatistic(ChannelOperation):
     def _of_each_channel(self, image: Picture) -> Picture:
         height = self.height or self.width
         scaled, edge = with_edge(image.scaled_to(image.home.white), self.edge)
-        if image.spec.dtype.kind != "f":
-            # A grey edge is a pixel like the others, which a mode can count with them.
-            edge = edge._replace(fill=tuple(np.rint(edge.fill).tolist()))
-        return _STATISTICS[self.stat](scaled, Footprint(self.width // 2, height // 2, self.width, height), edge)
+        window = Footprint(self.width // 2, height // 2, self.width, height)
+        return _STATISTICS[self.stat](scaled, window, as_pixel(scaled, edge))
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,11 @@ from magickcl import (
     CLMorphology,
     CLNegate,
     CLOverlay,
-    CLResize,
     CLPointKernel,
+    CLResize,
     CLSharpen,
     CLStatistic,
+    CLThreshold,
     CLUnsharpMask,
 )
 from magickcl.masks import blur_weights
@@ -183,6 +184,11 @@ def test_the_grid_serves_between_steps_that_add_little_error(cpu, chain):
     assert abs(chain.apply(image) - exact / 257).max() <= 0.96
 
 
+def test_darkening_hides_no_error_in_alpha(cpu):
+    chain = CLBlur(0, 9, matte=False) | CLThreshold(0.5, channel="a") | CLModulate(0, colorspace="HSV")
+    assert "resample" not in chain.explain(noise(*SIZE, 4))
+
+
 def test_rounding_in_a_chain_makes_it_the_same_as_separate_calls(cpu):
     image, first, second = noise(*SIZE), CLBlur(0, 9), CLGamma(3)
     chain = first | CLDepth(np.uint8) | second
@@ -195,6 +201,7 @@ def test_a_median_rounds_first_only_if_no_later_step_could_tell(cpu):
     assert "quantize" in chain.explain(image)
     assert (chain.apply(image) == CLStatistic("median", 15).apply(CLColorspace("gray").apply(image))).all()
     assert "quantize" not in (chain | CLGamma(3)).explain(image)
+    assert "quantize" not in (CLGamma(2, channel="rgba") | CLStatistic("median", 15)).explain(noise(40, 70, 4))
 
 
 def test_a_repeated_step_rules_them_out(cpu):

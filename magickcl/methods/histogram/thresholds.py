@@ -17,7 +17,8 @@ def _kapur(shares: Array) -> Array:
     totals, sums = np.stack([darker, np.pad(lighter[:, 1:], ((0, 0), (0, 1)))], axis=1)
     divisors = np.where(totals > 0, totals, 1)
     scores: Array = (np.log(divisors) - sums / divisors).sum(axis=0)
-    # Those are rounded in another way, so the splits that could win are scored again.
+    # Rounding decides ties, so the splits near the best are summed again in ImageMagick's order. `split_of` may take
+    # the best of all, or the best that leaves neither part empty.
     best = scores.max(), scores.max(where=totals.all(axis=0), initial=0)
     close = np.flatnonzero((abs(scores[:, None] - best) < 1e-4).any(axis=1))
     scores[close] = _entropies(shares, close)

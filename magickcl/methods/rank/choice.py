@@ -44,10 +44,12 @@ def _network_finds_extremes(image: Picture, size: int) -> bool:
 def _may_round_first(image: Picture) -> bool:
     """Bytes are ranked far sooner than fractions, and rounding keeps their order.
 
-    So the result is the same, unless a later step computes with it. The whole error budget is claimed for that case.
+    So the result is the same, unless a later step computes with it. Claiming the whole error budget rules out any step
+    that enlarges the half level, which keeps the result within one. A rounded alpha might be divided by.
     """
-    has_fractions = image.stage.is_bounded_by(UCHAR) and not image.stage.is_exact_in(UCHAR)
-    return has_fractions and image.spec.dtype == UCHAR and image.error_budget >= ERROR_BUDGET
+    stage, spec = image.stage, image.spec
+    has_fractions = spec.dtype == UCHAR and stage.is_bounded_by(UCHAR) and not stage.is_exact_in(UCHAR)
+    return has_fractions and image.error_budget >= ERROR_BUDGET and (stage.opaque or not spec.alpha)
 
 
 def ranked(image: Picture, footprint: Footprint, rank: int, edge: Edge = Edge()) -> Picture:
