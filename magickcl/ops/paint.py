@@ -36,9 +36,8 @@ def _with_colours(image: Picture, *colours: ColourLike) -> tuple[Picture, Array]
 
 def _lines(image: Picture, starts: Array, slopes: Array, offsets: Array) -> Picture:
     lines = call("points/paint.paint_lines", starts=starts, slopes=slopes, offsets=offsets)
-    return image.point(
-        lines.with_error_gain(abs(slopes if image.spec.alpha else slopes[: max(3, image.spec.colours)]).max())
-    )
+    used = slopes if image.spec.alpha else slopes[: max(3, image.spec.colours)]
+    return image.point(lines.with_error_gain(abs(used).max()))
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ SOBEL = [[1, 0, -1], [2, 0, -2], [1, 0, -1]]
 @pytest.fixture
 def cpu():
     """Without the instructions, the kernels use their plain equivalents."""
-    with magickcl.use(device := device_for("strips").restricted(overrides=("byte products",))):
+    with magickcl.use(device := device_for("strips").restricted(overrides=("byte products", "fixed point"))):
         yield device
 
 
@@ -69,7 +69,7 @@ QUICK = {
     "9x9": (dense(9, 9), "convolve_bytes\n"),
     "tall": (dense(18, 6), "convolve_bytes\n"),
     "signed": (dense(9, 7, -0.3), "convolve_bytes\n"),
-    "narrow blur": (gaussian(2), "convolve_bytes_separable"),
+    "narrow blur": (gaussian(2), "convolve_in_fixed_point"),
     "wide blur": (gaussian(9), "resample"),
     "huge blur": (gaussian(60), "resample"),
 }
@@ -205,7 +205,7 @@ def test_a_median_rounds_first_only_if_no_later_step_could_tell(cpu):
 
 
 def test_a_repeated_step_rules_them_out(cpu):
-    assert "convolve_bytes" not in (CLBlur(0, 2) | CLMorphology("dilate", "Square", -1)).explain(noise(*SIZE))
+    assert "fixed_point" not in (CLBlur(0, 2) | CLMorphology("dilate", "Square", -1)).explain(noise(*SIZE))
 
 
 def test_users_code_beside_a_transform_is_compiled_in_one_arithmetic():
@@ -215,8 +215,8 @@ def test_users_code_beside_a_transform_is_compiled_in_one_arithmetic():
 
 
 def test_a_threshold_rules_them_out(cpu):
-    assert "convolve_bytes" in CLUnsharpMask(0, 2).explain(noise(*SIZE))
-    assert "convolve_bytes" not in CLUnsharpMask(0, 2, threshold=0.05).explain(noise(*SIZE))
+    assert "fixed_point" in CLUnsharpMask(0, 2).explain(noise(*SIZE))
+    assert "fixed_point" not in CLUnsharpMask(0, 2, threshold=0.05).explain(noise(*SIZE))
 
 
 @pytest.mark.parametrize("size", [(1, 140_000), (140_000, 1), (5, 30_001)])

@@ -119,7 +119,6 @@ CASES = {
     "bytes": job(m.CLConvolve(mask(3, 6) - 0.3, edge="mirror"), 9, 19, 1, overrides=QUICK),
     "bytes-warp": job(m.CLDistort("SRT", [2, 20], filter="point"), 13, 21, 3, overrides=QUICK),
     "bytes-opaque": job(m.CLConvolve(mask(17, 5)), image=opaque_noise(11, 19), overrides=QUICK),
-    "bytes-separable": job(m.CLBlur(0, 1.7, edge="tile"), image=opaque_noise(11, 19), overrides=QUICK),
     "bytes-translucent": job(m.CLConvolve(mask(5, 5)), 9, 19, 2, overrides=QUICK),
     "bytes-fixed-point": job(m.CLBlur(0, 1.7, edge="tile"), image=opaque_noise(11, 19), overrides=FIXED_POINT),
     "bytes-own-signed": job(m.CLConvolve(mask(7, 6) - 0.3), 9, 19, 1, overrides=LARGE),
@@ -230,7 +229,7 @@ CASES = {
 #: One case for each kernel entry.
 EACH_ENTRY = [
     *("convolve", "fourier", "low-rank", "running-box", "motion", "rotational", "local-contrast", "wavelet"),
-    *("bytes", "bytes-separable", "bytes-warp", "resize-blocks", "gather", "elliptical"),
+    *("bytes", "bytes-warp", "resize-blocks", "gather", "elliptical"),
     *("bytes-fixed-point", "bytes-own-signed", "bytes-own-wide", "bytes-resize", "partial-sums", "colour", "extremes"),
     *("flop", "roll", "transpose", "trim"),
     *("resize-down", "resize-up", "resize-long-down", "erode", "equalize", "byte-tables", "neighbourhood-kernel"),

@@ -14,7 +14,7 @@ from magickcl.engine.stencil import CPU_LANES, Footprint
 from magickcl.methods.convolve.fixed_point import in_fixed_point
 from magickcl.methods.convolve.integer_weights import ONE_BYTE, TWO_BYTES, IntegerMask, in_integers, worst_error
 from magickcl.methods.convolve.opaque import where_opaque
-from magickcl.methods.convolve.taps import Estimate, Request, Taps, is_symmetric
+from magickcl.methods.convolve.taps import Estimate, Request, Taps
 from magickcl.methods.stored_bytes import stored_bytes
 from magickcl.spec import Array, round_up
 
@@ -27,8 +27,8 @@ _WIDEST_DENSE, _WIDEST_SEPARABLE = 32, 96
 _SMALL = 5
 # The least that a mask costs here if it is wide enough for a coarse grid.
 _MIN_WIDE_COST = 35
-# In reals: odd numbers of cache lines, which spread over the cache.
-_DENSE_PITCH, _SEPARABLE_PITCH = 528, 272
+# In reals: an odd number of cache lines, which spread over the cache.
+_PITCH = 528
 # The share of the allowed error for which a row or a column may lose its tails.
 _TAILS = 0.14
 
@@ -37,7 +37,6 @@ class _Pieces(NamedTuple):
     """Weights as cl_programs/convolve/byte_pieces.cl takes them."""
 
     number: int
-    row_bytes: int  # of the window
     values: dict[str, object]
     defines: dict[str, int]
 
@@ -51,7 +50,7 @@ class _Words(NamedTuple):
     has_fixed_point: bool
 
 
-def _pieces(weights: Array, run: int, pitch: int, words: _Words) -> _Pieces:
+def _pieces(weights: Array, run: int, words: _Words) -> _Pieces:
     (height, width), (taps, planes, is_wide, _) = weights.shape, words
 
     def cut(digits: Array) -> Array:
@@ -60,14 +59,14 @@ def _pieces(weights: Array, run: int, pitch: int, words: _Words) -> _Pieces:
         padded[:height, :width] = digits  # wraps round
         packed = padded.view(np.int32).reshape(-1, run, padded.shape[1] // taps).transpose(0, 2, 1)
         down, across = np.nonzero(packed.any(axis=2))
-        return np.column_stack([4 * down * run * planes * pitch + taps * across, packed[down, across]])
+        return np.column_stack([4 * down * run * planes * _PITCH + taps * across, packed[down, across]])
 
     unsigned = taps == 4 and weights.min() >= 0 and 127 < weights.max() <= ONE_BYTE
     high, low = cut((weights + 128 >> 8) * (taps == 4 and not unsigned)), cut(weights)
     values = {"pieces": np.concatenate([high, low]), "high": len(high), "low": len(low), "total": int(weights.sum())}
-    defines = {"TAPS": taps, "RUN": run, "PITCH": pitch, "UNSIGNED": int(unsigned)}
+    defines = {"TAPS": taps, "RUN": run, "PITCH": _PITCH, "UNSIGNED": int(unsigned)}
     defines |= {"LANES": CPU_LANES} if is_wide else {}
-    return _Pieces(len(high) + len(low), 4 * planes * pitch, values, defines)
+    return _Pieces(len(high) + len(low), values, defines)
 
 
 def _trimmed(line: Array, origin: int, allowed: float) -> tuple[Array, int, float]:
@@ -79,38 +78,22 @@ def _trimmed(line: Array, origin: int, allowed: float) -> tuple[Array, int, floa
     return kept, origin - cut, float(worst_error(np.pad(kept, cut) - line))
 
 
-def _schedule(name: str, reads: Footprint, pieces: _Pieces, capacity: int, width: int, **values: object) -> Schedule:
-    """The window has room for `capacity` rows, and a strip is `width` pixels wide."""
-    entry = call(f"convolve/{name}.convolve_{name}", capacity=capacity, **pieces.values, **reads._asdict(), **values)
-    defines = pieces.defines | {"ROWS": _ROWS, "ROWS_AHEAD": _ROWS}
-    block = (width, round_up(4 * reads.height, _ROWS))
-    # Padding in the last pieces reads further down, and a separable mask's bytes lie there.
-    scratch = (capacity + _LONGEST_RUN + 1) * pieces.row_bytes
-    return Schedule(entry, reads.needs(), block, scratch=scratch, defines=defines)
-
-
 def _dense(taps: Taps, mask: IntegerMask, words: _Words) -> Schedule:
-    _, _, width, height = taps.footprint
+    _, _, width, height = reads = taps.footprint
     run = -(-height // -(-height // (_LONGEST_RUN if words.is_wide else _LONGEST_NARROW_RUN)))
-    pieces = _pieces(mask.weights, run, _DENSE_PITCH, words)
+    pieces = _pieces(mask.weights, run, words)
     capacity = _ROWS + round_up(height, run) - 1 + (round_up(height, _ROWS) if height > 9 else 0)
-    # The check for translucent pixels writes 64 bytes past a row's end.
-    strip = 4 * _DENSE_PITCH - round_up(width - 1, CPU_LANES) - 64
-    values = {"unit": mask.unit, "opaque_sum": 255 * taps.total()}
-    schedule = _schedule("bytes", taps.footprint, pieces, capacity, strip, **values)
-    return schedule._replace(cost=pieces.number * (run + 1) - 3)
-
-
-def _separable(taps: Taps, mask: IntegerMask, words: _Words) -> Schedule:
-    assert taps.column is not None
-    column, pieces = taps.column * mask.unit, _pieces(mask.weights, 1, _SEPARABLE_PITCH, words)
-    capacity = 2 * round_up(len(column) - 1, _ROWS) + _ROWS
-    values = {"column": column, "opaque_sum": 255 * taps.total()}
-    strip = _SEPARABLE_PITCH - CPU_LANES
-    schedule = _schedule("bytes_separable", taps.footprint, pieces, capacity, strip, **values)
-    symmetric = {"SYMMETRIC": 1} if is_symmetric(column) else {}
-    cost = 1.5 * pieces.number + 0.8 * len(column) + 6
-    return schedule._replace(cost=cost, defines={**schedule.defines, **symmetric})
+    values = {"capacity": capacity, "unit": mask.unit, "opaque_sum": 255 * taps.total()}
+    return Schedule(
+        call("convolve/bytes.convolve_bytes", **values, **pieces.values, **reads._asdict()),
+        reads.needs(),
+        # The check for translucent pixels writes 64 bytes past a row's end.
+        block=(4 * _PITCH - round_up(width - 1, CPU_LANES) - 64, round_up(4 * height, _ROWS)),
+        # Padding in the last pieces reads further down.
+        scratch=(capacity + _LONGEST_RUN + 1) * 4 * words.planes * _PITCH,
+        cost=pieces.number * (run + 1) - 3,
+        defines=pieces.defines | {"ROWS": _ROWS, "ROWS_AHEAD": _ROWS},
+    )
 
 
 def _schedules(taps: Taps, allowed: float, words: _Words) -> Iterator[tuple[Schedule, Footprint]]:
@@ -122,14 +105,10 @@ def _schedules(taps: Taps, allowed: float, words: _Words) -> Iterator[tuple[Sche
             each = _TAILS * allowed / abs(taps.total())
             (row, x, across), (column, y, down) = _trimmed(row, taps.x, each), _trimmed(column, taps.y, each)
             taps, lost = Taps(row[None], x, y, column), across * abs(column.sum()) + down * abs(row.sum())
-        gain = abs(column).sum()
-        if words.has_fixed_point:
-            stays_exact = side <= _SMALL and in_integers(taps.dense().grid, (), 0)
-            schedule = None if stays_exact else in_fixed_point(taps, words.planes)
-            if schedule and lost + schedule.error <= allowed:
-                yield schedule._replace(error=lost + schedule.error), taps.footprint
-        elif mask := in_integers(taps.grid, (ONE_BYTE, 500, 1000, TWO_BYTES), (allowed - lost) / gain):
-            yield _separable(taps, mask, words)._replace(error=lost + gain * mask.inexact), taps.footprint
+        stays_exact = side <= _SMALL and in_integers(taps.dense().grid, (), 0)
+        schedule = in_fixed_point(taps, words.planes) if words.has_fixed_point and not stays_exact else None
+        if schedule and lost + schedule.error <= allowed:
+            yield schedule._replace(error=lost + schedule.error), taps.footprint
     # A separable mask gains from the dense form only while it is small.
     if words.taps and max(taps.footprint[2:]) <= (_WIDEST_DENSE if taps.column is None else 12):
         grid = np.nan_to_num(taps.dense().grid)
@@ -148,7 +127,7 @@ def by_bytes(request: Request) -> Estimate | None:
         return None
     weighted = source is not image
     planes = image.spec.colours + 1 if weighted else image.spec.channels
-    words = _Words(target.word_products, planes, is_wide, not is_wide or "fixed point" in target.overrides)
+    words = _Words(target.word_products, planes, is_wide, target.has_fixed_point)
     options = list(_schedules(taps, image.error_budget, words))
     if not options:
         return None

@@ -136,7 +136,7 @@ def _gpu_part(image: Picture) -> int:
 def _tiles(image: Picture, footprint: Footprint, defines: dict[str, int], arguments: dict[str, object]) -> Schedule:
     left, _, width, height = footprint
     planes, part, lead = image.spec.channels, _gpu_part(image), -left % GPU_LANES
-    small = "MASK_WIDTH" in defines
+    small, is_deep = "MASK_WIDTH" in defines, image.spec.dtype.itemsize > 1 and image.real != DOUBLE
     # Work-items across and down, the rows that each computes, and the planes in the tile: the first that fits.
     shapes = [(part // 2, part // 4, 4, 1)]
     piece, margin = (part, part), (part + GPU_LANES, part)
@@ -150,7 +150,7 @@ def _tiles(image: Picture, footprint: Footprint, defines: dict[str, int], argume
         shapes, piece, margin = [(4 * part, 1, 4, 1)], (4 * part, 1), (4 * part + GPU_LANES, 0)
     elif width == 1:
         shapes, piece, margin = [(8, part // 2, 8, 1)], (1, 4 * part - 8), (0, 4 * part - 8)
-    elif "SEPARABLE" in defines and image.real != DOUBLE and max(lead + width, height) <= _NARROW + 1:
+    elif is_deep and "SEPARABLE" in defines and max(lead + width, height) <= _NARROW + 1:
         # With so little margin there may be room for all the planes, and then each pixel is read once.
         margin = (_NARROW, _NARROW)
         shapes = [(16, 8, 4, planes), (8, 16, 2, planes)] * ("LOW_RANK" not in defines) + shapes
