@@ -131,6 +131,12 @@ def _layer(operator: str, sigma: float) -> Callable[[Array], Task]:
     return task
 
 
+def _vignette(sigma: float, array: Array) -> Task:
+    inset = min(50, min(array.shape[:2]) // 4)
+    task: Task = _method("vignette", sigma=sigma, x=inset, y=inset)(array)
+    return task
+
+
 def _five(array: Array) -> Task:
     """Crop, halve, convolve, desaturate in HSV, and overlay."""
     height, width = (max(2, side * 9 // 20 * 2) for side in array.shape[:2])
@@ -234,7 +240,7 @@ def _non_linear() -> Iterator[Workload]:
     snippet = partial(cl.CLNeighbourhoodKernel, BILATERAL, radius=4, colour=0.1, space=3)
     yield Workload("custom", "bilateral snippet 9", _simple(snippet), channels=(3,))
     for sigma in (10, 100):
-        yield Workload("effects", f"vignette σ={sigma}", _method("vignette", sigma=sigma, x=50, y=50), channels=(3,))
+        yield Workload("effects", f"vignette σ={sigma}", partial(_vignette, sigma), channels=(3,))
     yield Workload("effects", "shade", _method("shade", azimuth=120, elevation=45), channels=(1, 3))
     yield Workload("effects", "charcoal", _method("charcoal", radius=1, sigma=1), channels=(1, 3))
     yield Workload("effects", "shadow", _method("shadow", alpha=80, sigma=5), channels=(4,))

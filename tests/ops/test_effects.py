@@ -67,7 +67,7 @@ def test_charcoal_keeps_alpha():
 def test_tiles_and_chunks_equal_the_whole(schedule, operation):
     image = noise(420, 500, 3, np.float32)
     whole = operation.apply(image)
-    with magickcl.use(schedule.restricted(max_allocation=1_800_000)):
+    with magickcl.use(schedule.restricted(max_allocation=1_800_000, units=2)):  # Each core has a histogram.
         np.testing.assert_array_equal(operation.apply(image), whole)
     np.testing.assert_array_equal(operation.apply(da.from_array(image, (220, 260, 3))).compute(), whole)
 
