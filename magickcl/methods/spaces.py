@@ -58,10 +58,10 @@ class Colour(NamedTuple):
     mosaic: str | None = None  # the Bayer pattern that was declared for it
 
 
-def mixed(image: Picture, matrix: ArrayLike, offsets: ArrayLike = (0.0, 0.0, 0.0), colours: int = 3) -> Picture:
-    """Three colours from three: matrix · colours + offsets. The result is read as having `colours`."""
+def mixed(image: Picture, matrix: ArrayLike, offsets: ArrayLike = (0.0, 0.0, 0.0)) -> Picture:
+    """Three colours from three: matrix · colours + offsets."""
     rows = np.column_stack([np.asarray(matrix), np.asarray(offsets)])
-    return image.point(call("points/spaces.mix_colours", rows=rows), colours=colours)
+    return image.point(call("points/spaces.mix_colours", rows=rows), colours=3)
 
 
 def coloured(image: Picture) -> Picture:

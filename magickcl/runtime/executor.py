@@ -105,8 +105,7 @@ class Run:
         return self._attempt(compute, plan)
 
     def _as_one_tile(self, plan: Plan) -> Array | None:
-        if plan.histograms:
-            self._count_for(plan)
+        self._count_for(plan)
         sources = [given(stage, self._sources, self._device) for stage in plan.inputs]
         try:
             return reuse.run_whole(plan, sources, self._resources, self.counts)
